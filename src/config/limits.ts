@@ -1,0 +1,37 @@
+// Every size and deadline, with its unit and reason. docs/limits.md is generated from this file.
+const KiB = 1024;
+const MiB = 1024 * KiB;
+const SECOND = 1000;
+const MINUTE = 60 * SECOND;
+
+export const limits = {
+  // Messages
+
+  /** The largest return, argument list or pillar. A daemon holds one body of this size at a time. */
+  bodyBytesMax: 256 * MiB,
+  /** A body up to this size rides with its message; a larger one waits for credit. */
+  inlineBodyBytesMax: 16 * KiB,
+  /** One piece of a large body: small enough that heartbeats get through a slow link. */
+  chunkBytes: 64 * KiB,
+  /** A lost master or minion is waited for this long before a request fails. */
+  requestMsMax: 2 * MINUTE,
+
+  // Commands
+
+  /** The most that is kept of one output stream of a command. */
+  commandOutputBytesMax: 128 * MiB,
+
+  // Rendering
+
+  /** The largest configuration, SLS, pillar or template file. */
+  sourceBytesMax: 32 * MiB,
+
+  // Files and pillar
+
+  /** File content in one reply from the master. */
+  fileBatchBytes: 1 * MiB,
+
+  // States
+};
+
+export type Limits = typeof limits;

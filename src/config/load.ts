@@ -1,0 +1,109 @@
+// Reads a configuration folder: the main file, its `.d` folder and its includes.
+import { existsSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { loadYaml, YamlLines } from "../formats/yaml/load.ts";
+import { readText } from "../host/text-file.ts";
+import type { ArgTable } from "../value/arg.ts";
+import { errorCode, Failure, messageOf, placeText } from "../value/failure.ts";
+import { str } from "../value/repr.ts";
+import { suggestion } from "../value/suggest.ts";
+import { type Dict, isDict, itemsOf, typeName, type Value } from "../value/value.ts";
+
+export const DEFAULT_CONFIG_DIR = "/etc/saltbox";
+
+export interface LoadedOptions {
+  readonly options: Dict;
+  /** One for each key that saltbox does not act on. */
+  readonly warnings: readonly string[];
+}
+
+/** `flags` override the files. A folder that was named must exist; the default one need not. */
+export function loadOptions(
+  role: "master" | "minion",
+  keys: ArgTable,
+  folder: string | undefined,
+  flags: Dict,
+): LoadedOptions {
+  const configDir = resolve(folder ?? DEFAULT_CONFIG_DIR);
+  if (folder !== undefined && !statSync(configDir, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new Failure(`The configuration folder ${configDir} does not exist. Give -c the folder that holds '${role}'.`);
+  }
+  const options: Dict = new Map();
+  const warnings = new Map<string, string>();
+  const seen = new Set<string>();
+
+  const readFile = (path: string, patternsFirst: (own: Dict) => Value) => {
+    if (seen.has(path)) return;
+    seen.add(path);
+    const own = readOptionsFile(path, keys, warnings);
+    // The main file and its includes are merged key by key, so that two files can each add an environment.
+    mergeInto(options, own);
+    for (const patterns of [patternsFirst(own), own.get("include") ?? []]) {
+      for (const pattern of itemsOf(patterns) ?? [patterns]) {
+        for (const included of expand(resolve(dirname(path), str(pattern)))) readFile(included, () => []);
+      }
+    }
+  };
+  const mainFile = resolve(configDir, role);
+  readFile(mainFile, (own) => own.get("default_include") ?? `${role}.d/*.conf`);
+
+  for (const [key, value] of flags) options.set(key, value);
+  options.set("config_dir", configDir).set("conf_file", mainFile).set("__role", role);
+  return { options, warnings: [...warnings.values()] };
+}
+
+function expand(pattern: string): string[] {
+  const fixedPart = dirname(pattern.replace(/[*?[].*$/s, "x"));
+  if (!existsSync(fixedPart)) return [];
+  const relative = pattern.slice(fixedPart.length).replace(/^\//, "");
+  const matches = new Bun.Glob(relative).scanSync({ cwd: fixedPart, absolute: true, onlyFiles: false });
+  return [...matches].filter((path) => !statSync(path, { throwIfNoEntry: false })?.isDirectory()).sort();
+}
+
+function mergeInto(target: Dict, source: Dict): void {
+  for (const [key, value] of source) {
+    const present = target.get(key);
+    if (isDict(present) && isDict(value)) mergeInto(present, value);
+    else target.set(key, value);
+  }
+}
+
+function readOptionsFile(path: string, keys: ArgTable, warnings: Map<string, string>): Dict {
+  const lines = new YamlLines();
+  const own = readMappingFile(path, lines);
+  for (const [key, value] of own) {
+    const name = str(key);
+    const place = placeText({ file: path, line: lines.lineOf(own, key) });
+    try {
+      if (Object.hasOwn(keys, name)) keys[name]?.read(name, value);
+      else
+        warnings.set(
+          name,
+          `${place}: saltbox does not act on the key '${name}'.${suggestion(name, Object.keys(keys))}`,
+        );
+    } catch (error) {
+      throw new Failure(`${place}: ${messageOf(error)}`);
+    }
+  }
+  return own;
+}
+
+/** A YAML mapping that decides what runs as root. A missing or empty file is an empty mapping. */
+export function readMappingFile(path: string, lines?: YamlLines): Dict {
+  let text: string;
+  try {
+    if (statSync(path).mode & 0o002) throw new Failure(`Any user can write to ${path}. Run: chmod o-w ${path}`);
+    text = readText(path);
+  } catch (error) {
+    if (errorCode(error) === "ENOENT") return new Map();
+    if (error instanceof Failure) throw error;
+    throw new Failure(
+      `Cannot read ${path} (${errorCode(error)}). Run as a user who can, or name another folder with -c.`,
+    );
+  }
+  const value = loadYaml(text, path, lines);
+  if (value === null) return new Map();
+  if (!isDict(value))
+    throw new Failure(`${path}:1: expected lines of 'key: value', but the file holds a ${typeName(value)}.`);
+  return value;
+}

@@ -1,0 +1,27 @@
+// The master's settings, which `saltbox run`, `runner` and `key` use too.
+import { type ArgValues, arg } from "../value/arg.ts";
+import type { Dict } from "../value/value.ts";
+import { type Configured, configure } from "./configure.ts";
+import { sharedKeys } from "./shared.ts";
+
+export const masterKeys = {
+  ...sharedKeys("master"),
+  interface: arg.string("The address to listen on.").default("0.0.0.0"),
+  auto_accept: arg.boolean("Accept every key that is offered for a new id.").default(false),
+  autosign_file: arg.string("Ids to accept unasked: one name, glob or regular expression a line.").optional(),
+  autoreject_file: arg.string("Ids to reject unasked, in the same form. It overrides the two above.").optional(),
+  timeout: arg
+    .number("Seconds that `saltbox run` waits for a host that has not confirmed or is unreachable.")
+    .default(5),
+  show_jid: arg.boolean("Print the jid of each job.").default(false),
+  cli_summary: arg.boolean("Print a summary after each job.").default(false),
+  heartbeat_interval: arg.number("Seconds between heartbeats. A link is dead after three go missing.", 0.1).default(5),
+  reconnect_grace: arg.number("Seconds that connected hosts get to come back after a master restart.").default(30),
+  keep_jobs_seconds: arg.number("How long jobs stay in the store; 0 keeps them for ever.").default(86400),
+  keep_jobs_bytes: arg.integer("The oldest finished jobs are removed while the store is larger.", 1).default(2 ** 32),
+  max_event_size: arg.integer("A larger return is left out of its event; the store has it whole.", 1).default(2 ** 20),
+};
+
+export type MasterConfig = ArgValues<typeof masterKeys> & Configured;
+
+export const masterConfig = (given: Dict): MasterConfig => configure(masterKeys, given);

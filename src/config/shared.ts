@@ -1,0 +1,78 @@
+// Settings that the master and the minion both have.
+import { LOG_LEVELS, type LogLevel } from "../host/log.ts";
+import { arg } from "../value/arg.ts";
+import { str } from "../value/repr.ts";
+import { dict, isDict, itemsOf, type Value } from "../value/value.ts";
+
+/** Folders by environment. */
+export type Roots = ReadonlyMap<string, readonly string[]>;
+
+function toRoots(value: Value): Roots | undefined {
+  if (!isDict(value)) return undefined;
+  const roots = new Map<string, string[]>();
+  for (const [environment, given] of value) {
+    const folders = given === null ? [] : (itemsOf(given) ?? [given]);
+    if (!folders.every((folder) => typeof folder === "string")) return undefined;
+    roots.set(str(environment), [...folders]);
+  }
+  return roots;
+}
+
+const roots = (doc: string, fallback: string) =>
+  arg.custom(doc, "a mapping from environments to lists of folders", toRoots).default(dict({ base: [fallback] }));
+
+/** Salt's further level names. */
+const LEVEL_ALIASES: Readonly<Record<string, LogLevel>> = {
+  all: "trace",
+  garbage: "trace",
+  profile: "debug",
+  warn: "warning",
+};
+
+const toLogLevel = (value: Value): LogLevel | undefined => {
+  const name = str(value).toLowerCase();
+  return LOG_LEVELS.find((level) => level === name || level === LEVEL_ALIASES[name]);
+};
+
+export const sharedKeys = (role: "master" | "minion") => ({
+  root_dir: arg.string("Prefixes each of saltbox's own paths that is not already under it.").default("/"),
+  pki_dir: arg.string("Holds this side's key pair.").default(`/etc/saltbox/pki/${role}`),
+  data_dir: arg
+    .string(role === "master" ? "Holds the store of keys and jobs." : "Holds the journal and the spool.")
+    .default(`/var/lib/saltbox/${role}`),
+  cachedir: arg.string("Holds what can be fetched or computed again.").default(`/var/cache/saltbox/${role}`),
+  sock_dir: arg.string("Holds the local socket.").default(`/var/run/saltbox/${role}`),
+  default_include: arg.string("Further configuration files, read after the main one.").default(`${role}.d/*.conf`),
+  include: arg.strings("More files or globs to read, relative to the including file.").default([]),
+  link_port: arg.integer("The master's port for the encrypted link.", 1, 65535).default(4507),
+  join_port: arg.integer("The master's port for key offers.", 1, 65535).default(4508),
+  log_level: arg
+    .custom("The least severe level that is logged.", `one of ${LOG_LEVELS.join(", ")}`, toLogLevel)
+    .optional(),
+  log_format: arg.oneOf("One line of text, or one JSON object, for each entry.", ["text", "json"]).default("text"),
+  log_file: arg.string("A file that gets the log as well as stderr.").optional(),
+  watchdog_timeout: arg.number("Seconds that the daemon may stay stuck before it ends itself.", 2).default(120),
+
+  output: arg.string("The default outputter.").optional(),
+  output_indent: arg.integer("Indentation of the output.", -1).optional(),
+  color: arg.boolean("Use colour on a terminal.").default(true),
+  state_output: arg.string("How much of each state to print: full, terse, mixed, changes or filter.").default("full"),
+  state_verbose: arg.boolean("Also print states that changed nothing.").default(true),
+
+  file_roots: roots("The folders of the state tree, by environment.", "/srv/salt"),
+  file_ignore_glob: arg.strings("Globs of paths that the file server hides.").default([]),
+  file_ignore_regex: arg.strings("Regular expressions of paths that the file server hides.").default([]),
+  pillar_roots: roots("The folders of the pillar tree, by environment.", "/srv/pillar"),
+  ext_pillar: arg.list("External pillar sources.").default([]),
+  pillar_source_merging_strategy: arg.string("How pillar files are merged.").default("smart"),
+  pillar_merge_lists: arg.boolean("Join lists when pillar files are merged, instead of replacing them.").default(false),
+  pillarenv: arg.string("The one pillar environment to use; by default, all.").optional(),
+  nodegroups: arg.dict("Named compound targets.").default(new Map()),
+
+  renderer: arg.string("The pipeline for files with no #! line.").default("jinja|yaml"),
+  jinja_env: arg.dict("Jinja options for file templates.").default(new Map()),
+  jinja_sls_env: arg.dict("Jinja options for SLS files.").default(new Map()),
+  allow_undefined: arg.boolean("Print an undefined template variable as nothing, instead of failing.").default(false),
+  state_top: arg.string("The top file.").default("top.sls"),
+  failhard: arg.boolean("Stop a state run at its first failure.").default(false),
+});

@@ -1,0 +1,73 @@
+// What a function or state is handed. Nothing reaches it through globals.
+import type { MinionConfig } from "../config/minion.ts";
+import type { FileSource } from "../files/source.ts";
+import type { Logger } from "../host/log.ts";
+
+import type { Dict, Value } from "../value/value.ts";
+import type { Requester } from "../wire/requester.ts";
+import type { FunctionDefinition } from "./function.ts";
+import type { StateDefinition } from "./state.ts";
+
+/** `cmd.run` uses a shell for the first two only. */
+export type Caller = "command" | "state" | "template";
+
+export interface Registry {
+  findFunction(name: string): FunctionDefinition | undefined;
+  findState(name: string): StateDefinition | undefined;
+  /** These load every module: they are for `sys.*` and for suggestions. */
+  functionNames(): string[];
+  stateNames(): string[];
+}
+
+export interface PillarRequest {
+  readonly saltenv?: string | undefined;
+  readonly pillarenv?: string | undefined;
+  /** Merged over the compiled pillar, and visible to its templates. A pillar with an override is never cached. */
+  readonly override?: Dict | undefined;
+}
+
+/** What a job tells the outside while it runs. */
+export interface JobReporter {
+  readonly jid: string;
+  /** Whether an operator is watching with `--follow`. */
+  readonly isFollowed: boolean;
+  /** Non-zero marks the job as failed. */
+  retcode: number;
+  /** Live text for `--follow`. Best effort: it may be dropped, and it is never stored. */
+  output(text: string): void;
+  /** Journals one finished state, so that it is still reported if the job dies. */
+  stateFinished(tag: string, result: Dict): void;
+}
+
+/** Where a job's data comes from: the master through the minion, or local folders. */
+export interface Site {
+  /** Each call starts a new snapshot. */
+  openFiles(): FileSource;
+  /** The pillar that was last compiled, compiling it if there is none. Throws on any pillar error. */
+  cachedPillar(context: Context): Dict;
+  /** Compiles afresh. A request with no fields also replaces the cached pillar. Throws on any pillar error. */
+  compilePillar(context: Context, request: PillarRequest): Dict;
+  /** Makes changed grains known to the minion and the master, if they are there. */
+  publishGrains(grains: Dict): void;
+  /** The configuration for a state run: the minion's, with what the master dictates (`state_top`, `nodegroups`...). */
+  stateConfig(config: MinionConfig): MinionConfig;
+  /** Undefined when there is no master (`--local`). */
+  readonly master: Requester | undefined;
+}
+
+/**
+ * Functions are synchronous: they run in a job process, where waiting blocks nobody else.
+ * A context is plain data, so a state run derives its own with `{ ...context, pillar, files, config }`.
+ */
+export interface Context {
+  readonly config: MinionConfig;
+  readonly grains: Dict;
+  /** Lazy, since most commands never read the pillar. */
+  readonly pillar: () => Dict;
+  readonly files: FileSource;
+  readonly caller: Caller;
+  readonly registry: Registry;
+  readonly site: Site;
+  readonly job: JobReporter;
+  readonly log: Logger;
+}

@@ -1,0 +1,27 @@
+// The table of modules. Each loads on first use, so start-up does not grow with the library.
+import type { Registry } from "../declare/context.ts";
+import type { Module } from "../declare/module.ts";
+
+const loaders = new Map<string, () => { readonly default: Module }>([
+  // One line a module, in alphabetical order.
+  ["test", () => require("./test/index.ts")],
+]);
+
+function find<Kind extends keyof Module>(kind: Kind, name: string): NonNullable<Module[Kind]>[string] | undefined {
+  const dot = name.indexOf(".");
+  const table = dot < 0 ? undefined : loaders.get(name.slice(0, dot))?.().default[kind];
+  const member = name.slice(dot + 1);
+  return table && Object.hasOwn(table, member) ? (table[member] as NonNullable<Module[Kind]>[string]) : undefined;
+}
+
+const names = (kind: keyof Module): string[] =>
+  [...loaders]
+    .flatMap(([module, load]) => Object.keys(load().default[kind] ?? {}).map((member) => `${module}.${member}`))
+    .sort();
+
+export const registry: Registry = {
+  findFunction: (name) => find("functions", name),
+  findState: (name) => find("states", name),
+  functionNames: () => names("functions"),
+  stateNames: () => names("states"),
+};
