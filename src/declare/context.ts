@@ -3,7 +3,7 @@ import type { MinionConfig } from "../config/minion.ts";
 import type { FileSource } from "../files/source.ts";
 import type { Logger } from "../host/log.ts";
 
-import type { Dict, Value } from "../value/value.ts";
+import type { Dict } from "../value/value.ts";
 import type { Requester } from "../wire/requester.ts";
 import type { FunctionDefinition } from "./function.ts";
 import type { StateDefinition } from "./state.ts";
