@@ -25,6 +25,8 @@ export const limits = {
 
   /** The largest configuration, SLS, pillar or template file. */
   sourceBytesMax: 32 * MiB,
+  /** What the aliases of one YAML document may stand for. A few nested ones can otherwise mean gigabytes. */
+  yamlAliasBytesMax: 64 * MiB,
 
   // Files and pillar
 
