@@ -25,6 +25,24 @@ export const limits = {
 
   /** The largest configuration, SLS, pillar or template file. */
   sourceBytesMax: 32 * MiB,
+  /** Processor time for one template with all that it imports. Waiting for a command does not count. */
+  renderCpuMsMax: 20 * SECOND,
+  /** All the time for one template, the functions that it calls included. */
+  renderMsMax: 15 * MINUTE,
+  /** Macro calls, includes and imports inside one another. Salt runs out of stack at about this depth. */
+  templateDepthMax: 256,
+  /** Renders started by functions that templates call, inside one another. */
+  nestedRendersMax: 32,
+  /** Brackets and tags inside one another, so that parsing cannot run out of stack. */
+  templateNestingMax: 200,
+  /** The longest `range()`, as in Jinja's sandbox. */
+  templateRangeMax: 100_000,
+  /** The longest list that a template builds, and the most items in a value that it prints. */
+  templateItemsMax: 5_000_000,
+  /** Characters in a template's output, or in one string that it builds. */
+  templateTextLengthMax: 128 * MiB,
+  /** The largest integer that a template computes: several times what Python agrees to print. */
+  templateIntegerBitsMax: 65_536,
   /** What the aliases of one YAML document may stand for. A few nested ones can otherwise mean gigabytes. */
   yamlAliasBytesMax: 64 * MiB,
 

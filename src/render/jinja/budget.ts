@@ -1,0 +1,72 @@
+// Keeps a template within its limits of time and size.
+import { limits } from "../../config/limits.ts";
+import { Failure } from "../../value/failure.ts";
+
+/** Reading the processor time takes a system call, so it is read this seldom. */
+const CHECK_INTERVAL_MS = 50;
+
+/** A template can start another render through a function. The outermost one's budget covers them all. */
+let budget: { readonly startMs: number; cpuStartMs?: number; depth: number } | undefined;
+let nextCheckMs = Number.POSITIVE_INFINITY;
+
+export function withinBudget<T>(render: () => T): T {
+  const outer = budget;
+  const current = outer ?? { startMs: performance.now(), depth: 0 };
+  if (current.depth >= limits.nestedRendersMax) {
+    throw new Failure(`Renders are nested more than ${limits.nestedRendersMax} deep. Look for endless recursion.`);
+  }
+  budget = current;
+  if (!outer) nextCheckMs = current.startMs;
+  current.depth++;
+  try {
+    return render();
+  } finally {
+    current.depth--;
+    budget = outer;
+  }
+}
+
+/** Called at each turn of a loop and each call. */
+export function checkTime(): void {
+  const nowMs = performance.now();
+  if (nowMs < nextCheckMs || !budget) return;
+  nextCheckMs = nowMs + CHECK_INTERVAL_MS;
+  const { user, system } = process.cpuUsage();
+  const cpuMs = (user + system) / 1000;
+  budget.cpuStartMs ??= cpuMs;
+  if (cpuMs - budget.cpuStartMs > limits.renderCpuMsMax) {
+    throw new Failure(`Rendering passed the limit of ${limits.renderCpuMsMax / 1000} s of processor time.`);
+  }
+  if (nowMs - budget.startMs > limits.renderMsMax) {
+    throw new Failure(`Rendering passed the time limit of ${limits.renderMsMax / 1000} s.`);
+  }
+}
+
+export function checkTextLength(length: number): void {
+  if (length <= limits.templateTextLengthMax) return;
+  throw new Failure(`The text would pass the limit of ${limits.templateTextLengthMax} characters.`);
+}
+
+export function checkItemCount(count: number): void {
+  if (count <= limits.templateItemsMax) return;
+  throw new Failure(`The value would pass the limit of ${limits.templateItemsMax} items.`);
+}
+
+export function checkIntegerBits(bits: number): void {
+  if (bits <= limits.templateIntegerBitsMax) return;
+  throw new Failure(`The integer would pass the limit of ${limits.templateIntegerBitsMax} bits.`);
+}
+
+/** `text` so many times, or nothing for a count below one. */
+export function repeatText(text: string, count: number): string {
+  if (count <= 0 || text === "") return "";
+  checkTextLength(text.length * count);
+  return text.repeat(count);
+}
+
+export function joinTexts(parts: readonly string[], separator = ""): string {
+  let length = 0;
+  for (const part of parts) length += part.length + separator.length;
+  checkTextLength(length - separator.length);
+  return parts.join(separator);
+}
