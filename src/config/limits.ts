@@ -20,6 +20,14 @@ export const limits = {
 
   /** The most that is kept of one output stream of a command. */
   commandOutputBytesMax: 128 * MiB,
+  /** Between SIGTERM and SIGKILL for a command that has to stop: time to remove its lock and temporary files. */
+  commandStopMsMax: 2 * SECOND,
+  /** After a command exits, output from a child that it left behind, such as `tee`, is read for this long. */
+  commandLingerMsMax: 100,
+  /** A login profile, or a query to a system tool such as `systemctl` or `rpm`, that takes longer is stuck. */
+  systemQueryMsMax: 1 * MINUTE,
+  /** Grains wait this long for DNS when /etc/hosts lacks the host's name, then go on with the bare name. */
+  hostLookupMsMax: 2 * SECOND,
 
   // Rendering
 

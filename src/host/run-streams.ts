@@ -1,0 +1,79 @@
+// Our ends of the pipes to and from a running program.
+import { closeSync, readSync, writeSync } from "node:fs";
+import { errorCode } from "../value/failure.ts";
+import { addon } from "./native/load.ts";
+
+export const POLL_READABLE = 0x1;
+const POLL_WRITABLE = 0x4;
+
+export abstract class Stream {
+  isOpen = true;
+
+  constructor(
+    readonly fd: number,
+    /** The program's end, to be closed once it has started. */
+    readonly farEnd: number,
+    readonly events: number,
+  ) {}
+
+  /** Moves what can be moved without waiting. Call it only when `poll` says so. */
+  abstract pump(): void;
+
+  close(): void {
+    if (this.isOpen) closeSync(this.fd);
+    this.isOpen = false;
+  }
+}
+
+export class Input extends Stream {
+  constructor(private rest: Uint8Array) {
+    const [readEnd, writeEnd] = addon().pipe();
+    super(writeEnd, readEnd, POLL_WRITABLE);
+    addon().setNonblocking(writeEnd);
+  }
+
+  pump(): void {
+    try {
+      this.rest = this.rest.subarray(writeSync(this.fd, this.rest));
+      if (this.rest.length === 0) this.close();
+    } catch (error) {
+      // A program is free not to read its input.
+      if (errorCode(error) === "EPIPE") this.close();
+      else if (errorCode(error) !== "EAGAIN") throw error;
+    }
+  }
+}
+
+const PIPE_BYTES = 64 * 1024;
+let scratch: Buffer | undefined;
+
+export class Output extends Stream {
+  private readonly pieces: Uint8Array[] = [];
+  private total = 0;
+
+  constructor(
+    private readonly bytesMax: number,
+    private readonly onPiece: ((piece: Uint8Array) => void) | undefined,
+  ) {
+    const [readEnd, writeEnd] = addon().pipe();
+    super(readEnd, writeEnd, POLL_READABLE);
+  }
+
+  pump(): void {
+    scratch ??= Buffer.allocUnsafe(PIPE_BYTES);
+    const count = readSync(this.fd, scratch);
+    if (count === 0) this.close();
+    const kept = Math.min(count, this.bytesMax - this.total);
+    this.total += count;
+    if (kept <= 0) return;
+    const piece = Buffer.from(scratch.subarray(0, kept));
+    this.pieces.push(piece);
+    this.onPiece?.(piece);
+  }
+
+  bytes(): Uint8Array {
+    if (this.total <= this.bytesMax) return Buffer.concat(this.pieces);
+    const notice = `\n[saltbox kept the first ${this.bytesMax} of ${this.total} bytes of output]`;
+    return Buffer.concat([...this.pieces, Buffer.from(notice)]);
+  }
+}
