@@ -1,0 +1,16 @@
+// The addon's entry point. Its state belongs to the process, so only the main thread may load it.
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "exports.h"
+
+static Napi::Object initialize(Napi::Env env, Napi::Object addon) {
+  if (syscall(SYS_gettid) != getpid()) throw Napi::Error::New(env, "Only the main thread may load the addon");
+  saltbox::exportAccounts(addon);
+  saltbox::exportDescriptors(addon);
+  saltbox::exportProcesses(addon);
+  saltbox::exportSpawn(addon);
+  return addon;
+}
+
+NODE_API_MODULE(saltbox, initialize)
