@@ -58,6 +58,23 @@ export const limits = {
 
   /** File content in one reply from the master. */
   fileBatchBytes: 1 * MiB,
+  /** Paths in one request to the file server, which bounds the work that one request can cause. */
+  filePathsMax: 4096,
+  /** Paths visited for one listing. Links between folders can multiply a small tree without limit. */
+  listEntriesMax: 1_000_000,
+  /** File hashes that one process remembers, at about 200 bytes each. */
+  hashCacheEntriesMax: 50_000,
+  /** The coarsest file times in common use. The hash of a file changed more recently is not remembered. */
+  fileTimeGrainMs: 2 * SECOND,
+  /** A root folder that is missing just after its parent changed is being swapped, and gets this long to return. */
+  rootSwapMsMax: 100,
+  /** A minion's cache of served files drops the least recently used beyond this size, and any unused for this long. */
+  fileCacheBytesMax: 2048 * MiB,
+  fileCacheIdleMsMax: 30 * 24 * 60 * MINUTE,
+  /** A cached file used within this time is kept whatever the cache's size, since a job may still need it. */
+  fileCacheGraceMs: 60 * MINUTE,
+  /** Brackets and `not`s around one word of a compound target: far above real use, far below the stack. */
+  targetDepthMax: 100,
 
   // States
 };

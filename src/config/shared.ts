@@ -3,6 +3,7 @@ import { LOG_LEVELS, type LogLevel } from "../host/log.ts";
 import { arg } from "../value/arg.ts";
 import { str } from "../value/repr.ts";
 import { dict, isDict, itemsOf, type Value } from "../value/value.ts";
+import { outputKeys } from "./output.ts";
 
 /** Folders by environment. */
 export type Roots = ReadonlyMap<string, readonly string[]>;
@@ -49,19 +50,21 @@ export const sharedKeys = (role: "master" | "minion") => ({
   log_level: arg
     .custom("The least severe level that is logged.", `one of ${LOG_LEVELS.join(", ")}`, toLogLevel)
     .optional(),
+  log_level_logfile: arg
+    .custom("The same for the log file; by default, as for stderr.", `one of ${LOG_LEVELS.join(", ")}`, toLogLevel)
+    .optional(),
   log_format: arg.oneOf("One line of text, or one JSON object, for each entry.", ["text", "json"]).default("text"),
   log_file: arg.string("A file that gets the log as well as stderr.").optional(),
   watchdog_timeout: arg.number("Seconds that the daemon may stay stuck before it ends itself.", 2).default(120),
 
-  output: arg.string("The default outputter.").optional(),
-  output_indent: arg.integer("Indentation of the output.", -1).optional(),
-  color: arg.boolean("Use colour on a terminal.").default(true),
-  state_output: arg.string("How much of each state to print: full, terse, mixed, changes or filter.").default("full"),
-  state_verbose: arg.boolean("Also print states that changed nothing.").default(true),
+  ...outputKeys,
 
   file_roots: roots("The folders of the state tree, by environment.", "/srv/salt"),
   file_ignore_glob: arg.strings("Globs of paths that the file server hides.").default([]),
   file_ignore_regex: arg.strings("Regular expressions of paths that the file server hides.").default([]),
+  fileserver_followsymlinks: arg.boolean("Follow links between file roots, and list linked folders.").default(true),
+  fileserver_ignoresymlinks: arg.boolean("Neither list nor serve symbolic links.").default(false),
+  fileserver_link_folders: arg.strings("Folders outside file_roots that symbolic links may lead into.").default([]),
   pillar_roots: roots("The folders of the pillar tree, by environment.", "/srv/pillar"),
   ext_pillar: arg.list("External pillar sources.").default([]),
   pillar_source_merging_strategy: arg.string("How pillar files are merged.").default("smart"),

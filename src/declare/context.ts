@@ -51,6 +51,8 @@ export interface Site {
   publishGrains(grains: Dict): void;
   /** The configuration for a state run: the minion's, with what the master dictates (`state_top`, `nodegroups`...). */
   stateConfig(config: MinionConfig): MinionConfig;
+  /** The attributes that the operator set for this minion on the master. Empty when there is no master. */
+  labels(): Dict;
   /** Undefined when there is no master (`--local`). */
   readonly master: Requester | undefined;
 }

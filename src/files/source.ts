@@ -1,4 +1,5 @@
 // What a job or a pillar compile sees of a tree of files, wherever the tree lives.
+import { Failure } from "../value/failure.ts";
 
 export interface FileEntry {
   /** Relative to the environment's roots, with `/` between parts. */
@@ -6,6 +7,7 @@ export interface FileEntry {
   /** SHA-256 of the content, in hex. */
   readonly hash: string;
   readonly size: number;
+  /** Permission bits only. */
   readonly mode: number;
 }
 
@@ -16,11 +18,23 @@ export interface Listing {
   readonly links: readonly (readonly [string, string])[];
 }
 
+export interface Content {
+  readonly bytes: Uint8Array;
+  readonly localPath: string;
+}
+
+export class FileChanged extends Failure {
+  constructor(environment: string, path: string) {
+    super(`'${path}' in environment '${environment}' changed on the file server while it was in use. Try again.`);
+  }
+}
+
 /**
  * One snapshot: a path is resolved once, and gives the same content for as long as this object lives.
  * Every method waits. The ones that take a list cost a bounded number of round trips, not one for each path.
  */
 export interface FileSource {
+  /** In configured order. `__env__` among them means that any other name is an environment too. */
   environments(): readonly string[];
   /** Undefined where a path is missing, ignored or outside the roots. */
   find(environment: string, paths: readonly string[]): (FileEntry | undefined)[];
@@ -28,4 +42,6 @@ export interface FileSource {
   list(environment: string, prefix: string): Listing;
   /** Local files that hold these entries' content, fetched if need be. They are for reading only. */
   fetch(environment: string, entries: readonly FileEntry[]): string[];
+  /** The whole content of one entry, checked against its hash. */
+  read(environment: string, entry: FileEntry): Content;
 }
