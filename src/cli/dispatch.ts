@@ -1,0 +1,84 @@
+// Picks the command from the name that the binary was started under, or from its first word, and runs it.
+import { explain } from "../value/failure.ts";
+import { suggestion } from "../value/suggest.ts";
+import { type Command, infoFlags, UsageFailure } from "./flags.ts";
+import { type CommandLine, readFlags, splitCommandLine } from "./parse.ts";
+import { printLine, printNotice } from "./stdio.ts";
+
+interface Entry {
+  readonly load: () => { readonly default: Command };
+  /** Started under this name, the binary is this command. */
+  readonly saltName?: string;
+  /** For saltbox's own use, and left out of help. */
+  readonly isHidden?: boolean;
+}
+
+export const commands: ReadonlyMap<string, Entry> = new Map<string, Entry>([
+  // One line a command, in the order that help lists them. Each file's default export is its `defineCommand`.
+  ["call", { saltName: "salt-call", load: () => require("./call.ts") }],
+]);
+
+const PROGRAM = "saltbox";
+
+/** `EX_USAGE`, as in Salt. */
+const STATUS_USAGE = 64;
+
+const help = (): typeof import("./help.ts") => require("./help.ts");
+
+/** Returns the exit status, with all output written. */
+export async function runCommandLine(argv0: string, words: readonly string[]): Promise<number> {
+  const { name, entry, args } = chooseCommand(argv0.slice(argv0.lastIndexOf("/") + 1), words);
+  try {
+    return await (entry ? runCommand(name, entry.load().default, args) : runWithoutCommand(args));
+  } catch (error) {
+    const isUsage = error instanceof UsageFailure;
+    printNotice(`${name}: ${explain(error)}${isUsage ? ` See '${name} --help'.` : ""}`);
+    return isUsage ? STATUS_USAGE : 1;
+  }
+}
+
+function chooseCommand(program: string, words: readonly string[]) {
+  for (const entry of commands.values()) if (entry.saltName === program) return { name: program, entry, args: words };
+  const [first = "", ...rest] = words;
+  const entry = commands.get(first);
+  return entry ? { name: `${PROGRAM} ${first}`, entry, args: rest } : { name: PROGRAM, entry, args: words };
+}
+
+function runCommand(name: string, command: Command, args: readonly string[]): number | Promise<number> {
+  const line = splitCommandLine([...Object.values(infoFlags), ...Object.values(command.flags)], args);
+  if (printInfo(name, line, () => help().commandHelp(name, command))) return 0;
+  const [extra] = line.words;
+  if (command.usage === undefined && extra !== undefined) throw new UsageFailure(`'${extra}' is not a flag.`);
+  return command.run({ name, words: line.words, ...readFlags(command.flags, line) });
+}
+
+function runWithoutCommand(args: readonly string[]): number {
+  const listed = [...commands].filter(([, entry]) => !entry.isHidden);
+  const overview = () =>
+    help().programHelp(listed.map(([word, entry]) => ({ word, ...entry, ...entry.load().default })));
+  const [first, topic = ""] = args;
+  if (first === undefined) {
+    printNotice(overview());
+    return STATUS_USAGE;
+  }
+  if (first === "help") {
+    const entry = commands.get(topic);
+    printLine(entry ? help().commandHelp(`${PROGRAM} ${topic}`, entry.load().default) : overview());
+    return 0;
+  }
+  if (!first.startsWith("-")) {
+    const known = listed.map(([word]) => word);
+    throw new UsageFailure(`There is no command '${first}'.${suggestion(first, known)}`);
+  }
+  if (args.length === 1 && printInfo(PROGRAM, splitCommandLine(Object.values(infoFlags), args), overview)) return 0;
+  throw new UsageFailure(`The command comes first, before '${first}'.`);
+}
+
+/** Answers `--help` and the version flags, if one was typed. */
+function printInfo(name: string, line: CommandLine, helpText: () => string): boolean {
+  const { flags } = readFlags(infoFlags, line);
+  if (flags.help) printLine(helpText());
+  else if (flags.version) printLine(help().versionLine(name));
+  else if (flags.versionsReport) printLine(help().versionsReport());
+  return flags.help || flags.version || flags.versionsReport;
+}

@@ -1,0 +1,77 @@
+// Prints results with one of Salt's outputters, to stdout or to a file.
+import { openSync } from "node:fs";
+import type { OutputSettings } from "../../config/output.ts";
+import { errorCode, Failure } from "../../value/failure.ts";
+import { suggestion } from "../../value/suggest.ts";
+import type { Value } from "../../value/value.ts";
+import { UsageFailure } from "../flags.ts";
+import { isTerminal, STDOUT, writeAll } from "../stdio.ts";
+import { type Outputter, Style } from "./style.ts";
+
+const loadNested = (): typeof import("./nested.ts").nested => require("./nested.ts").nested;
+
+const outputters = new Map<string, () => Outputter>([
+  ["json", () => require("./json.ts").json],
+  ["key", () => require("./listings.ts").key],
+  ["nested", loadNested],
+  ["newline_values_only", () => require("./plain.ts").valuesOnly],
+  ["no_return", () => require("./listings.ts").noReturn],
+  ["quiet", () => () => ""],
+  ["raw", () => require("./plain.ts").raw],
+  ["text", () => require("./plain.ts").txt],
+  ["txt", () => require("./plain.ts").txt],
+  ["yaml", () => require("./yaml.ts").yaml],
+]);
+
+/** What is known about the job that returned the data. */
+export interface PrintHints {
+  /** The function's own outputter, which counts unless the user chose another. */
+  readonly outputter?: string | undefined;
+  /** Non-zero turns `nested` red. */
+  readonly retcode?: number | undefined;
+}
+
+export interface Printer {
+  /** For text that is printed beside the returns, such as a summary. */
+  readonly style: Style;
+  /** `data` is usually `{ id: return }`. False means that the reader has gone: an endless command should end. */
+  print(data: Value, hints?: PrintHints): boolean;
+  /** Prints finished text, and a line end, where the returns go. */
+  printText(text: string): boolean;
+}
+
+/** Call it before starting a job: it refuses an unknown outputter, and a file that cannot be written. */
+export function createPrinter(settings: OutputSettings): Printer {
+  const { output, output_file } = settings;
+  if (output && !outputters.has(output)) {
+    const names = [...outputters.keys()];
+    const remedy = suggestion(output, names) || ` Choose from ${names.join(", ")}.`;
+    throw new UsageFailure(`There is no outputter '${output}'.${remedy}`);
+  }
+  const fd = output_file ? openOutputFile(output_file, settings.output_file_append) : STDOUT;
+  const isShown = isTerminal(fd);
+  const style = new Style(
+    settings,
+    settings.force_color || (settings.color && isShown && !process.env.NO_COLOR),
+    isShown,
+  );
+  const printText = (text: string) => text === "" || writeAll(fd, `${text}\n`);
+  return { style, printText, print: (data, hints) => printText(formatOutput(data, style, hints)) };
+}
+
+export function formatOutput(data: Value, style: Style, { outputter, retcode }: PrintHints = {}): string {
+  const { output } = style.settings;
+  // As in Salt, `--out=highstate` gives way to a function that is known to return something else.
+  const name = output === "highstate" ? (outputter ?? output) : output || outputter;
+  const hasFailed = Boolean(retcode);
+  const text = outputters.get(name ?? "nested")?.()(data, style, hasFailed) ?? loadNested()(data, style, hasFailed);
+  return text.trimEnd();
+}
+
+function openOutputFile(path: string, appends: boolean): number {
+  try {
+    return openSync(path, appends ? "a" : "w");
+  } catch (error) {
+    throw new Failure(`Cannot write to ${path} (${errorCode(error)}). Name another file with --out-file.`);
+  }
+}

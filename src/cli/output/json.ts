@@ -1,0 +1,24 @@
+// The json outputter. What it prints is always valid JSON.
+import { dumpJson } from "../../formats/json.ts";
+import { repr } from "../../value/repr.ts";
+import { Float, isDict, itemsOf, Opaque, type Value } from "../../value/value.ts";
+import { escapeControls } from "../stdio.ts";
+import type { Outputter } from "./style.ts";
+
+/** Whatever JSON has no form for becomes text, as Python writes it: `b'\xff'`, `nan`. */
+function representable(value: Value): Value {
+  if (value instanceof Opaque) return representable(value.toData());
+  if (isDict(value)) return new Map(Array.from(value, ([key, item]) => [representableKey(key), representable(item)]));
+  const number = value instanceof Float ? value.value : value;
+  if (value instanceof Uint8Array || (typeof number === "number" && !Number.isFinite(number))) return repr(value);
+  return itemsOf(value)?.map(representable) ?? value;
+}
+
+const representableKey = (key: Value): Value => (itemsOf(key) ? repr(key) : representable(key));
+
+export const json: Outputter = (data, { settings, isShown }) => {
+  const indent = settings.output_indent ?? 4;
+  const text = dumpJson(representable(data), { indent: indent < 0 ? undefined : indent, ensureAscii: false });
+  // JSON lets a string hold DEL and the C1 controls as they are.
+  return isShown ? escapeControls(text, "\\u00") : text;
+};

@@ -1,0 +1,19 @@
+// The outputters that print bare text, for other programs to read.
+import { str } from "../../value/repr.ts";
+import { isDict, type Value } from "../../value/value.ts";
+import { joinedLines, rejoin } from "./lines.ts";
+import type { Outputter } from "./style.ts";
+
+export const raw: Outputter = (data, style) => style.safe(str(data));
+
+function labelledLines([key, value]: [Value, Value]): string {
+  const label = `${str(key)}: `;
+  const text = typeof value === "string" ? joinedLines(value) : str(value);
+  return text === undefined ? "" : `${label}${rejoin(text, `\n${label}`)}\n`;
+}
+
+export const txt: Outputter = (data, style) =>
+  style.safe(isDict(data) ? Array.from(data, labelledLines).join("") : str(data));
+
+export const valuesOnly: Outputter = (data, style) =>
+  isDict(data) ? style.safe([...data.values()].flat().map(str).join("\n")) : undefined;

@@ -1,0 +1,32 @@
+// Builds the context of one job. Grains, files and pillar cost nothing until a function asks for them.
+import type { Context } from "../declare/context.ts";
+import type { FileSource } from "../files/source.ts";
+import type { Dict } from "../value/value.ts";
+import { registry } from "./registry.ts";
+
+interface ContextParts extends Pick<Context, "config" | "site" | "job" | "log"> {
+  /** Left out, they are collected from the host. */
+  readonly grains?: Dict | undefined;
+}
+
+export function createContext({ config, grains, site, job, log }: ContextParts): Context {
+  let files: FileSource | undefined;
+  const context: Context = {
+    config,
+    site,
+    job,
+    log,
+    registry,
+    caller: "command",
+    pillar: () => site.cachedPillar(context),
+    get grains() {
+      grains ??= (require("../host/grains/index.ts") as typeof import("../host/grains/index.ts")).collectGrains(config);
+      return grains;
+    },
+    get files() {
+      files ??= site.openFiles();
+      return files;
+    },
+  };
+  return context;
+}
