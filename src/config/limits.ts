@@ -7,14 +7,105 @@ const MINUTE = 60 * SECOND;
 export const limits = {
   // Messages
 
-  /** The largest return, argument list or pillar. A daemon holds one body of this size at a time. */
+  /** The largest return, argument list or pillar. */
   bodyBytesMax: 256 * MiB,
   /** A body up to this size rides with its message; a larger one waits for credit. */
-  inlineBodyBytesMax: 16 * KiB,
+  inlineBodyBytesMax: 8 * KiB,
   /** One piece of a large body: small enough that heartbeats get through a slow link. */
   chunkBytes: 64 * KiB,
-  /** A lost master or minion is waited for this long before a request fails. */
+  /** What one grant of credit covers, and so the most that a ping can find ahead of it. */
+  creditBytes: 512 * KiB,
+  /** Large bodies that one peer may have on offer. One more closes its link. */
+  offersMax: 64,
+  /** Large bodies from one peer that hold credit at once, so that a few slow peers cannot take it all. */
+  transfersAtOnce: 2,
+  /** A transfer that makes no progress for this long closes its link. */
+  transferStallMs: 60 * SECOND,
+  /** Messages waiting for one peer. One more closes its link. It covers a full redelivery several times over. */
+  linkOutboxMessages: 4096,
+  /** Messages read ahead from one peer. Past that, TCP holds the peer back. */
+  linkInboxMessages: 32,
+  /** From the TCP connection to the minion's hello. A slower connection is closed. */
+  handshakeMsMax: 20 * SECOND,
+  /** Connections that have not said hello yet. Past that, the oldest is closed. */
+  handshakesMax: 16384,
+  /** The longest pause between attempts to reach the master. Each pause is jittered down by up to half. */
+  reconnectMsMax: 4 * SECOND,
+  /** How often a minion whose key is pending asks again. */
+  joinRetryMs: 1 * SECOND,
+  /** A job waits this long for a lost master or minion before its request fails. */
   requestMsMax: 2 * MINUTE,
+  /** Requests that one minion may have in progress at the master. The rest are told to try again. */
+  requestsAtOnce: 16,
+
+  // Local sockets
+
+  /** Connections to a daemon's local socket. One more is refused. */
+  localConnectionsMax: 1024,
+  /** A frame that has begun must arrive within this time, or its connection is closed. */
+  localReadMsMax: 30 * SECOND,
+  /** A client that reads nothing for this long, while we have bytes for it, is dropped. */
+  localWriteMsMax: 10 * SECOND,
+  /** Events waiting for one listener. Past that, the listener is dropped. */
+  listenerBytesMax: 8 * MiB,
+  /** A command that has lost the master in mid-job waits this long for it to come back. */
+  masterReturnMsMax: 5 * MINUTE,
+  /** Log lines waiting for a slow stderr. Past that, lines are dropped and counted. */
+  logBacklogBytesMax: 1 * MiB,
+
+  // Master
+
+  /** Memory for all bodies on their way in. Senders wait for their share. */
+  intakeBytesMax: 12 * MiB,
+  /** A larger body is gathered on disk, so that a slow sender holds little memory. */
+  memoryBodyBytesMax: 1 * MiB,
+  /** Disk for bodies that are being gathered. */
+  stagingBytesMax: 2048 * MiB,
+  /** Memory for gathered bodies on their way to the store. A larger body goes alone. */
+  largeBodiesBytesMax: 32 * MiB,
+  /** Memory for files and pillar on their way out. */
+  repliesBytesMax: 64 * MiB,
+  /** Keys waiting for a decision, denied ones included. Further offers are turned away, and try again. */
+  pendingKeysMax: 2000,
+  /** Keys in any state. */
+  keysMax: 200_000,
+  /** The grains of one minion, which the master keeps in memory for targeting. */
+  grainsBytesMax: 256 * KiB,
+  /** Compiled pillar kept in memory for targeting. What does not fit is compiled again when needed. */
+  pillarCacheBytesMax: 128 * MiB,
+  /** One event from a minion or an operator. */
+  eventBytesMax: 1 * MiB,
+  /** Worker processes of each kind, files and pillar. */
+  workersMax: 4,
+  /** A worker that takes longer over one request is killed, and the request fails. */
+  workerMsMax: 90 * SECOND,
+  /** An idle worker ends after this time. */
+  workerIdleMs: 60 * SECOND,
+
+  // Jobs
+
+  /** Without --deliver-within, a job that has not reached its host this long after it was sent expires. */
+  deliverMs: 60 * SECOND,
+  /** Without --deliver-within, a job that has waited this long for a free slot on its host expires. */
+  startMs: 60 * MINUTE,
+  /** The longest --deliver-within, and how long the master waits for an unreachable host's outcome. */
+  openJobMsMax: 30 * 24 * 60 * MINUTE,
+  /** Unfinished jobs for one host. A further one is skipped for that host. */
+  openJobsPerHostMax: 1000,
+  /** The arguments of all unfinished jobs, which the master keeps in memory. A further job is refused. */
+  openArgumentBytesMax: 512 * MiB,
+  /** Returns that a minion has sent and that are not yet acknowledged. */
+  unacknowledgedMax: 16,
+  /** A write that the store or the spool refused is tried again after this time. */
+  storeRetryMs: 1 * SECOND,
+  /** A job keeps trying to spool its return on a full disk for this long. */
+  spoolRetryMsMax: 24 * 60 * MINUTE,
+  /** Between SIGTERM and SIGKILL for a job that is cancelled. */
+  killGraceMs: 2 * SECOND,
+  /** A minion remembers a finished job for this long after the last moment at which it could be delivered. */
+  tombstoneMs: 60 * MINUTE,
+  /** The end of a job's stderr that is kept for the report of its death. */
+  stderrTailBytes: 4 * KiB,
 
   // Commands
 
