@@ -1,5 +1,6 @@
 // Standard output and error. Writes are complete when they return, so the process may exit at any time.
 import { writeSync } from "node:fs";
+import { isatty } from "node:tty";
 import { errorCode, Failure } from "../value/failure.ts";
 
 export const STDOUT = 1;
@@ -30,8 +31,6 @@ export function writeAll(fd: number, text: string): boolean {
   return true;
 }
 
-export const isTerminal = (fd: number): boolean => (require("node:tty") as typeof import("node:tty")).isatty(fd);
-
 /** Every control character but tabs and line ends. */
 const CONTROLS = /(?![\t\n]|\r\n)\p{Cc}/gu;
 
@@ -44,7 +43,7 @@ export const printLine = (text: string): boolean => writeAll(STDOUT, `${text}\n`
 /** Text for the operator, which may quote a host. A stderr that cannot be written never stops a command. */
 export function writeNotice(text: string): void {
   try {
-    writeAll(STDERR, isTerminal(STDERR) ? escapeControls(text) : text);
+    writeAll(STDERR, isatty(STDERR) ? escapeControls(text) : text);
   } catch {
     // There is nowhere left to report it.
   }

@@ -48,6 +48,8 @@ export const limits = {
   localWriteMsMax: 10 * SECOND,
   /** Events waiting for one listener. Past that, the listener is dropped. */
   listenerBytesMax: 8 * MiB,
+  /** A command gives up on a connection whose daemon has answered nothing, not even a probe, for this long. */
+  daemonSilenceMsMax: 15 * SECOND,
   /** A command that has lost the master in mid-job waits this long for it to come back. */
   masterReturnMsMax: 5 * MINUTE,
   /** Log lines waiting for a slow stderr. Past that, lines are dropped and counted. */
@@ -106,6 +108,15 @@ export const limits = {
   tombstoneMs: 60 * MINUTE,
   /** The end of a job's stderr that is kept for the report of its death. */
   stderrTailBytes: 4 * KiB,
+
+  // Output
+
+  /** Changed and failed states that the summary of a fleet run lists for one group: about a screenful. */
+  summaryLinesMax: 20,
+  /** Characters kept of each of those lines, so that a group costs a few kilobytes at most. */
+  summaryLineCharsMax: 200,
+  /** Hosts that the summary names for one group; the rest are counted. */
+  summaryHostsMax: 50,
 
   // Commands
 

@@ -9,6 +9,8 @@ interface ContextParts extends Pick<Context, "config" | "site" | "job" | "log"> 
   readonly grains?: Dict | undefined;
 }
 
+const hostGrains = (): typeof import("../host/grains/index.ts") => require("../host/grains/index.ts");
+
 export function createContext({ config, grains, site, job, log }: ContextParts): Context {
   let files: FileSource | undefined;
   const context: Context = {
@@ -20,7 +22,7 @@ export function createContext({ config, grains, site, job, log }: ContextParts):
     caller: "command",
     pillar: () => site.cachedPillar(context),
     get grains() {
-      grains ??= (require("../host/grains/index.ts") as typeof import("../host/grains/index.ts")).collectGrains(config);
+      grains ??= hostGrains().collectGrains(config);
       return grains;
     },
     get files() {

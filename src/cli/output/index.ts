@@ -1,16 +1,18 @@
 // Prints results with one of Salt's outputters, to stdout or to a file.
 import { openSync } from "node:fs";
+import { isatty } from "node:tty";
 import type { OutputSettings } from "../../config/output.ts";
 import { errorCode, Failure } from "../../value/failure.ts";
 import { suggestion } from "../../value/suggest.ts";
 import type { Value } from "../../value/value.ts";
 import { UsageFailure } from "../flags.ts";
-import { isTerminal, STDOUT, writeAll } from "../stdio.ts";
+import { STDOUT, writeAll } from "../stdio.ts";
 import { type Outputter, Style } from "./style.ts";
 
 const loadNested = (): typeof import("./nested.ts").nested => require("./nested.ts").nested;
 
 const outputters = new Map<string, () => Outputter>([
+  ["highstate", () => require("./highstate.ts").highstate],
   ["json", () => require("./json.ts").json],
   ["key", () => require("./listings.ts").key],
   ["nested", loadNested],
@@ -49,7 +51,7 @@ export function createPrinter(settings: OutputSettings): Printer {
     throw new UsageFailure(`There is no outputter '${output}'.${remedy}`);
   }
   const fd = output_file ? openOutputFile(output_file, settings.output_file_append) : STDOUT;
-  const isShown = isTerminal(fd);
+  const isShown = isatty(fd);
   const style = new Style(
     settings,
     settings.force_color || (settings.color && isShown && !process.env.NO_COLOR),
