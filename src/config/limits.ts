@@ -155,6 +155,8 @@ export const limits = {
   templateIntegerBitsMax: 65_536,
   /** What the aliases of one YAML document may stand for. A few nested ones can otherwise mean gigabytes. */
   yamlAliasBytesMax: 64 * MiB,
+  /** Compiled regular expressions that a process keeps. A tree uses far fewer; targets from users never end. */
+  regexCacheEntriesMax: 512,
 
   // Files and pillar
 

@@ -2,6 +2,12 @@
 import { Failure } from "./failure.ts";
 import { equals, numberOf, Tuple, typeName, type Value } from "./value.ts";
 
+/**
+ * A dict whose keys `dumpYaml` leaves in their order, where it sorts those of any other.
+ * Salt makes this distinction for what its YAML renderer reads: SLS data, and pillar that was compiled locally.
+ */
+export class OrderedDict extends Map<Value, Value> {}
+
 /** Negative, zero or positive. NaN when either side is NaN, so that every comparison with zero is then false. */
 export function compare(a: Value, b: Value): number {
   if (typeof a === "string" && typeof b === "string") return compareText(a, b);

@@ -40,8 +40,13 @@ const ABSENT = -1;
 /** What a value weighs apart from its text: roughly its bytes in memory once aliases are written out. */
 const VALUE_WEIGHT = 16;
 
-export const buildDocument = (events: readonly Event[], source: YamlSource, lines: YamlLines | undefined): Value =>
-  new Builder(events, source, lines).document();
+export interface BuildOptions {
+  readonly lines: YamlLines | undefined;
+  newDict(): Dict;
+}
+
+export const buildDocument = (events: readonly Event[], source: YamlSource, options: BuildOptions): Value =>
+  new Builder(events, source, options).document();
 
 class Builder {
   private next = 0;
@@ -58,7 +63,7 @@ class Builder {
   constructor(
     private readonly events: readonly Event[],
     private readonly source: YamlSource,
-    private readonly lines: YamlLines | undefined,
+    private readonly options: BuildOptions,
   ) {}
 
   document(): Value {
@@ -174,15 +179,15 @@ class Builder {
     const items: Value[] = [];
     const offsets: number[] = [];
     while (this.hasEntry()) {
-      if (this.lines) offsets.push(this.offset);
+      if (this.options.lines) offsets.push(this.offset);
       items.push(this.value(depth));
     }
-    this.lines?.record(items, this.source, offsets);
+    this.options.lines?.record(items, this.source, offsets);
     return items;
   }
 
   private mapping(depth: number): Dict {
-    let entries: Dict = new Map();
+    let entries = this.options.newDict();
     let offsets: number[] = [];
     let merges: Merge[] | undefined;
     while (this.hasEntry()) {
@@ -199,7 +204,7 @@ class Builder {
     }
     if (merges) [entries, offsets] = this.merged(merges, entries, offsets);
     if (this.mergeableNesting > 0) this.mergeable.set(entries, offsets);
-    this.lines?.record(entries, this.source, offsets, [...entries.keys()]);
+    this.options.lines?.record(entries, this.source, offsets, [...entries.keys()]);
     return entries;
   }
 
@@ -233,7 +238,7 @@ class Builder {
 
   /** Merged keys come first, a list's last mapping foremost. Own keys win, but merged ones may not collide. */
   private merged(merges: readonly Merge[], own: Dict, ownOffsets: readonly number[]): [Dict, number[]] {
-    const entries: Dict = new Map();
+    const entries = this.options.newDict();
     const offsets: number[] = [];
     for (const { offset, value } of merges) {
       for (const part of Array.isArray(value) ? value.toReversed() : [value]) {
@@ -247,7 +252,8 @@ class Builder {
         }
       }
     }
-    return [new Map([...entries, ...own]), offsets.concat(ownOffsets)];
+    for (const [key, item] of own) entries.set(key, item);
+    return [entries, offsets.concat(ownOffsets)];
   }
 
   private failure(problem: string): Error {
