@@ -164,6 +164,10 @@ export const limits = {
   fileBatchBytes: 1 * MiB,
   /** Paths in one request to the file server, which bounds the work that one request can cause. */
   filePathsMax: 4096,
+  /** Characters in a path or environment name from a minion: Linux's own limit. */
+  pathLengthMax: 4096,
+  /** Pillar files that include one another in a chain: far above real use, far below the stack. */
+  pillarIncludeDepthMax: 100,
   /** Paths visited for one listing. Links between folders can multiply a small tree without limit. */
   listEntriesMax: 1_000_000,
   /** File hashes that one process remembers, at about 200 bytes each. */

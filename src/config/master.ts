@@ -10,6 +10,7 @@ export const masterKeys = {
   auto_accept: arg.boolean("Accept every key that is offered for a new id.").default(false),
   autosign_file: arg.string("Ids to accept unasked: one name, glob or regular expression a line.").optional(),
   autoreject_file: arg.string("Ids to reject unasked, in the same form. It overrides the two above.").optional(),
+  pillar_safe_render_error: arg.boolean("Tell a minion only the place and kind of a pillar error.").default(true),
   timeout: arg
     .number("Seconds that `saltbox run` waits for a host that has not confirmed or is unreachable.")
     .default(5),

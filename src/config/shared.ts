@@ -1,6 +1,7 @@
 // Settings that the master and the minion both have.
 import { LOG_LEVELS, type LogLevel } from "../host/log.ts";
 import { arg } from "../value/arg.ts";
+import { MERGE_STRATEGIES } from "../value/merge.ts";
 import { str } from "../value/repr.ts";
 import { dict, isDict, itemsOf, type Value } from "../value/value.ts";
 import { outputKeys } from "./output.ts";
@@ -67,7 +68,12 @@ export const sharedKeys = (role: "master" | "minion") => ({
   fileserver_link_folders: arg.strings("Folders outside file_roots that symbolic links may lead into.").default([]),
   pillar_roots: roots("The folders of the pillar tree, by environment.", "/srv/pillar"),
   ext_pillar: arg.list("External pillar sources.").default([]),
-  pillar_source_merging_strategy: arg.string("How pillar files are merged.").default("smart"),
+  ext_pillar_first: arg.boolean("Read external pillar sources first, so that files see and beat them.").default(false),
+  ext_pillar_timeout: arg.number("Seconds that the command of an external pillar source may take.", 0.1).default(20),
+  pillar_source_merging_strategy: arg.oneOf("How pillar files are merged.", MERGE_STRATEGIES).default("smart"),
+  pillar_includes_override_sls: arg.boolean("An included pillar file beats the one that includes it.").default(false),
+  pillar_raise_on_missing: arg.boolean("`pillar.get` fails for a missing key that has no default.").default(false),
+  pillarenv_from_saltenv: arg.boolean("The pillar environment is the file environment, unless named.").default(false),
   pillar_merge_lists: arg.boolean("Join lists when pillar files are merged, instead of replacing them.").default(false),
   pillarenv: arg.string("The one pillar environment to use; by default, all.").optional(),
   nodegroups: arg.dict("Named compound targets.").default(new Map()),
