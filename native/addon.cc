@@ -8,8 +8,15 @@ static Napi::Object initialize(Napi::Env env, Napi::Object addon) {
   if (syscall(SYS_gettid) != getpid()) throw Napi::Error::New(env, "Only the main thread may load the addon");
   saltbox::exportAccounts(addon);
   saltbox::exportDescriptors(addon);
+  saltbox::exportFramed(addon);
+  saltbox::exportLocalSockets(addon);
+  saltbox::exportMsgpack(addon);
   saltbox::exportProcesses(addon);
   saltbox::exportSpawn(addon);
+  saltbox::exportTcpSockets(addon);
+  saltbox::exportWatch(addon);
+  saltbox::exportWatchdog(addon);
+  saltbox::exportZmq(addon);
   return addon;
 }
 

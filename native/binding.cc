@@ -89,6 +89,11 @@ Napi::Function toFunction(Napi::Value value, const char* what) {
   return value.As<Napi::Function>();
 }
 
+Napi::FunctionReference toMethod(Napi::Object object, const char* name) {
+  const Napi::Function method = toFunction(object.Get(name), name);
+  return Napi::Persistent(toFunction(toFunction(method.Get("bind"), "bind").Call(method, {object}), name));
+}
+
 std::vector<Napi::Value> toList(Napi::Value value, const char* what) {
   if (!value.IsArray()) throw wrongType(value, what, "an array");
   const auto array = value.As<Napi::Array>();
@@ -108,11 +113,7 @@ Napi::Error systemError(Napi::Env env, const char* syscall, int number, const st
 }
 
 void callHandler(const Napi::FunctionReference& handler, std::initializer_list<napi_value> arguments) {
-  try {
-    handler.Call(arguments);
-  } catch (const Napi::Error& error) {
-    napi_fatal_exception(handler.Env(), error.Value());
-  }
+  runFromLoop(handler.Env(), [&] { handler.Call(arguments); });
 }
 
 }  // namespace saltbox

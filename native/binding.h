@@ -30,6 +30,8 @@ std::string toCText(Napi::Value value, const char* what);
 Bytes toBytes(Napi::Value value, const char* what);
 Napi::Object toObject(Napi::Value value, const char* what);
 Napi::Function toFunction(Napi::Value value, const char* what);
+// The object's method, bound to it.
+Napi::FunctionReference toMethod(Napi::Object object, const char* name);
 std::vector<Napi::Value> toList(Napi::Value value, const char* what);
 
 template <typename Numbers>
@@ -63,7 +65,34 @@ void define(Napi::Object object, const char* name, Body body) {
   object.Set(name, Napi::Function::New(object.Env(), std::move(body), name));
 }
 
-// Calls a handler from the event loop. What it throws becomes an uncaught exception.
+// Runs code that has no JavaScript caller. What it throws becomes an uncaught exception.
+template <typename Body>
+void runFromLoop(Napi::Env env, Body body) {
+  const Napi::HandleScope scope(env);
+  try {
+    body();
+  } catch (const Napi::Error& error) {
+    napi_fatal_exception(env, error.Value());
+  }
+}
+
+// A function that any thread may call to have `method` run on the JavaScript thread. It starts unreferenced, which
+// means that it does not keep the process alive.
+template <typename Owner, void (Owner::*method)()>
+napi_threadsafe_function makeWakeUp(Napi::Env env, Owner* owner) {
+  const auto wake = [](napi_env liveEnv, napi_value, void* context, void*) {
+    if (liveEnv) runFromLoop(liveEnv, [&] { (static_cast<Owner*>(context)->*method)(); });
+  };
+  napi_threadsafe_function function;
+  const Napi::String name = Napi::String::New(env, "saltbox");
+  NAPI_THROW_IF_FAILED(
+      env, napi_create_threadsafe_function(env, nullptr, nullptr, name, 0, 1, nullptr, nullptr, owner, wake, &function),
+      nullptr);
+  napi_unref_threadsafe_function(env, function);
+  return function;
+}
+
+// Always returns, so that a handler that throws cannot leave its caller's work half done.
 void callHandler(const Napi::FunctionReference& handler, std::initializer_list<napi_value> arguments = {});
 
 }  // namespace saltbox

@@ -1,0 +1,88 @@
+// Naming and dropping the TCP connections that libzmq owns.
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include <climits>
+
+#include "exports.h"
+#include "system.h"
+
+namespace saltbox {
+namespace {
+
+// libzmq's thread may close a descriptor, and reuse its number, between any two of our calls. A copy cannot change.
+OwnedFd pinSocket(Napi::Value value) {
+  const int copy = fcntl(static_cast<int>(toInteger(value, "A descriptor", -1, INT_MAX)), F_DUPFD_CLOEXEC, 0);
+  if (copy < 0 && errno != EBADF) throw systemError(value.Env(), "dup", errno);
+  return OwnedFd(copy);
+}
+
+template <typename Value>
+bool readOption(const OwnedFd& socket, int option, Value& value) {
+  socklen_t size = sizeof value;
+  return getsockopt(socket.get(), SOL_SOCKET, option, &value, &size) == 0;
+}
+
+struct Endpoint {
+  char address[INET6_ADDRSTRLEN];
+  int port;
+};
+
+bool readEndpoint(const OwnedFd& socket, int (*getName)(int, sockaddr*, socklen_t*), Endpoint& endpoint) {
+  union {
+    sockaddr any;
+    sockaddr_in v4;
+    sockaddr_in6 v6;
+  } name{};
+  socklen_t size = sizeof name;
+  if (getName(socket.get(), &name.any, &size) < 0) return false;
+  const auto print = [&](int family, const void* address, uint16_t port) {
+    endpoint.port = ntohs(port);
+    return inet_ntop(family, address, endpoint.address, sizeof endpoint.address) != nullptr;
+  };
+  if (name.any.sa_family == AF_INET) return print(AF_INET, &name.v4.sin_addr, name.v4.sin_port);
+  if (name.any.sa_family != AF_INET6) return false;
+  // An IPv4 peer reads the same whether or not the listener also takes IPv6.
+  if (IN6_IS_ADDR_V4MAPPED(&name.v6.sin6_addr)) return print(AF_INET, name.v6.sin6_addr.s6_addr + 12, name.v6.sin6_port);
+  return print(AF_INET6, &name.v6.sin6_addr, name.v6.sin6_port);
+}
+
+Napi::Value socketIdentity(const Call& call) {
+  const OwnedFd socket = pinSocket(call[0]);
+  int type = 0;
+  uint64_t cookie = 0;
+  Endpoint local{};
+  Endpoint peer{};
+  if (!readOption(socket, SO_TYPE, type) || type != SOCK_STREAM || !readEndpoint(socket, getsockname, local) ||
+      !readEndpoint(socket, getpeername, peer)) {
+    return call.Env().Undefined();
+  }
+  if (!readOption(socket, SO_COOKIE, cookie)) throw systemError(call.Env(), "getsockopt", errno, "SO_COOKIE");
+  Napi::Object identity = Napi::Object::New(call.Env());
+  identity.Set("cookie", Napi::BigInt::New(call.Env(), cookie));
+  identity.Set("localPort", local.port);
+  identity.Set("peerAddress", static_cast<const char*>(peer.address));
+  identity.Set("peerPort", peer.port);
+  return identity;
+}
+
+Napi::Value shutdownSocket(const Call& call) {
+  if (!call[1].IsBigInt()) throw Napi::TypeError::New(call.Env(), "cookie must be a bigint");
+  bool fits = false;
+  const uint64_t expected = call[1].As<Napi::BigInt>().Uint64Value(&fits);
+  const OwnedFd socket = pinSocket(call[0]);
+  uint64_t cookie = 0;
+  const bool isSame = fits && readOption(socket, SO_COOKIE, cookie) && cookie == expected;
+  return Napi::Boolean::New(call.Env(), isSame && shutdown(socket.get(), SHUT_RDWR) == 0);
+}
+
+}  // namespace
+
+void exportTcpSockets(Napi::Object addon) {
+  define(addon, "socketIdentity", socketIdentity);
+  define(addon, "shutdownSocket", shutdownSocket);
+}
+
+}  // namespace saltbox
