@@ -131,6 +131,23 @@ export const limits = {
   /** Grains wait this long for DNS when /etc/hosts lacks the host's name, then go on with the bare name. */
   hostLookupMsMax: 2 * SECOND,
 
+  // HTTP and DNS
+
+  /** An HTTP server that sends nothing for this long is given up on, however long the whole request may take. */
+  httpSilenceMsMax: 2 * MINUTE,
+  /** A response that is kept in memory. A download to a file has the setting `http_max_body` instead. */
+  httpBodyBytesMax: 64 * MiB,
+  /** Redirects in a row. Real chains have two or three. */
+  httpRedirectsMax: 10,
+  /** One name lookup, with the retries of its resolver. */
+  dnsMsMax: 20 * SECOND,
+  /** Trying whether an address that was looked up takes connections. */
+  probeMsMax: 2 * SECOND,
+  /** What a blocking task gets beyond its own deadline, to start up and to report. */
+  blockingGraceMs: 10 * SECOND,
+  /** The most addresses that are listed for one network: a /12. */
+  networkAddressesMax: 2 ** 20,
+
   // Rendering
 
   /** The largest configuration, SLS, pillar or template file. */
@@ -153,6 +170,10 @@ export const limits = {
   templateTextLengthMax: 128 * MiB,
   /** The largest integer that a template computes: several times what Python agrees to print. */
   templateIntegerBitsMax: 65_536,
+  /** Compiled templates that one process keeps. */
+  templatesCachedMax: 1_000,
+  /** Decrypting one value with gpg, which otherwise waits for ever on a passphrase or a locked keyring. */
+  gpgMsMax: 30 * SECOND,
   /** What the aliases of one YAML document may stand for. A few nested ones can otherwise mean gigabytes. */
   yamlAliasBytesMax: 64 * MiB,
   /** Compiled regular expressions that a process keeps. A tree uses far fewer; targets from users never end. */

@@ -14,6 +14,7 @@ export type Caller = "command" | "state" | "template";
 export interface Registry {
   findFunction(name: string): FunctionDefinition | undefined;
   findState(name: string): StateDefinition | undefined;
+  hasModule(name: string): boolean;
   /** These load every module: they are for `sys.*` and for suggestions. */
   functionNames(): string[];
   stateNames(): string[];

@@ -4,6 +4,8 @@ import type { Module } from "../declare/module.ts";
 
 const loaders = new Map<string, () => { readonly default: Module }>([
   // One line a module, in alphabetical order.
+  ["log", () => require("./log/index.ts")],
+  ["slsutil", () => require("./slsutil/index.ts")],
   ["test", () => require("./test/index.ts")],
 ]);
 
@@ -22,6 +24,7 @@ const names = (kind: keyof Module): string[] =>
 export const registry: Registry = {
   findFunction: (name) => find("functions", name),
   findState: (name) => find("states", name),
+  hasModule: (name) => loaders.has(name),
   functionNames: () => names("functions"),
   stateNames: () => names("states"),
 };

@@ -1,0 +1,46 @@
+// Lets synchronous code wait for work that Bun only does asynchronously. The work runs in a child of this program.
+import { deserialize, serialize } from "node:v8";
+import { limits } from "../config/limits.ts";
+import { explain, Failure } from "../value/failure.ts";
+import { runProgram } from "./run.ts";
+import { selfCommand } from "./self.ts";
+
+const tasks = {
+  http: () => (require("./http-exchange.ts") as typeof import("./http-exchange.ts")).exchange,
+  resolve: () => (require("./dns-queries.ts") as typeof import("./dns-queries.ts")).resolveName,
+  connect: () => (require("./dns-queries.ts") as typeof import("./dns-queries.ts")).firstListening,
+};
+
+type TaskName = keyof typeof tasks;
+type Task<Name extends TaskName> = ReturnType<(typeof tasks)[Name]>;
+type Answer<Result> = { readonly result: Result } | { readonly failure: string };
+
+/** `timeoutMs` is the task's own deadline. A child that overruns it is ended. */
+export function runBlocking<Name extends TaskName>(
+  name: Name,
+  request: Parameters<Task<Name>>[0],
+  timeoutMs: number,
+): Awaited<ReturnType<Task<Name>>> {
+  const { path, argv } = selfCommand("blocking-task");
+  const { retcode, stdout, timedOut } = runProgram([path, ...argv.slice(1)], {
+    // Bun reads proxies and TLS switches from the environment. Only our own settings may decide those.
+    env: {},
+    stdin: serialize({ name, request }),
+    timeoutMs: timeoutMs + limits.blockingGraceMs,
+  });
+  if (timedOut) throw new Failure(`The ${name} request did not end within ${timeoutMs / 1000} s.`);
+  if (retcode !== 0) throw new Failure(`The process for the ${name} request ended with status ${retcode}.`);
+  const answer: Answer<Awaited<ReturnType<Task<Name>>>> = deserialize(stdout);
+  if ("failure" in answer) throw new Failure(answer.failure);
+  return answer.result;
+}
+
+/** The child's side: one request on stdin, and one answer on stdout. */
+export async function serveBlockingTask(): Promise<void> {
+  const { name, request }: { name: TaskName; request: never } = deserialize(await Bun.stdin.bytes());
+  const answer: Answer<unknown> = await tasks[name]()(request).then(
+    (result) => ({ result }),
+    (error) => ({ failure: explain(error) }),
+  );
+  await Bun.write(Bun.stdout, serialize(answer));
+}
