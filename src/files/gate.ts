@@ -12,11 +12,12 @@ export interface IgnoreRules {
 
 export interface LinkRules {
   /**
-   * - `follow`: a link may lead into any root, or into a folder of `outside`.
+   * - `follow`: a link may lead into any root.
    * - `keep`: a link may lead only within its own root, and a listing does not pass through it.
    * - `ignore`: links are neither listed nor followed.
    */
   readonly mode: "follow" | "keep" | "ignore";
+  /** Further folders that a link may lead into. */
   readonly outside: readonly string[];
   /** Told of a path that is hidden because it leads out of the roots. */
   readonly onEscape?: (path: string) => void;
@@ -72,13 +73,13 @@ export class Gate {
 
   private allows(root: Root, path: string, handle: Handle): boolean {
     const { mode, outside } = this.links;
-    if (mode === "follow" && outside.includes("/")) return true;
+    if (mode !== "ignore" && outside.includes("/")) return true;
     const real = handle.realPath();
     const own = pathBelow(root.handle.realPath(), real);
     if (mode === "ignore") return own === path;
-    if (own !== undefined || mode === "keep") return own !== undefined;
+    if (own !== undefined) return true;
     const others = [
-      ...this.roots.all().map((other) => other.handle.realPath()),
+      ...(mode === "follow" ? this.roots.all() : []).map((other) => other.handle.realPath()),
       ...outside.filter((folder) => existsSync(folder)).map((folder) => realpathSync(folder)),
     ];
     return others.some((folder) => pathBelow(folder, real) !== undefined);

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { limits } from "../config/limits.ts";
 import type { Roots } from "../config/shared.ts";
-import { compileFnmatch } from "../formats/fnmatch.ts";
+import { compileFnmatch, hasWildcard } from "../formats/fnmatch.ts";
 import { Handle } from "../host/handle.ts";
 import { errorCode, Failure } from "../value/failure.ts";
 
@@ -21,6 +21,12 @@ export interface Root {
   readonly handle: Handle;
 }
 
+/** Undefined if there is no such environment. */
+export function foldersFor(roots: Roots, environment: string): readonly string[] | undefined {
+  const templates = ENVIRONMENT_NAME.test(environment) ? roots.get(ANY_ENVIRONMENT) : undefined;
+  return roots.get(environment) ?? templates?.map((template) => template.replaceAll(ANY_ENVIRONMENT, environment));
+}
+
 export class HeldRoots implements Disposable {
   private held: Map<string, Root[]> | undefined;
 
@@ -29,11 +35,8 @@ export class HeldRoots implements Disposable {
   /** An environment's folders, in order. The first call opens those of every environment together. */
   of(environment: string): readonly Root[] {
     this.held ??= holdTogether([...this.configured].filter(([name]) => name !== ANY_ENVIRONMENT));
-    const templates = this.configured.get(ANY_ENVIRONMENT);
-    if (templates && !this.held.has(environment) && ENVIRONMENT_NAME.test(environment)) {
-      const folders = templates.map((template) => template.replaceAll(ANY_ENVIRONMENT, environment));
-      this.held.set(environment, holdTogether([[environment, folders]]).get(environment) ?? []);
-    }
+    const folders = this.held.has(environment) ? undefined : foldersFor(this.configured, environment);
+    if (folders) this.held.set(environment, holdTogether([[environment, folders]]).get(environment) ?? []);
     return this.held.get(environment) ?? [];
   }
 
@@ -93,17 +96,15 @@ function openFolder(folder: string): Handle | undefined {
   return Handle.open(folder);
 }
 
-const WILDCARD = /[*?[]/;
-
 /** The folders that a root stands for, sorted. As in a shell, a wildcard does not match a leading dot. */
 function expand(pattern: string): string[] {
   const path = resolve(pattern);
-  if (!WILDCARD.test(path) || existsSync(path)) return [path];
+  if (!hasWildcard(path) || existsSync(path)) return [path];
   let folders = ["/"];
   for (const part of path.split("/")) {
     const fits = compileFnmatch(part);
     const namesIn = (folder: string) =>
-      WILDCARD.test(part)
+      hasWildcard(part)
         ? readdirSync(folder).filter((name) => fits(name) && name.startsWith(".") === part.startsWith("."))
         : [part];
     folders = folders

@@ -1,5 +1,5 @@
 // Compiles a target of any type, once, into a test that is cheap to run on each minion.
-import { compileFnmatch } from "../formats/fnmatch.ts";
+import { compileFnmatch, hasWildcard } from "../formats/fnmatch.ts";
 import { Failure } from "../value/failure.ts";
 import { lookupPath } from "../value/path.ts";
 import { str } from "../value/repr.ts";
@@ -51,7 +51,7 @@ export const compileTarget = (expression: Expression, type: TargetType, options:
 /** The ids that a target names outright: those of a list, or a glob with no wildcard. */
 export function literalIds(expression: Expression, type: TargetType): string[] | undefined {
   if (type === "list") return idsOf(expression);
-  return type === "glob" && typeof expression === "string" && !/[*?[]/.test(expression) ? [expression] : undefined;
+  return type === "glob" && typeof expression === "string" && !hasWildcard(expression) ? [expression] : undefined;
 }
 
 function idsOf(expression: Expression): string[] {
