@@ -132,10 +132,7 @@ function printDocs(prefix: string, context: Context, printer: Printer): number {
 function runFunction(fun: string, args: string[], flags: CallFlags, context: Context, printer: Printer): number {
   const noParse = flags.noParse.flatMap((names) => names.split(",").map((name) => name.trim()));
   const { value, retcode, ending, outputter } = execute({ fun, ...parseArguments(args, noParse) }, context);
-  if (ending === "unknown") {
-    printNotice(str(value));
-    return STATUS_UNKNOWN_FUNCTION;
-  }
+  if (ending === "unknown") return reportUnknown(fun, str(value), context, printer);
   if (ending === "error") {
     printNotice(str(value).replace(/^ERROR/, () => `Error running '${fun}'`));
     return 1;
@@ -158,4 +155,14 @@ function runFunction(fun: string, args: string[], flags: CallFlags, context: Con
     printer.print(dict({ local: value }), { outputter: outputter ?? "nested", retcode });
   }
   return flags.retcodePassthrough ? retcode : Number(retcode !== 0);
+}
+
+/** As in Salt, the start of a name, such as `grains`, gets the documentation of the functions that it could mean. */
+function reportUnknown(fun: string, message: string, context: Context, printer: Printer): number {
+  if (fun === "" || !context.registry.functionNames().some((name) => name.startsWith(fun))) {
+    printNotice(message);
+    return STATUS_UNKNOWN_FUNCTION;
+  }
+  printer.print(dict({ local: new Map(docsStartingWith(fun, context)).set(fun, message) }));
+  return 1;
 }

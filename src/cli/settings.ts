@@ -18,6 +18,10 @@ export function loadConfig<Keys extends ArgTable>(
 ): { config: ArgValues<Keys> & Configured; warnings: readonly string[] } {
   const folder = flags.configDir ?? (process.env.SALT_CONFIG_DIR || undefined);
   const { options, warnings } = loadOptions(role, keys, folder, settings);
+  if (role === "minion" && (options.get("id") ?? "") === "") {
+    const { defaultMinionId }: typeof import("../host/grains/names.ts") = require("../host/grains/names.ts");
+    options.set("id", defaultMinionId());
+  }
   return { config: configure(keys, options), warnings };
 }
 

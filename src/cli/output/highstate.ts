@@ -64,11 +64,9 @@ function hostPart(host: string, value: Value, scope: Scope): Part {
   }
   // What an orchestration's `salt.function` returned, which counts as a change.
   if (typeof value === "string" || typeof value === "boolean" || isInt(value)) {
-    const lines = joinedLines(str(value))?.split("\n") ?? [];
-    return {
-      text: [heading("cyan"), ...lines.map((line) => style.paint("green", `    ${line}`))].join("\n"),
-      changed: 1,
-    };
+    const text = joinedLines(str(value));
+    const body = text === undefined ? "" : `\n${style.paintLines("green", `    ${text}`, "", "    ")}`;
+    return { text: heading("cyan") + body, changed: 1 };
   }
   return { text: nested(new Map([[host, value]]), style, scope.hasFailed), changed: 0 };
 }

@@ -3,7 +3,7 @@ import { isUtf8 } from "node:buffer";
 import { compare } from "../../value/order.ts";
 import { repr, str } from "../../value/repr.ts";
 import { type Dict, isDict, itemsOf, numberOf, Opaque, type Value } from "../../value/value.ts";
-import { joinedLines, rejoin } from "./lines.ts";
+import { joinedLines } from "./lines.ts";
 import type { Style } from "./style.ts";
 
 /** Keys of mixed types have no order, so they go by their text. */
@@ -46,8 +46,7 @@ export function nested(data: Value, style: Style, hasFailed: boolean, margin = "
   function addText(text: string, indent: string, bullet: string): void {
     const joined = joinedLines(text);
     if (joined === undefined) return;
-    const nextLine = `${style.code("reset")}\n${indent}${style.code("green")}${" ".repeat(bullet.length)}`;
-    lines.push(indent + rejoin(style.paint("green", bullet + style.stripped(joined)), nextLine));
+    lines.push(style.paintLines("green", bullet + style.stripped(joined), indent, " ".repeat(bullet.length)));
   }
 
   addValue(data, margin, "");

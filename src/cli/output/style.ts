@@ -2,6 +2,7 @@
 import type { OutputSettings } from "../../config/output.ts";
 import type { Value } from "../../value/value.ts";
 import { escapeControls } from "../stdio.ts";
+import { rejoin } from "./lines.ts";
 
 const CODES = {
   red: "31",
@@ -43,6 +44,11 @@ export class Style {
 
   paint(color: Color, text: string): string {
     return this.code(color) + this.safe(text) + this.code("reset");
+  }
+
+  /** Paints each line by itself. `indent` goes before the colour, and `hang` after it on all lines but the first. */
+  paintLines(color: Color, text: string, indent: string, hang: string): string {
+    return indent + rejoin(this.paint(color, text), `${this.code("reset")}\n${indent}${this.code(color)}${hang}`);
   }
 }
 
