@@ -206,6 +206,26 @@ export const limits = {
   targetDepthMax: 100,
 
   // States
+
+  /** SLS files that include one another in a chain: far above real trees, far below the stack. */
+  includeDepthMax: 500,
+  /** Misspelt names in one run that get a suggestion. Each costs a pass over every known name. */
+  stateSuggestionsMax: 20,
+  /** States that one message lists, from a requisite cycle or a set of failed requisites. */
+  statesListedMax: 20,
+  /** A run with queue=True gives up after waiting this long: enough for a line of slow highstates. */
+  stateQueueMsMax: 6 * 60 * MINUTE,
+  /** How often a queued run looks for its turn. */
+  stateQueueCheckMs: 50,
+  /** `parallel` states that run at once, each a process. The next waits for one of them to end. */
+  parallelStatesMax: 128,
+  /** A `parallel` state is ended after this long, so that a forgotten one cannot hold the run for ever. */
+  parallelStateMsMax: 12 * 60 * MINUTE,
+
+  /** A larger file is replaced without a diff, which would swell the return. */
+  diffBytesMax: 2 * MiB,
+  /** Nor is there a diff for more lines than this, old and new together: its cost grows with their square. */
+  diffLinesMax: 40_000,
 };
 
 export type Limits = typeof limits;

@@ -86,5 +86,13 @@ export const sharedKeys = (role: "master" | "minion") => ({
   gpg_keydir: arg.string("The keyring of the gpg renderer; by default, `gpgkeys` in the -c folder.").optional(),
   allow_undefined: arg.boolean("Print an undefined template variable as nothing, instead of failing.").default(false),
   state_top: arg.string("The top file.").default("top.sls"),
+  state_top_saltenv: arg.string("The one environment whose top file is read.").optional(),
+  top_file_merging_strategy: arg
+    .oneOf("How the top files of several environments combine.", ["merge", "merge_all", "same"])
+    .default("merge"),
+  env_order: arg.strings("The environments whose top files are read, in order; by default, all.").default([]),
+  default_top: arg.string("With `same`, the environment whose top file serves those that have none.").default("base"),
+  state_auto_order: arg.boolean("Run states in the order written, instead of by name.").default(true),
+  state_events: arg.boolean("Send an event to the master as each state finishes.").default(false),
   failhard: arg.boolean("Stop a state run at its first failure.").default(false),
 });

@@ -1,0 +1,35 @@
+// A hidden command: performs one `parallel` state for the run that started it, from stdin to stdout.
+import { readFileSync, writeFileSync } from "node:fs";
+import { minionConfig } from "../config/minion.ts";
+import type { Context } from "../declare/context.ts";
+import { siteFor } from "../minion/site.ts";
+import { createContext } from "../modules/context.ts";
+import { withinRun } from "../state/lock.ts";
+import { decodeRequest, encodeReply } from "../state/run/parallel-message.ts";
+import { Performance } from "../state/run/perform.ts";
+import { silentJob } from "../state/run/scope.ts";
+import { stateNameOf } from "../state/signature.ts";
+import { Failure } from "../value/failure.ts";
+import { defineCommand } from "./flags.ts";
+import { openLog } from "./settings.ts";
+import { STDOUT } from "./stdio.ts";
+
+const STDIN = 0;
+
+export default defineCommand({
+  summary: "Perform one state of a run that is in progress.",
+  flags: {},
+  examples: [],
+  run() {
+    const { task, jid, options, grains, pillar } = decodeRequest(readFileSync(STDIN));
+    const config = minionConfig(options);
+    const parts = { config, grains, site: siteFor(config), job: silentJob(jid), log: openLog(config, "warning") };
+    const context: Context = { ...createContext(parts), pillar: () => pillar, caller: "state" };
+    const definition = context.registry.findState(stateNameOf(task.chunk));
+    if (!definition) throw new Failure(`There is no state '${stateNameOf(task.chunk)}'.`);
+    const startMs = performance.now();
+    const report = withinRun(() => new Performance(task, definition, context).run());
+    writeFileSync(STDOUT, encodeReply({ report, durationMs: performance.now() - startMs }));
+    return 0;
+  },
+});

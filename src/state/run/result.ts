@@ -1,0 +1,65 @@
+// What became of one state, and the mapping that reports it.
+import type { Outcome } from "../../declare/state.ts";
+import { type Dict, dict, Float, type Value } from "../../value/value.ts";
+import type { Chunk } from "../compile/chunks.ts";
+
+export interface Report extends Outcome {
+  /** The name after its slots are filled. */
+  readonly name?: Value | undefined;
+  readonly warnings?: readonly string[] | undefined;
+  /** An `onchanges` or `onfail` was not met. Such a state does not satisfy an `_any` requisite. */
+  readonly wasPassedOver?: boolean;
+}
+
+export const failed = (comment: string): Report => ({ result: false, comment, changes: new Map() });
+
+export const succeeded = (comment: string): Report => ({ result: true, comment, changes: new Map() });
+
+export const hasChanges = ({ changes }: Report): boolean => changes.size > 0;
+
+export const withWarnings = (report: Report, warnings: readonly string[]): Report =>
+  warnings.length > 0 ? { ...report, warnings: [...warnings, ...(report.warnings ?? [])] } : report;
+
+/** When a state's turn came. */
+export class Start {
+  private readonly date = new Date();
+  private readonly steadyMs = performance.now();
+
+  constructor(readonly runNumber: number) {}
+
+  elapsedMs(): number {
+    return performance.now() - this.steadyMs;
+  }
+
+  /** Local time, to the microsecond. */
+  timeText(): string {
+    const { date } = this;
+    const microseconds = date.getMilliseconds() * 1000 + Math.floor((this.steadyMs % 1) * 1000);
+    const clock = [date.getHours(), date.getMinutes(), date.getSeconds()].map((part) => String(part).padStart(2, "0"));
+    return `${clock.join(":")}.${String(microseconds).padStart(6, "0")}`;
+  }
+}
+
+/** `parallelMs` is the time that a `parallel` state took in its own process. */
+export const resultValue = (chunk: Chunk, report: Report, start: Start, parallelMs?: number): Dict =>
+  dict({
+    name: report.name ?? chunk.name,
+    changes: report.changes,
+    result: report.result,
+    comment: report.comment,
+    warnings: report.warnings?.length ? [...report.warnings] : undefined,
+    __state_ran__: report.wasPassedOver ? false : undefined,
+    __parallel__: parallelMs === undefined ? undefined : true,
+    __sls__: chunk.sls ?? null,
+    __run_num__: start.runNumber,
+    start_time: start.timeText(),
+    duration: new Float(Math.round((parallelMs ?? start.elapsedMs()) * 1000) / 1000),
+    __id__: chunk.id,
+  });
+
+/** One line for an operator who follows the run. */
+export function resultLine({ id, module, fun }: Chunk, report: Report): string {
+  const word = report.result === null ? "pending" : !report.result ? "FAILED" : hasChanges(report) ? "changed" : "ok";
+  const cause = report.result === false ? `: ${report.comment.split("\n", 1)[0]}` : "";
+  return `${word.padEnd(7)} ${module}.${fun} ${id.split("\n", 1)[0]}${cause}\n`;
+}
