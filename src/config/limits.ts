@@ -189,6 +189,8 @@ export const limits = {
   pathLengthMax: 4096,
   /** Pillar files that include one another in a chain: far above real use, far below the stack. */
   pillarIncludeDepthMax: 100,
+  /** File content in one job of `saltbox cp`. The master holds a job's arguments in memory while it sends them. */
+  copyPieceBytes: 4 * MiB,
   /** Paths visited for one listing. Links between folders can multiply a small tree without limit. */
   listEntriesMax: 1_000_000,
   /** File hashes that one process remembers, at about 200 bytes each. */

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { compileFnmatch } from "../formats/fnmatch.ts";
 import { Handle } from "../host/handle.ts";
 import type { HeldRoots, Root } from "./held-roots.ts";
+import { compileSearch, type PathTest } from "./path-filter.ts";
 
 export interface IgnoreRules {
   readonly globs: readonly string[];
@@ -31,7 +32,7 @@ export function pathBelow(folder: string, path: string): string | undefined {
 }
 
 export class Gate {
-  private readonly ignoreTests: ((path: string) => boolean)[];
+  private readonly ignoreTests: PathTest[];
 
   constructor(
     private readonly roots: HeldRoots,
@@ -84,10 +85,4 @@ export class Gate {
     ];
     return others.some((folder) => pathBelow(folder, real) !== undefined);
   }
-}
-
-function compileSearch(pattern: string): (path: string) => boolean {
-  const { compileRegex }: typeof import("../formats/regex/index.ts") = require("../formats/regex/index.ts");
-  const regex = compileRegex(pattern);
-  return (path) => Boolean(regex.search(path));
 }

@@ -3,7 +3,7 @@ import { type BigIntStats, closeSync, constants, fstatSync, openSync, readlinkSy
 import { errorCode } from "../value/failure.ts";
 
 /** Opens without reading, so a FIFO cannot block and a device is not disturbed. */
-const O_PATH = 0o10000000;
+export const O_PATH = 0o10000000;
 const LEADS_NOWHERE = new Set(["ENOENT", "ENOTDIR", "ELOOP", "ENAMETOOLONG"]);
 
 export class Handle implements Disposable {

@@ -5,8 +5,11 @@ import type { Module } from "../declare/module.ts";
 const loaders = new Map<string, () => { readonly default: Module }>([
   // One line a module, in alphabetical order.
   ["cmd", () => require("./cmd/index.ts")],
+  ["cp", () => require("./cp/index.ts")],
   ["file", () => require("./file/index.ts")],
   ["log", () => require("./log/index.ts")],
+  ["match", () => require("./match/index.ts")],
+  ["pillar", () => require("./pillar/index.ts")],
   ["slsutil", () => require("./slsutil/index.ts")],
   ["state", () => require("./state/index.ts")],
   ["test", () => require("./test/index.ts")],
