@@ -84,6 +84,7 @@ export const sharedKeys = (role: "master" | "minion") => ({
   jinja_trim_blocks: arg.boolean("The older way to set `trim_blocks` in both of those.").default(false),
   jinja_lstrip_blocks: arg.boolean("The older way to set `lstrip_blocks` in both of those.").default(false),
   gpg_keydir: arg.string("The keyring of the gpg renderer; by default, `gpgkeys` in the -c folder.").optional(),
+  gpg_decrypt: arg.boolean("With False, the gpg renderer leaves PGP messages as they are.").default(true),
   allow_undefined: arg.boolean("Print an undefined template variable as nothing, instead of failing.").default(false),
   state_top: arg.string("The top file.").default("top.sls"),
   state_top_saltenv: arg.string("The one environment whose top file is read.").optional(),

@@ -29,7 +29,7 @@ export function renderData(host: RenderHost, given: RenderSource, options: Rende
   let stage: TracedText | RenderedData = asWritten(source);
   for (const renderer of parsePipeline(pipeline, source.path)) {
     if (renderer === "gpg") {
-      stage = decrypt(host, stage, source.path);
+      if (host.config.gpg_decrypt) stage = decrypt(host, stage, source.path);
       continue;
     }
     const input: TracedText = "text" in stage ? stage : asInput(stage.value, renderer, source.path);

@@ -8,7 +8,8 @@ export type Locate = () => Place | undefined;
 
 export const nowhere: Locate = () => undefined;
 
-export type ProblemKind = "render" | "structure" | "missing-sls" | "requisite" | "argument" | "function" | "value";
+export type ProblemKind =
+  "render" | "structure" | "missing-sls" | "requisite" | "argument" | "function" | "value" | "unchecked";
 
 export interface Problem {
   readonly severity: "error" | "warning";
@@ -56,6 +57,20 @@ export class Problems {
 
   private add(severity: Problem["severity"], kind: ProblemKind, message: string, locate: Locate, origin?: Origin) {
     const includedFrom = origin?.includedFrom.flatMap((include) => include() ?? []);
-    this.all.push({ severity, kind, message, place: locate(), sls: origin?.sls, includedFrom });
+    const place = locate();
+    this.all.push({
+      severity,
+      kind,
+      ...(place ? { message, place } : splitPlace(message)),
+      sls: origin?.sls,
+      includedFrom,
+    });
   }
+}
+
+/** The renderers and the top file's reader open their messages with a place. */
+function splitPlace(text: string): Pick<Problem, "message" | "place"> {
+  const [, file, line, message] = /^([^\s:]+\.\w+)(?::(\d+))?: (.*)$/s.exec(text) ?? [];
+  if (file === undefined || message === undefined) return { message: text };
+  return { message, place: { file, line: line === undefined ? undefined : Number(line) } };
 }

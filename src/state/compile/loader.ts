@@ -58,6 +58,8 @@ export class Loader {
   constructor(
     private readonly context: Context,
     private readonly problems: Problems,
+    /** Told of each SLS just before it is rendered. */
+    private readonly onRender?: (sls: string) => void,
   ) {}
 
   /** Loads SLS names or globs, by environment. */
@@ -107,6 +109,7 @@ export class Loader {
     } else if (origin.includedFrom.length > limits.includeDepthMax) {
       this.problems.error("structure", `Includes nest deeper than ${limits.includeDepthMax} files.`, locate);
     } else {
+      this.onRender?.(sls);
       const read = () => servedSource(this.context, saltenv, path, sls);
       const rendered = renderFile(this.context, read, origin, this.problems);
       if (rendered) this.add(rendered, origin, path);

@@ -108,8 +108,10 @@ export class Performance {
         return failed(plan.comment);
       case "blocked":
         return isDry ? { result: null, comment: plan.comment, changes: plan.changes } : failed(plan.comment);
-      case "change":
-        return isDry ? plan.predicted : plan.applied(applySteps(plan.steps, context));
+      case "change": {
+        const work = isDry ? plan.rehearsal : plan;
+        return work ? work.applied(applySteps(work.steps, context)) : plan.predicted;
+      }
     }
   }
 
