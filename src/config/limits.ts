@@ -181,6 +181,10 @@ export const limits = {
 
   // Files and pillar
 
+  /** The most that `file.read` and the searching functions hold of a file on the host. */
+  fileReadBytesMax: 128 * MiB,
+  /** A change to the grains file waits this long for another job's change to end. */
+  grainsLockMsMax: 30 * SECOND,
   /** File content in one reply from the master. */
   fileBatchBytes: 1 * MiB,
   /** Paths in one request to the file server, which bounds the work that one request can cause. */

@@ -35,6 +35,10 @@ export type Plan = { readonly warnings?: readonly string[] } & (
       readonly predicted: Outcome;
       /** What a real run reports, given one result for each step. Not called if a step throws. */
       readonly applied: (results: readonly StepResult[]) => Outcome;
+      /** Steps that the user declared harmless. A dry run applies them, and reports that in place of `predicted`. */
+      readonly rehearsal?:
+        | { readonly steps: readonly Step[]; readonly applied: (results: readonly StepResult[]) => Outcome }
+        | undefined;
     }
 );
 

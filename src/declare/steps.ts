@@ -1,18 +1,125 @@
 // The writes that a plan can ask for, as data, and the one place that carries them out.
+import { closeSync, lstatSync, lutimesSync, mkdirSync, openSync, renameSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { quoteShellWord } from "../formats/shell-words.ts";
+import { type Content, MODE_BITS, type Permissions, TemporaryFile, writeAtomically } from "../host/atomic-file.ts";
+import { type Command, type CommandResult, runCommand } from "../host/command.ts";
+import { makeFolder, setPermissions } from "../host/permissions.ts";
+import { errorCode, Failure, messageOf } from "../value/failure.ts";
 import type { Dict, Value } from "../value/value.ts";
 import type { Context } from "./context.ts";
 import { callFunction } from "./function.ts";
 
-/** Calls an execution function. The result is what it returns. */
-interface CallStep {
-  readonly op: "call";
-  readonly name: string;
-  readonly keywords: Dict;
+/** No step follows a symbolic link at its `path`: a state that means to follow one resolves it when it observes. */
+type FileStep = { readonly path: string } & (
+  | ({ readonly op: "write"; readonly content: Content } & Permissions)
+  | ({ readonly op: "mkdir" } & Permissions)
+  | ({ readonly op: "permit" } & Permissions)
+  /** Removes a file, a link, or a folder with all that is in it. */
+  | { readonly op: "remove" }
+  | { readonly op: "rename"; readonly to: string }
+  /** Creates the file if need be. Times are in seconds, and default to now. */
+  | { readonly op: "touch"; readonly atime: number | undefined; readonly mtime: number | undefined }
+  /** Keeps a dated copy under the cache folder. */
+  | { readonly op: "backup" }
+);
+
+/** Gives a command a temporary copy of what is about to be written to `path`, and fails if the command does. */
+interface CheckStep extends Permissions {
+  readonly op: "check";
+  readonly path: string;
+  readonly content: Content;
+  readonly line: string;
+  readonly folder: string | undefined;
+  readonly suffix: string;
 }
 
-export type Step = CallStep;
-export type StepResult = Value;
+export type Step =
+  | FileStep
+  | CheckStep
+  /** Its result has `ran`. A status other than zero is for the state to judge. */
+  | { readonly op: "run"; readonly command: Command }
+  /** Calls an execution function. Its result has `returned`. */
+  | { readonly op: "call"; readonly name: string; readonly keywords: Dict };
+
+export interface StepResult {
+  readonly ran?: CommandResult;
+  readonly returned?: Value;
+}
 
 /** Applies steps in order. The first that fails throws, and the rest are not tried. */
 export const applySteps = (steps: readonly Step[], context: Context): StepResult[] =>
-  steps.map((step) => callFunction(context, step.name, [], step.keywords));
+  steps.map((step) => applyStep(step, context));
+
+/** Runs a command, and shows its output to anyone who follows the job. */
+export const runInJob = (command: Command, { job }: Context): CommandResult =>
+  runCommand(command, job.isFollowed ? (text) => job.output(text) : undefined);
+
+export const defaultShell = ({ grains }: Context): string => String(grains.get("shell") ?? "/bin/sh");
+
+function applyStep(step: Step, context: Context): StepResult {
+  if (step.op === "run") return { ran: runInJob(step.command, context) };
+  if (step.op === "call") return { returned: callFunction(context, step.name, [], step.keywords) };
+  try {
+    if (step.op === "check") check(step, context);
+    else applyFileStep(step, context);
+    return {};
+  } catch (error) {
+    if (errorCode(error) === undefined) throw error;
+    const action = step.op === "mkdir" ? "create" : step.op === "permit" ? "set the owner or mode of" : step.op;
+    throw new Failure(`Cannot ${action} ${step.path}: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+function applyFileStep(step: FileStep, context: Context): void {
+  switch (step.op) {
+    case "write":
+      writeAtomically(step.path, step.content, step);
+      break;
+    case "mkdir":
+      makeFolder(step.path, step);
+      break;
+    case "permit":
+      setPermissions(step.path, step);
+      break;
+    case "remove":
+      rmSync(step.path, { recursive: true, force: true });
+      break;
+    case "rename":
+      renameSync(step.path, step.to);
+      break;
+    case "touch":
+      touch(step.path, step.atime, step.mtime);
+      break;
+    case "backup":
+      backUp(step.path, join(context.config.cachedir, "file_backup"));
+      break;
+  }
+}
+
+function touch(path: string, atime: number | undefined, mtime: number | undefined): void {
+  if (!lstatSync(path, { throwIfNoEntry: false })) closeSync(openSync(path, "wx"));
+  const now = Date.now() / 1000;
+  lutimesSync(path, atime ?? now, mtime ?? now);
+}
+
+/** The copy's name ends as Salt's do, such as `_Fri_Dec_25_08:15:42_123000_2026`. */
+function backUp(path: string, folder: string): void {
+  const now = new Date();
+  const [weekday, month, day, year, time] = now.toString().split(" ");
+  const microseconds = String(now.getMilliseconds() * 1000).padStart(6, "0");
+  const copy = join(folder, [path, weekday, month, day, time, microseconds, year].join("_"));
+  // The original may be guarded by its folder alone.
+  mkdirSync(dirname(copy), { recursive: true, mode: 0o700 });
+  const { mode, uid, gid } = statSync(path);
+  writeAtomically(copy, { copyOf: path }, { mode: mode & MODE_BITS, uid, gid });
+}
+
+function check(step: CheckStep, context: Context): void {
+  using copy = new TemporaryFile(step.folder ?? tmpdir(), step.suffix, step.content, step);
+  const line = `${step.line.trimEnd()} ${quoteShellWord(copy.path)}`;
+  const { retcode, stdout } = runCommand({ line, shell: defaultShell(context), mergeStderr: true });
+  if (retcode === 0) return;
+  throw new Failure(`check_cmd exited with ${retcode}, so ${step.path} was not written.\n${stdout}`.trimEnd());
+}

@@ -6,13 +6,20 @@ const loaders = new Map<string, () => { readonly default: Module }>([
   // One line a module, in alphabetical order.
   ["cmd", () => require("./cmd/index.ts")],
   ["cp", () => require("./cp/index.ts")],
+  ["environ", () => require("./environ/index.ts")],
   ["file", () => require("./file/index.ts")],
+  ["grains", () => require("./grains/index.ts")],
+  ["group", () => require("./group/index.ts")],
   ["log", () => require("./log/index.ts")],
   ["match", () => require("./match/index.ts")],
   ["pillar", () => require("./pillar/index.ts")],
+  ["pkg", () => require("./pkg/index.ts")],
+  ["service", () => require("./service/index.ts")],
   ["slsutil", () => require("./slsutil/index.ts")],
   ["state", () => require("./state/index.ts")],
+  ["sys", () => require("./sys/index.ts")],
   ["test", () => require("./test/index.ts")],
+  ["user", () => require("./user/index.ts")],
 ]);
 
 function find<Kind extends keyof Module>(kind: Kind, name: string): NonNullable<Module[Kind]>[string] | undefined {

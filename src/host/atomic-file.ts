@@ -1,0 +1,107 @@
+// Writing files so that a reader, or a crash, finds the old content or the new and nothing between.
+import {
+  closeSync,
+  constants,
+  existsSync,
+  fchmodSync,
+  fchownSync,
+  fstatSync,
+  fsyncSync,
+  openSync,
+  readSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { limits } from "../config/limits.ts";
+import { errorCode } from "../value/failure.ts";
+import { unlessRefused } from "./system-file.ts";
+
+/** A large file is named instead of held, and is copied in pieces. */
+export type Content = string | Uint8Array | { readonly copyOf: string };
+
+/** What is left out stays as it is, or for a new file follows the umask and the process. */
+export interface Permissions {
+  readonly mode?: number | undefined;
+  readonly uid?: number | undefined;
+  readonly gid?: number | undefined;
+}
+
+export const MODE_BITS = 0o7777;
+const PRIVATE = 0o600;
+
+export const defaultFileMode = (): number => 0o666 & ~process.umask();
+
+/** Replaces `path` itself, even if it is a symbolic link. The content is on disk when this returns. */
+export function writeAtomically(path: string, content: Content, permissions: Permissions = {}): void {
+  const old = statSync(path, { throwIfNoEntry: false });
+  const { mode = old ? old.mode & MODE_BITS : defaultFileMode(), uid = old?.uid, gid = old?.gid } = permissions;
+  const folder = dirname(path);
+  using temporary = new TemporaryFile(folder, "", content, { mode, uid, gid }, true);
+  if (old) copySecurityLabel(path, temporary.path);
+  try {
+    renameSync(temporary.path, path);
+  } catch (error) {
+    if (errorCode(error) !== "EBUSY") throw error;
+    // A mount point, such as a container's /etc/hosts, can only be rewritten in place.
+    const flags = constants.O_WRONLY | constants.O_TRUNC | constants.O_NOFOLLOW;
+    withDescriptor(openSync(path, flags), (fd) => fill(fd, { copyOf: temporary.path }, { mode, uid, gid }, true));
+  }
+  // Some file systems cannot sync a folder, and some folders can be written but not read.
+  unlessRefused(() => withDescriptor(openSync(folder, "r"), fsyncSync));
+}
+
+/** A new file with a random name. It is private until it is complete, and is removed at the end of its scope. */
+export class TemporaryFile implements Disposable {
+  readonly path: string;
+
+  constructor(folder: string, suffix: string, content: Content, permissions: Permissions, isDurable = false) {
+    this.path = join(folder, `.saltbox-${crypto.randomUUID()}${suffix}`);
+    const fd = openSync(this.path, "wx", PRIVATE);
+    try {
+      withDescriptor(fd, () => fill(fd, content, permissions, isDurable));
+    } catch (error) {
+      this[Symbol.dispose]();
+      throw error;
+    }
+  }
+
+  [Symbol.dispose](): void {
+    rmSync(this.path, { force: true });
+  }
+}
+
+export function withDescriptor<T>(fd: number, use: (fd: number) => T): T {
+  try {
+    return use(fd);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+function fill(fd: number, content: Content, { mode, uid, gid }: Permissions, isDurable: boolean): void {
+  if (typeof content === "string" || content instanceof Uint8Array) writeFileSync(fd, content);
+  else withDescriptor(openSync(content.copyOf, "r"), (source) => copy(source, fd));
+  const own = fstatSync(fd);
+  // The owner goes first, since changing it clears the set-ID bits.
+  if ((uid ?? own.uid) !== own.uid || (gid ?? own.gid) !== own.gid) fchownSync(fd, uid ?? own.uid, gid ?? own.gid);
+  if (mode !== undefined) fchmodSync(fd, mode);
+  if (isDurable) fsyncSync(fd);
+}
+
+function copy(source: number, destination: number): void {
+  const piece = Buffer.allocUnsafe(limits.chunkBytes);
+  for (let count = readSync(source, piece); count > 0; count = readSync(source, piece)) {
+    writeFileSync(destination, piece.subarray(0, count));
+  }
+}
+
+/** Under SELinux, a new file is labelled after its folder, which would lock services out of /etc/shadow and its like. */
+function copySecurityLabel(from: string, to: string): void {
+  if (!existsSync("/sys/fs/selinux/enforce")) return;
+  const { runProgram }: typeof import("./run.ts") = require("./run.ts");
+  // It fails only where the file system keeps no labels.
+  runProgram(["chcon", `--reference=${from}`, "--", to], { timeoutMs: limits.systemQueryMsMax });
+}

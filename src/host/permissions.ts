@@ -1,0 +1,25 @@
+// Setting the owner and mode of what already exists, without being led astray by a link.
+import { chmodSync, chownSync, constants, fstatSync, lchownSync, mkdirSync, openSync } from "node:fs";
+import { type Permissions, withDescriptor } from "./atomic-file.ts";
+import { O_PATH } from "./handle.ts";
+
+const UNCHANGED = -1;
+
+/** Never follows a link, even one that was put at `path` a moment ago. A link has an owner but no mode. */
+export function setPermissions(path: string, { mode, uid, gid }: Permissions): void {
+  withDescriptor(openSync(path, O_PATH | constants.O_NOFOLLOW), (fd) => {
+    const held = `/proc/self/fd/${fd}`;
+    const isLink = fstatSync(fd).isSymbolicLink();
+    if (uid !== undefined || gid !== undefined) {
+      if (isLink) lchownSync(path, uid ?? UNCHANGED, gid ?? UNCHANGED);
+      else chownSync(held, uid ?? UNCHANGED, gid ?? UNCHANGED);
+    }
+    if (mode !== undefined && !isLink) chmodSync(held, mode);
+  });
+}
+
+/** The folder is never more open than `permissions.mode`. */
+export function makeFolder(path: string, permissions: Permissions): void {
+  mkdirSync(path, permissions.mode === undefined ? 0o777 : 0o700);
+  setPermissions(path, permissions);
+}

@@ -1,0 +1,169 @@
+// The state that keeps a file's content, owner and mode.
+import { blocked, change, defineState, type Plan, refuse, type StateContext, unchanged } from "../../declare/state.ts";
+import type { Step } from "../../declare/steps.ts";
+import { ownIds } from "../../host/accounts.ts";
+import { type Content, defaultFileMode, type Permissions } from "../../host/atomic-file.ts";
+import { type Entry, entryAt, entryBehind, followLinks, missingParents } from "../../host/entry.ts";
+import { type Dict, dict } from "../../value/value.ts";
+import { describeDifference } from "./diff.ts";
+import { hasDigest } from "./digest.ts";
+import { type ManagedArgs, managedArgs } from "./managed-arguments.ts";
+import { originOf, type Wanted, wantedContent } from "./managed-content.ts";
+import { findOwner, missingOwner, mkdirSteps, type Owner, permissionChanges, permitStep } from "./owner.ts";
+
+export interface Found {
+  /** `name`, or where its links lead. */
+  readonly path: string;
+  /** What is at `path`. For a link that is to be replaced, the file that it leads to, if there is one. */
+  readonly entry: Entry | undefined;
+  readonly missingFolders: readonly string[];
+  readonly owner: Owner;
+  /** The mode asked for, with `keep` resolved. */
+  readonly mode: number | undefined;
+  /** What a new file gets unless it is told otherwise. */
+  readonly defaults: { readonly uid: number; readonly gid: number; readonly mode: number };
+  /** Undefined if the content is right, or is not managed. */
+  readonly update: Update | undefined;
+}
+
+interface Update {
+  readonly content: Content;
+  readonly diff: string;
+  /** A download that is not to be kept. */
+  readonly leftover?: string | undefined;
+}
+
+export const managed = defineState({
+  doc: "Keep a file's content, owner and mode. New content takes the place of the old in one step.",
+  args: managedArgs,
+  observe: observeManaged,
+  plan: planManaged,
+});
+
+function observeManaged(args: ManagedArgs, context: StateContext): Found {
+  const path = args.follow_symlinks ? followLinks(args.name) : args.name;
+  const present = entryAt(path);
+  const isWritable = present ? args.replace && (present.kind === "file" || present.kind === "link") : args.create;
+  const wanted = originOf(args) && isWritable ? wantedContent(args, context) : undefined;
+  const replacesLink = wanted !== undefined && present?.kind === "link";
+  const entry = replacesLink ? [entryBehind(path)].find((behind) => behind?.kind === "file") : present;
+  return {
+    path,
+    entry,
+    missingFolders: present ? [] : missingParents(path),
+    owner: findOwner(args),
+    mode: args.mode === "keep" ? wanted?.source?.mode : args.mode,
+    defaults: { ...ownIds(), mode: defaultFileMode() },
+    update: wanted && updateFor(args, wanted, entry, replacesLink),
+  };
+}
+
+function updateFor(
+  args: ManagedArgs,
+  wanted: Wanted,
+  entry: Entry | undefined,
+  replacesLink: boolean,
+): Update | undefined {
+  const isSame = entry !== undefined && hasDigest(entry.path, wanted.digest);
+  if (isSame && !replacesLink) return undefined;
+  const content = wanted.content();
+  const leftover = wanted.source?.kind === "download" && !args.keep_source ? wanted.source.fetch() : undefined;
+  const describe = () => {
+    if (!entry) return "New file";
+    if (isSame) return "Replace symbolic link with regular file";
+    return args.show_changes && args.show_diff
+      ? describeDifference({ copyOf: entry.path }, content)
+      : "<show_changes=False>";
+  };
+  return { content, diff: describe(), leftover };
+}
+
+export function planManaged(args: ManagedArgs, found: Found): Plan {
+  const { entry } = found;
+  if (!entry && !found.update && !args.create)
+    return unchanged(`File ${args.name} is not present, and create is False`);
+  if (entry?.kind === "directory") return refuse(`${args.name} is a directory. Remove it first, with file.absent.`);
+  // A device or a pipe may be given an owner and a mode, but is never replaced.
+  if (entry && entry.kind !== "file" && entry.kind !== "link" && args.replace && originOf(args)) {
+    return refuse(`${args.name} is a ${entry.kind}, not a file. Remove it first, with file.absent.`);
+  }
+  return entry ? planExisting(args, found, entry) : planNew(args, found);
+}
+
+const comments = (name: string) => ({ pending: `The file ${name} is set to be changed`, done: `File ${name} updated` });
+
+function planExisting(args: ManagedArgs, found: Found, entry: Entry): Plan {
+  const { owner, mode, update } = found;
+  const permissions = permissionChanges(entry, owner, entry.kind === "link" ? undefined : mode);
+  const changes = new Map([...dict({ diff: update?.diff }), ...permissions]);
+  const obstacle = missingOwner(owner);
+  if (obstacle) return blocked(obstacle, changes);
+  if (changes.size === 0) return unchanged(`File ${args.name} is in the correct state`);
+  if (!update) return change([permitStep(entry, owner, mode)], changes, comments(args.name));
+  const backup: Step[] = args.backup === "minion" || args.backup === "both" ? [{ op: "backup", path: found.path }] : [];
+  return change(writeSteps(args, found, update, entry, backup), changes, comments(args.name));
+}
+
+/** The mode from which Salt's report of a new file counts, since that is how it creates one. */
+const NEWBORN_MODE = 0o600;
+
+function planNew(args: ManagedArgs, found: Found): Plan {
+  const { owner, mode, defaults, update, missingFolders } = found;
+  const predicted = dict({ newfile: args.name });
+  const lacksFolder = missingFolders.length > 0 && !args.makedirs;
+  const obstacle = lacksFolder
+    ? `The folder ${missingFolders.at(-1)} does not exist. Set makedirs: True.`
+    : missingOwner(owner);
+  if (obstacle) return blocked(obstacle, predicted);
+  const folders = mkdirSteps(
+    missingFolders,
+    owner,
+    args.dir_mode ?? (mode === undefined ? undefined : folderMode(mode)),
+  );
+  const reportedMode = args.source.length > 0 ? (mode ?? defaults.mode) : mode;
+  const changes: Dict = new Map([
+    ...dict(update ? { diff: update.diff } : { new: `file ${args.name} created` }),
+    ...permissionChanges({ ...defaults, mode: NEWBORN_MODE }, owner, reportedMode),
+  ]);
+  const { pending, done } = comments(args.name);
+  return {
+    kind: "change",
+    steps: writeSteps(args, found, update ?? { content: "" }, { mode: defaults.mode }, folders),
+    predicted: { result: null, comment: pending, changes: predicted },
+    applied: () => ({ result: true, comment: done, changes }),
+  };
+}
+
+/** Each class that may do anything with the file may search its folders. */
+const folderMode = (fileMode: number): number =>
+  [0o700, 0o070, 0o007].reduce((mode, bits) => (fileMode & bits ? mode | (bits & 0o111) : mode), fileMode & 0o777);
+
+/** `check_cmd` goes first, so that content which it rejects leaves no trace. */
+function writeSteps(
+  args: ManagedArgs,
+  { path, owner, mode }: Found,
+  { content, leftover }: Omit<Update, "diff">,
+  inherited: Permissions,
+  preparations: readonly Step[],
+): Step[] {
+  const file = {
+    path,
+    content,
+    uid: owner.uid ?? inherited.uid,
+    gid: owner.gid ?? inherited.gid,
+    mode: mode ?? inherited.mode,
+  };
+  // A folder that is closed to others may be all that guards the real file, and the copy has no such folder.
+  const copy = {
+    ...file,
+    mode: (file.mode ?? NEWBORN_MODE) & 0o770,
+    folder: args.tmp_dir || undefined,
+    suffix: args.tmp_ext,
+  };
+  return [
+    ...args.check_cmd.filter(Boolean).map((line): Step => ({ op: "check", line, ...copy })),
+    ...preparations,
+    { op: "write", ...file },
+    ...(leftover === undefined ? [] : [{ op: "remove", path: leftover } as const]),
+  ];
+}
