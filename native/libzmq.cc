@@ -3,6 +3,8 @@
 
 #include <dlfcn.h>
 
+#include "glibc.h"
+
 namespace saltbox {
 namespace {
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "binding.h"
+#include "glibc.h"
 
 namespace saltbox {
 

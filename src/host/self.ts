@@ -1,7 +1,13 @@
-// How to start this program again, as a job or worker process.
+// How to start this program again, as a job or worker process, and how to name its threads' entry points.
+import { join } from "node:path";
+
+const isCompiled = () => Bun.main.startsWith("/$bunfs/");
 
 /** `/proc/self/exe` stays valid after the binary is replaced on disk, so a child is always our own version. */
 export function selfCommand(...words: string[]): { path: string; argv: string[] } {
-  const isCompiled = Bun.main.startsWith("/$bunfs/");
-  return { path: "/proc/self/exe", argv: isCompiled ? ["saltbox", ...words] : ["bun", `${import.meta.dir}/../main.ts`, ...words] };
+  return { path: "/proc/self/exe", argv: [...(isCompiled() ? ["saltbox"] : ["bun", entryPath("main.ts")]), ...words] };
 }
+
+/** What `new Worker` takes. `file` is relative to src, and must be among the entry points in scripts/build. */
+export const entryPath = (file: string): string =>
+  isCompiled() ? `/$bunfs/root/${file.replace(/\.ts$/, ".js")}` : join(import.meta.dir, "..", file);
