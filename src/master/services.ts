@@ -24,7 +24,7 @@ export interface Requestor {
 
 export type Service = (request: Dict, minion: Requestor) => Value;
 
-/** The settings that the master dictates to a state run. No other may be added lightly: every minion reads these. */
+/** The settings that the master dictates to a state run. Every minion can read them. */
 const STATE_OPTIONS = [
   "renderer",
   "failhard",
@@ -149,8 +149,11 @@ function readFiles({ saltenv, files, offset }: ArgValues<typeof readArgs>, sourc
   });
 }
 
-const stateOptions = ({ options }: MasterConfig): Dict =>
-  dict(Object.fromEntries(STATE_OPTIONS.map((name) => [name, options.get(name)])));
+function stateOptions({ options, state_events }: MasterConfig): Dict {
+  const dictated = dict(Object.fromEntries(STATE_OPTIONS.map((name) => [name, options.get(name)])));
+  // Either side can turn state events on.
+  return state_events ? dictated.set("state_events", true) : dictated;
+}
 
 /** For warnings that a minion can set off at will. */
 function once<Args extends unknown[]>(action: (...args: Args) => void): (...args: Args) => void {

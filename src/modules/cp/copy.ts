@@ -2,20 +2,20 @@
 import { mkdirSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Context } from "../../declare/context.ts";
-import { hashDescriptor } from "../../files/hash.ts";
 import type { FileEntry, Listing } from "../../files/source.ts";
 import { confinePath } from "../../files/url.ts";
 import { type Content, TemporaryFile, writeAtomically } from "../../host/atomic-file.ts";
-import { entryAt, entryBehind, followLinks, missingParents, reading } from "../../host/entry.ts";
+import { entryAt, entryBehind, followLinks, missingParents } from "../../host/entry.ts";
 import { httpDownload, publicUrl } from "../../host/http.ts";
 import { Failure } from "../../value/failure.ts";
+import { hasDigest, hashFile, parseDigest, verifyDigest } from "../file/digest.ts";
 import { type Address, cachePathOf, findServed } from "./address.ts";
 
 export const isFolder = (path: string): boolean => entryBehind(path)?.kind === "directory";
 
 /** Undefined unless `path` is a file. */
-export const hashOfFile = (path: string, algorithm?: Bun.SupportedCryptoAlgorithms): string | undefined =>
-  entryBehind(path)?.kind === "file" ? reading(path, (fd) => hashDescriptor(fd, algorithm)) : undefined;
+export const hashOfFile = (path: string): string | undefined =>
+  entryBehind(path)?.kind === "file" ? hashFile(path, "sha256") : undefined;
 
 /** `dest` itself, or `name` within it if it is a folder or ends in a slash. */
 export const destinationOf = (dest: string, name: string): string =>
@@ -75,15 +75,6 @@ export function cacheServed(saltenv: string, paths: readonly string[], context: 
   return refreshCopies(saltenv, copies, context, (path, content) => writeCached(path, content, context));
 }
 
-const ALGORITHMS_BY_LENGTH = new Map<number, Bun.SupportedCryptoAlgorithms>([
-  [32, "md5"],
-  [40, "sha1"],
-  [56, "sha224"],
-  [64, "sha256"],
-  [96, "sha384"],
-  [128, "sha512"],
-]);
-
 export interface DownloadOptions {
   readonly source_hash?: string | undefined;
   readonly verify_ssl?: boolean | undefined;
@@ -94,16 +85,13 @@ export function cacheAddress(address: Address, context: Context, options: Downlo
   if (address.kind === "served") return cacheServed(address.saltenv, [address.path], context)[0];
   const path = cachePathOf(address, context);
   if (address.kind === "local") return path;
-  const wanted = options.source_hash?.split("=").at(-1)?.toLowerCase() ?? "";
-  const algorithm = ALGORITHMS_BY_LENGTH.get(wanted.length);
-  const isWanted = () => hashOfFile(path, algorithm) === wanted;
-  if (algorithm && isWanted()) return path;
+  const digest = options.source_hash ? parseDigest(options.source_hash) : undefined;
+  if (digest && entryBehind(path) && hasDigest(path, digest)) return path;
   makeCacheFolder(dirname(path), context);
-  httpDownload(context.config, { url: address.path, verifyTls: options.verify_ssl }, path);
-  if (algorithm && !isWanted()) {
-    rmSync(path, { force: true });
-    throw new Failure(`The content of ${publicUrl(address.path)} does not have the ${algorithm} hash ${wanted}.`);
-  }
+  using download = new TemporaryFile(dirname(path), "", "", {});
+  httpDownload(context.config, { url: address.path, verifyTls: options.verify_ssl }, download.path);
+  if (digest) verifyDigest(download.path, publicUrl(address.path), digest);
+  renameSync(download.path, path);
   return path;
 }
 

@@ -1,6 +1,6 @@
 // Functions that read this minion's pillar.
 import type { Context } from "../../declare/context.ts";
-import { defineFunction } from "../../declare/function.ts";
+import { callFunction, defineFunction } from "../../declare/function.ts";
 import { type ArgValues, arg } from "../../value/arg.ts";
 import { Failure } from "../../value/failure.ts";
 import { updateDeep } from "../../value/merge.ts";
@@ -18,7 +18,6 @@ import {
   typeName,
   type Value,
 } from "../../value/value.ts";
-import { filterBy, filterByArgs } from "../filter-by.ts";
 
 const key = arg.value("The path to a value, such as `nginx:port`.");
 const delimiter = arg.string("What separates the keys of a path.").default(":");
@@ -169,6 +168,20 @@ export const keys = defineFunction({
 export const filter_by = defineFunction({
   doc: "Pick an entry of a lookup table by a pillar value.",
   example: `"{'web*': 80, default: 8080}" role`,
-  args: { lookup_dict: arg.dict("Entries by glob."), pillar: key, ...filterByArgs },
-  run: (args, context) => filterBy(args.lookup_dict, valueAt(context.pillar(), args.pillar, ":"), args),
+  args: {
+    lookup_dict: arg.dict("The entries, by glob."),
+    pillar: arg.string("The path to the value. If that is a list, its items are tried in turn."),
+    merge: arg.value("A mapping to merge over the entry.").default(null),
+    default: arg.value("The key of the entry to use when none fits.").default("default"),
+    base: arg.value("The key of an entry that the chosen one is merged over.").default(null),
+  },
+  // The same choice as by grain, with the pillar in the grains' place.
+  run: ({ lookup_dict, pillar, merge, default: fallback, base }, context) =>
+    callFunction({ ...context, grains: context.pillar() }, "grains.filter_by", [
+      lookup_dict,
+      pillar,
+      merge,
+      fallback,
+      base,
+    ]),
 });
