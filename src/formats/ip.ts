@@ -1,4 +1,6 @@
 // IPv4 and IPv6 addresses and networks, read and written as Python's `ipaddress` does.
+import { limits } from "../config/limits.ts";
+import { Failure } from "../value/failure.ts";
 
 export type IpVersion = 4 | 6;
 
@@ -79,6 +81,7 @@ export const networkContains = (network: IpNetwork, address: IpAddress): boolean
 /** The shortest form: in IPv6, the first of the longest runs of zero groups becomes `::`. */
 export function addressText({ version, bits }: IpAddress): string {
   if (version === 4) return [24n, 16n, 8n, 0n].map((shift) => (bits >> shift) & 0xffn).join(".");
+  if (bits >> 32n === 0xffffn) return `::ffff:${addressText({ version: 4, bits })}`;
   const full = `:${groupsOf(bits, 8).join(":")}:`;
   const [longest] = (full.match(/(?::0){2,}:/g) ?? []).sort((a, b) => b.length - a.length);
   return (longest ? full.replace(longest, "::") : full).replace(/^:(?!:)|(?<!:):$/g, "");
@@ -89,3 +92,21 @@ export const networkText = (network: IpNetwork): string => `${addressText(firstA
 
 export const compareAddresses = (a: IpAddress, b: IpAddress): number =>
   a.version - b.version || Number(a.bits - b.bits);
+
+/** A network written with its first address. Python's `ip_network` refuses any other. */
+export function parseExactNetwork(text: string): IpNetwork | undefined {
+  const network = parseNetwork(text);
+  return network && firstAddress(network).bits === network.bits ? network : undefined;
+}
+
+/** Every address of a network, in order. */
+export function listAddresses(network: IpNetwork): string[] {
+  const count = addressCount(network);
+  if (count > limits.networkAddressesMax) {
+    throw new Failure(
+      `${networkText(network)} has ${count} addresses; at most ${limits.networkAddressesMax} are listed.`,
+    );
+  }
+  const { version, bits } = firstAddress(network);
+  return Array.from({ length: Number(count) }, (_, index) => addressText({ version, bits: bits + BigInt(index) }));
+}

@@ -1,9 +1,9 @@
 // The gpg renderer: replaces each PGP message with its plain text, using the system's gpg.
-import { isUtf8 } from "node:buffer";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { limits } from "../config/limits.ts";
 import type { MinionConfig } from "../config/minion.ts";
+import { textIfValid } from "../formats/digest.ts";
 import { runProgram } from "../host/run.ts";
 import { Failure, messageOf, type Place, placeText } from "../value/failure.ts";
 import { isDict, type Value } from "../value/value.ts";
@@ -49,8 +49,7 @@ export class Decrypter {
       return [this.message(BEGIN + rest.slice(0, end) + END, place), Buffer.from(rest.slice(end + END.length))];
     });
     const whole = Buffer.concat([Buffer.from(head), ...parts]);
-    const plain = whole.subarray(0, whole.findLastIndex((byte) => byte !== 0x0a) + 1);
-    return isUtf8(plain) ? plain.toString() : plain;
+    return textIfValid(whole.subarray(0, whole.findLastIndex((byte) => byte !== 0x0a) + 1));
   }
 
   private message(written: string, place: Place): Uint8Array {

@@ -1,5 +1,5 @@
 // The renderers that turn text into data.
-import { loadYaml, YamlFailure, YamlLines } from "../formats/yaml/load.ts";
+import { loadOrderedYaml, YamlFailure, YamlLines } from "../formats/yaml/load.ts";
 import { type Failure, placeText } from "../value/failure.ts";
 import { isTruthy, type Value } from "../value/value.ts";
 import { alteredStrings } from "./altered.ts";
@@ -20,7 +20,7 @@ export function readYaml(input: TracedText): RenderedData {
 
 function loadTraced(input: TracedText, lines: YamlLines): Value {
   try {
-    return loadYaml(input.text, input.path, lines);
+    return loadOrderedYaml(input.text, input.path, lines);
   } catch (error) {
     throw error instanceof YamlFailure ? retrace(error, input) : error;
   }

@@ -1,0 +1,7 @@
+// Address records, straight from DNS. No `dig` program is needed.
+import type { Module } from "../../declare/module.ts";
+import { addressLookups } from "./lookup.ts";
+
+const { A, AAAA } = addressLookups("dns");
+
+export default { functions: { A, AAAA, a: A, aaaa: AAAA } } satisfies Module;
