@@ -36,6 +36,7 @@ void loadLibzmq(Napi::Env env, const std::string& path) {
   FIND(zmq_setsockopt);
   FIND(zmq_getsockopt);
   FIND(zmq_bind);
+  FIND(zmq_unbind);
   FIND(zmq_connect);
   FIND(zmq_socket_monitor);
   FIND(zmq_msg_init);

@@ -23,6 +23,7 @@ struct Libzmq {
   int (*zmq_setsockopt)(void* socket, int option, const void* value, size_t size);
   int (*zmq_getsockopt)(void* socket, int option, void* value, size_t* size);
   int (*zmq_bind)(void* socket, const char* endpoint);
+  int (*zmq_unbind)(void* socket, const char* endpoint);
   int (*zmq_connect)(void* socket, const char* endpoint);
   int (*zmq_socket_monitor)(void* socket, const char* endpoint, int events);
   int (*zmq_msg_init)(zmq_msg_t* message);

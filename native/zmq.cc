@@ -100,6 +100,7 @@ class ZmqSocket final : public Napi::ObjectWrap<ZmqSocket> {
   void bind(const Call& call) {
     const std::string endpoint = toCText(call[0], "An endpoint");
     check(Env(), "bind", retryInterrupted([&] { return zmq_.zmq_bind(handle(), endpoint.c_str()); }), endpoint);
+    if (endpoint.rfind("inproc://", 0) == 0) inprocNames_.push_back(endpoint);
   }
 
   void connect(const Call& call) {
@@ -166,11 +167,15 @@ class ZmqSocket final : public Napi::ObjectWrap<ZmqSocket> {
   }
 
   void close(const Call&) {
-    if (socket_) zmq_.zmq_close(std::exchange(socket_, nullptr));
+    if (!socket_) return;
+    // libzmq closes in the background, which would leave these names taken for a while.
+    for (const std::string& name : inprocNames_) zmq_.zmq_unbind(socket_, name.c_str());
+    zmq_.zmq_close(std::exchange(socket_, nullptr));
   }
 
   const Libzmq& zmq_;
   void* socket_ = nullptr;
+  std::vector<std::string> inprocNames_;
 };
 
 void loadZmq(const Call& call) { loadLibzmq(call.Env(), toCText(call[0], "A library's path")); }

@@ -15,7 +15,7 @@ export interface FrameLimits {
   readonly frameBytesMax: number;
   /** A write closes the connection if bytes are still waiting and the new frame would take them past this. */
   readonly outboxBytesMax: number;
-  /** A frame that has begun must arrive whole within this time. */
+  /** A frame that has begun must arrive whole within this time. A pause of this process uses up a quarter at most. */
   readonly readMsMax: number;
   /** Waiting bytes must make some progress within this time. */
   readonly writeMsMax: number;
@@ -34,13 +34,16 @@ export interface FrameHandlers {
 export interface FramedConnection {
   /** Sends the parts as one frame. They are held, not copied, until written, so they must not change. */
   write(parts: readonly Uint8Array[]): "queued" | "closed";
+  /** Headers included. */
   pendingBytes(): number;
+  /** They apply from the next frame on, even if set from `onFrame`. */
   setLimits(limits: FrameLimits): void;
   /** Drops whatever is still waiting. Closing twice is harmless. */
   close(): void;
 }
 
 export interface Watch {
+  /** A watch holds a copy of the descriptor, so the file stays open until this is called. */
   stop(): void;
 }
 
@@ -65,6 +68,7 @@ export interface ZmqSocket {
   send(frames: readonly (readonly Uint8Array[])[]): "sent" | "full" | "unroutable";
   /** Never blocks. Frames past the sixteenth are discarded. */
   receive(): ZmqMessage | undefined;
+  /** An `inproc` name is free at once, but a port only a little later. Closing twice is harmless. */
   close(): void;
 }
 
@@ -151,7 +155,7 @@ export interface Addon {
 
   /** Undefined if `bytes` is exactly one value with containers nested at most `depthMax` deep; else what is wrong. */
   checkMsgpack(bytes: Uint8Array, depthMax: number): string | undefined;
-  /** The start and end of the value under a text key of the map that `bytes` holds. Safe on any bytes. */
+  /** Where the value of a text key (the last, if repeated) starts and ends in a map. Safe on any bytes. */
   findMsgpackField(bytes: Uint8Array, key: string): [number, number] | undefined;
 
   // libzmq. There is one context for the process.
@@ -185,7 +189,10 @@ export interface Addon {
   tryLock(fd: number): boolean;
   /** Milliseconds on a clock that never steps and that counts suspend. All processes of one boot share it. */
   bootClockMs(): number;
-  /** Raises the soft limit on open files to the hard one, and returns it. Spawned programs get the original. */
+  /**
+   * Raises the soft limit on open files to the hard one, and returns it. Spawned programs get the limit from before
+   * the call, which Bun has usually raised already.
+   */
   raiseFileLimit(): number;
   findAccount(nameOrUid: string | number): Account | undefined;
   findGroup(nameOrGid: string | number): Group | undefined;
