@@ -65,7 +65,9 @@ export function withRun(
     const value = inTurn(config.data_dir, entrant, () => withSession(context, request, allSettings, work));
     if (!isDict(value)) return value;
     const results = [...value].filter((entry): entry is [Value, Dict] => isDict(entry[1]));
-    if (results.some(([, result]) => result.get("result") === false)) job.retcode = RETCODES.stateFailed;
+    // As in Salt, a run with no states at all counts as failed.
+    const hasFailed = results.length === 0 || results.some(([, result]) => result.get("result") === false);
+    if (hasFailed) job.retcode = RETCODES.stateFailed;
     const isNotable = (result: Dict) => result.get("result") !== true || isTruthy(result.get("changes"));
     return request.terse ? new Map(results.filter(([, result]) => isNotable(result))) : value;
   } catch (error) {
