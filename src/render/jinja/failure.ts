@@ -27,8 +27,8 @@ export class JinjaFailure extends Failure {
   /** `problem` is the message without its place. `steps` go from the outermost inwards. */
   constructor(
     readonly problem: string,
-    site: Site,
-    steps: readonly Step[] = [],
+    readonly site: Site,
+    readonly steps: readonly Step[] = [],
     options?: ErrorOptions,
   ) {
     super([`${placeText(placeOf(site))}: ${problem}`, ...excerpt(site), ...trail(steps)].join("\n"), options);

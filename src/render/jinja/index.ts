@@ -13,6 +13,7 @@ export type {
 export { JinjaFailure } from "./failure.ts";
 export { type ArithmeticOperator, JinjaFunction, JinjaObject, Markup, Stream, Undefined, unmarked } from "./objects.ts";
 export { dictFrom } from "./python/dict.ts";
+export { prettyText } from "./python/pretty.ts";
 export {
   checkPrintable,
   contains,

@@ -39,7 +39,7 @@ export class Undefined extends JinjaObject {
   readonly typeName = "undefined";
 
   constructor(
-    private readonly reason: () => string,
+    readonly reason: () => string,
     readonly strict: boolean,
   ) {
     super();

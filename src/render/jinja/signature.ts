@@ -2,7 +2,7 @@
 import { ArgumentFailure } from "../../value/failure.ts";
 import { str } from "../../value/repr.ts";
 import { suggestion } from "../../value/suggest.ts";
-import { type Dict, isDict, isFloat, isTruthy, numberOf, type Value } from "../../value/value.ts";
+import { type Dict, Float, isDict, isFloat, isTruthy, numberOf, type Value } from "../../value/value.ts";
 import type { Callable, CallContext } from "./environment.ts";
 import { Undefined, unmarked } from "./objects.ts";
 import { described, listOf, textOf } from "./python/protocols.ts";
@@ -80,7 +80,8 @@ const CONVERTERS: Readonly<Record<string, Converter>> = {
 function parseDefault(text: string): Value {
   if (text === "None") return null;
   if (text === "True" || text === "False") return text === "True";
-  return text.startsWith("'") ? text.slice(1, -1) : Number(text);
+  if (text.startsWith("'")) return text.slice(1, -1);
+  return text.includes(".") ? new Float(Number(text)) : Number(text);
 }
 
 function parseParameter(text: string): Parameter {
