@@ -1,11 +1,12 @@
 // Opens the configured root folders and holds them, so that a tree swapped in later is not seen.
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { limits } from "../config/limits.ts";
 import type { Roots } from "../config/shared.ts";
 import { compileFnmatch, hasWildcard } from "../formats/fnmatch.ts";
+import { entryBehind } from "../host/entry.ts";
 import { Handle } from "../host/handle.ts";
-import { errorCode, Failure } from "../value/failure.ts";
+import { errorCode, Failure, messageOf } from "../value/failure.ts";
 
 /** As an environment, it stands for all that are not configured. In that environment's folders, for the name. */
 export const ANY_ENVIRONMENT = "__env__";
@@ -13,7 +14,7 @@ export const ANY_ENVIRONMENT = "__env__";
 /** A minion chooses the name, and it becomes part of a path. */
 const ENVIRONMENT_NAME = /^\w[\w.@+-]{0,127}$/;
 
-const OPEN_ATTEMPTS = 5;
+const OPEN_ATTEMPTS = 20;
 
 export interface Root {
   /** As configured, with globs and `__env__` filled in. */
@@ -62,10 +63,7 @@ function holdTogether(environments: readonly (readonly [string, readonly string[
     try {
       for (const [environment, patterns] of environments) {
         const start = opened.length;
-        for (const folder of patterns.flatMap(expand)) {
-          const handle = openFolder(folder);
-          if (handle) opened.push({ folder, handle });
-        }
+        for (const pattern of patterns) for (const root of openRoots(pattern)) opened.push(root);
         held.set(environment, opened.slice(start));
       }
       const moved = opened.length > 1 ? opened.find(hasMoved) : undefined;
@@ -74,7 +72,7 @@ function holdTogether(environments: readonly (readonly [string, readonly string[
     } catch (error) {
       release(opened);
       if (error instanceof Failure || !errorCode(error)) throw error;
-      throw new Failure(`Cannot open a root folder: ${String(error)}`, { cause: error });
+      throw new Failure(`Cannot open a root folder: ${messageOf(error)}`, { cause: error });
     }
     release(opened);
   }
@@ -85,31 +83,52 @@ function hasMoved({ folder, handle }: Root): boolean {
   return now?.dev !== held.dev || now.ino !== held.ino;
 }
 
-/** A swap by two renames leaves a moment with no folder, which must not pass for an empty tree. */
-function openFolder(folder: string): Handle | undefined {
-  const handle = Handle.open(folder);
-  if (handle) return handle;
-  let parent = dirname(folder);
-  while (!existsSync(parent)) parent = dirname(parent);
-  const quietMs = Date.now() - statSync(parent).mtimeMs;
-  Bun.sleepSync(Math.max(0, limits.rootSwapMsMax - Math.abs(quietMs)));
-  return Handle.open(folder);
+/** The folders that a root stands for, sorted. A glob is expanded below its fixed part, which is held meanwhile. */
+function* openRoots(pattern: string): Generator<Root> {
+  const path = resolve(pattern);
+  const parts = path.split("/");
+  const fixedCount = hasWildcard(path) && !existsSync(path) ? parts.findIndex(hasWildcard) : parts.length;
+  const fixed = parts.slice(0, fixedCount).join("/") || "/";
+  const top = openFolder(fixed);
+  if (top && fixedCount === parts.length) yield { folder: path, handle: top };
+  if (!top || fixedCount === parts.length) return;
+  using held = top;
+  for (const below of foldersFitting(held.path, parts.slice(fixedCount))) {
+    const handle = Handle.open(join(held.path, below));
+    if (handle) yield { folder: join(fixed, below), handle };
+  }
 }
 
-/** The folders that a root stands for, sorted. As in a shell, a wildcard does not match a leading dot. */
-function expand(pattern: string): string[] {
-  const path = resolve(pattern);
-  if (!hasWildcard(path) || existsSync(path)) return [path];
-  let folders = ["/"];
-  for (const part of path.split("/")) {
+/** A swap by two renames leaves a moment with no folder, which must not pass for an empty tree. */
+function openFolder(folder: string): Handle | undefined {
+  const deadline = performance.now() + limits.rootSwapMsMax;
+  for (;;) {
+    const handle = Handle.open(folder);
+    if (handle || performance.now() > deadline || isLongMissing(folder)) return handle;
+    Bun.sleepSync(1);
+  }
+}
+
+/** Whether the nearest folder that exists lacks the next part of the path, and has not changed lately. */
+function isLongMissing(path: string): boolean {
+  using parent = Handle.open(dirname(path));
+  if (!parent) return isLongMissing(dirname(path));
+  if (existsSync(join(parent.path, basename(path)))) return false;
+  return Math.abs(Date.now() - Number(parent.stat().ctimeMs)) > limits.rootSwapMsMax;
+}
+
+/** Relative to `top`. As in a shell, a wildcard does not match a leading dot. */
+function foldersFitting(top: string, parts: readonly string[]): string[] {
+  let folders = [""];
+  for (const part of parts) {
     const fits = compileFnmatch(part);
     const namesIn = (folder: string) =>
       hasWildcard(part)
-        ? readdirSync(folder).filter((name) => fits(name) && name.startsWith(".") === part.startsWith("."))
+        ? readdirSync(join(top, folder)).filter((name) => fits(name) && name.startsWith(".") === part.startsWith("."))
         : [part];
     folders = folders
       .flatMap((folder) => namesIn(folder).map((name) => join(folder, name)))
-      .filter((folder) => existsSync(folder) && statSync(folder).isDirectory());
+      .filter((folder) => entryBehind(join(top, folder))?.kind === "directory");
   }
   return folders.sort();
 }
