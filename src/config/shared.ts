@@ -73,6 +73,8 @@ export const sharedKeys = (role: "master" | "minion") => ({
   pillar_source_merging_strategy: arg.oneOf("How pillar files are merged.", MERGE_STRATEGIES).default("smart"),
   pillar_includes_override_sls: arg.boolean("An included pillar file beats the one that includes it.").default(false),
   pillar_raise_on_missing: arg.boolean("`pillar.get` fails for a missing key that has no default.").default(false),
+  decrypt_pillar: arg.list("Paths in the pillar below which PGP messages are decrypted.").default([]),
+  decrypt_pillar_delimiter: arg.string("What separates the keys of those paths.").default(":"),
   pillarenv_from_saltenv: arg.boolean("The pillar environment is the file environment, unless named.").default(false),
   pillar_merge_lists: arg.boolean("Join lists when pillar files are merged, instead of replacing them.").default(false),
   pillarenv: arg.string("The one pillar environment to use; by default, all.").optional(),

@@ -45,7 +45,7 @@ export class HashCache {
 
   hashOf(file: Handle, stat: BigIntStats): string {
     // A second write within one tick of the file system's clock would leave the times as they are.
-    const isSettled = this.wallMs() - Number(stat.ctimeMs) > limits.fileTimeGrainMs;
+    const isSettled = Math.abs(this.wallMs() - Number(stat.ctimeMs)) > limits.fileTimeGrainMs;
     const identity = `${stat.dev}:${stat.ino}:${stat.size}:${stat.mtimeNs}:${stat.ctimeNs}`;
     const hash = this.hashes.get(identity) ?? file.reading(hashDescriptor);
     this.hashes.delete(identity);

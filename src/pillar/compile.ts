@@ -51,6 +51,10 @@ export function compilePillar(
     deepCopy(override),
   );
   const merged = config.ext_pillar_first ? scope.merge(visible, fromFiles) : withExternal(fromFiles);
+  if (config.decrypt_pillar.length > 0) {
+    const { decryptPillar }: typeof import("./decrypt.ts") = require("./decrypt.ts");
+    decryptPillar(scope, merged, override);
+  }
   scope.problems.throwIfAny();
   return withOverride(merged);
 }

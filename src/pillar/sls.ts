@@ -96,7 +96,7 @@ export class SlsLoader {
   }
 
   private render(sls: string, variables: Dict): PillarFile | undefined {
-    const { files, host } = this.scope;
+    const { files, host, log } = this.scope;
     const { environment: saltenv, optional } = this.assignment;
     if (this.open.length > limits.pillarIncludeDepthMax) {
       throw new PillarFailure(`includes are nested more than ${limits.pillarIncludeDepthMax} deep.`);
@@ -105,7 +105,10 @@ export class SlsLoader {
     if (!source && optional.has(sls)) return undefined;
     if (!source) throw new PillarFailure("there is no such file in pillar_roots.");
     const { value, warnings } = renderData(host, { ...source, saltenv, sls }, { variables });
-    for (const warning of warnings) this.scope.log.warning(warning);
+    // The warnings' own words quote values, which here may be secrets.
+    for (const place of warnings.map((warning) => warning.split(": ")[0])) {
+      log.warning(`${place}: YAML changes a string that is printed here. Print it with '| json' to keep it as it is.`);
+    }
     if (!isTruthy(value)) return undefined;
     if (!isDict(value)) throw new PillarFailure(`${source.path} must hold a mapping, not a ${typeName(value)}.`);
     const includes = itemsOf(value.get("include") ?? []);

@@ -5,7 +5,7 @@ import { dumpJson } from "../../src/formats/json.ts";
 import { messageOf } from "../../src/value/failure.ts";
 import { dict, type Value } from "../../src/value/value.ts";
 import { TestMaster } from "../files/master.ts";
-import { Scratch } from "../support/binary.ts";
+import { runProcess, Scratch } from "../support/binary.ts";
 
 const topFor = (...names: string[]) => ({ "pillar/top.sls": `base:\n  '*': [${names.join(", ")}]` });
 
@@ -115,6 +115,22 @@ test.each([
     await swapper.exited;
   }
   expect(seen).toEqual(new Set([first, second].map((tree) => `${tree} ${tree} ${tree}`)));
+});
+
+test.skipIf(!Bun.which("gpg"))("decrypt_pillar decrypts the named keys, and never a minion's own message", async () => {
+  using scratch = new Scratch({ ...topFor("app"), "keys/gpg.conf": "" });
+  const gpg = (words: string, stdin?: string) =>
+    runProcess(["gpg", "--homedir", scratch.path("keys"), "--batch", "--passphrase=", ...words.split(" ")], { stdin });
+  try {
+    await gpg("--quick-generate-key test future-default");
+    const { stdout: message } = await gpg("--armor --encrypt --recipient test", "hunter2");
+    scratch.write("pillar/app.sls", JSON.stringify({ db: { password: message }, other: message }));
+    const master = new TestMaster(scratch, "{gpg_keydir: @/keys, decrypt_pillar: ['db:password', absent: gpg]}");
+    expect(pillarOf(master)).toEqual({ db: { password: "hunter2" }, other: message });
+    expect(() => pillarOf(master, { override: dict({ absent: message }) })).toThrow("cannot hold a PGP message");
+  } finally {
+    await runProcess(["gpgconf", "--homedir", scratch.path("keys"), "--kill", "gpg-agent"]);
+  }
 });
 
 describe("an error", () => {
