@@ -5,7 +5,7 @@ const STATE_OUTPUT = /^(full|terse|mixed|changes|filter)(_id)?$/i;
 
 export const outputKeys = {
   output: arg.string("The outputter, such as nested, highstate, json, yaml, txt, raw or quiet.").optional(),
-  output_indent: arg.integer("Indentation of JSON, YAML and pprint. Below zero, JSON and YAML are compact.").optional(),
+  output_indent: arg.integer("Indentation of JSON and YAML. Below zero, they are compact.").optional(),
   output_file: arg.string("Write the output to this file instead of stdout.").optional(),
   output_file_append: arg.boolean("Add to the output file instead of emptying it.").default(false),
   color: arg.boolean("Use colour on a terminal.").default(true),

@@ -1,4 +1,5 @@
 // The highstate outputter: each host's states in the order in which they ran, then its totals.
+import { stripEnd } from "../../render/jinja/python/whitespace.ts";
 import { str } from "../../value/repr.ts";
 import { type Dict, isDict, isInt, isTruthy, type Value } from "../../value/value.ts";
 import { COMPRESSED_CHANGES, compressIds } from "./compress-ids.ts";
@@ -133,5 +134,5 @@ function changesPart({ changes, fields, count }: StateResult, scope: Scope): Par
     return { text, changed: Number(parts.some((part) => part.changed > 0)) };
   }
   const byName = count > 1 ? changes.get(COMPRESSED_CHANGES) : undefined;
-  return { text: `\n${nested(changes, style, false, MARGIN).trimEnd()}`, changed: isDict(byName) ? byName.size : 1 };
+  return { text: `\n${stripEnd(nested(changes, style, false, MARGIN))}`, changed: isDict(byName) ? byName.size : 1 };
 }

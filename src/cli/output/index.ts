@@ -2,6 +2,7 @@
 import { openSync } from "node:fs";
 import { isatty } from "node:tty";
 import type { OutputSettings } from "../../config/output.ts";
+import { stripEnd } from "../../render/jinja/python/whitespace.ts";
 import { errorCode, Failure } from "../../value/failure.ts";
 import { suggestion } from "../../value/suggest.ts";
 import type { Value } from "../../value/value.ts";
@@ -18,6 +19,7 @@ const outputters = new Map<string, () => Outputter>([
   ["nested", loadNested],
   ["newline_values_only", () => require("./plain.ts").valuesOnly],
   ["no_return", () => require("./listings.ts").noReturn],
+  ["pprint", () => require("./pprint.ts").pprint],
   ["quiet", () => () => ""],
   ["raw", () => require("./plain.ts").raw],
   ["text", () => require("./plain.ts").txt],
@@ -44,12 +46,8 @@ export interface Printer {
 
 /** Call it before starting a job: it refuses an unknown outputter, and a file that cannot be written. */
 export function createPrinter(settings: OutputSettings): Printer {
-  const { output, output_file } = settings;
-  if (output && !outputters.has(output)) {
-    const names = [...outputters.keys()];
-    const remedy = suggestion(output, names) || ` Choose from ${names.join(", ")}.`;
-    throw new UsageFailure(`There is no outputter '${output}'.${remedy}`);
-  }
+  checkOutputter(settings);
+  const { output_file } = settings;
   const fd = output_file ? openOutputFile(output_file, settings.output_file_append) : STDOUT;
   const isShown = isatty(fd);
   const style = new Style(
@@ -67,7 +65,18 @@ export function formatOutput(data: Value, style: Style, { outputter, retcode }: 
   const name = output === "highstate" ? (outputter ?? output) : output || outputter;
   const hasFailed = Boolean(retcode);
   const text = outputters.get(name ?? "nested")?.()(data, style, hasFailed) ?? loadNested()(data, style, hasFailed);
-  return text.trimEnd();
+  return stripEnd(text);
+}
+
+function checkOutputter({ output, output_indent }: OutputSettings): void {
+  if (output && !outputters.has(output)) {
+    const names = [...outputters.keys()];
+    const remedy = suggestion(output, names) || ` Choose from ${names.join(", ")}.`;
+    throw new UsageFailure(`There is no outputter '${output}'.${remedy}`);
+  }
+  if (output === "pprint" && Math.abs(output_indent ?? 1) !== 1) {
+    throw new UsageFailure("The pprint outputter always indents by 1. Give --out-indent=1, or use --out=json.");
+  }
 }
 
 function openOutputFile(path: string, appends: boolean): number {

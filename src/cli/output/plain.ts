@@ -12,8 +12,12 @@ function labelledLines([key, value]: [Value, Value]): string {
   return text === undefined ? "" : `${label}${rejoin(text, `\n${label}`)}\n`;
 }
 
-export const txt: Outputter = (data, style) =>
-  style.safe(isDict(data) ? Array.from(data, labelledLines).join("") : str(data));
+export const txt: Outputter = (data, style, hasFailed) => {
+  if (isDict(data)) return style.safe(Array.from(data, labelledLines).join(""));
+  if (typeof data === "string") return style.safe(data);
+  const { pprint }: typeof import("./pprint.ts") = require("./pprint.ts");
+  return pprint(data, style, hasFailed);
+};
 
 export const valuesOnly: Outputter = (data, style) =>
   isDict(data) ? style.safe([...data.values()].flat().map(str).join("\n")) : undefined;

@@ -1,4 +1,5 @@
 // One state in the highstate outputter: as a block of labelled lines, or as one line.
+import { strip } from "../../render/jinja/python/whitespace.ts";
 import { str } from "../../value/repr.ts";
 import { isDict, isTruthy, itemsOf } from "../../value/value.ts";
 import { rejoin } from "./lines.ts";
@@ -40,7 +41,7 @@ export function fullState(state: StateResult, changesText: string, color: Color,
   ];
   if (name !== state.id) lines.push(row("Name", name));
   lines.push(row("Result", str(state.result)));
-  lines.push(row("Comment", rejoin(state.comment.trim(), `\n${MARGIN}`) + dataText(state)));
+  lines.push(row("Comment", rejoin(strip(state.comment), `\n${MARGIN}`) + dataText(state)));
   if (times) lines.push(row("Started", times.started), row("Duration", times.duration && `${times.duration} ms`));
   lines.push(`${style.code(color)}     Changes:   ${changesText}${style.code("reset")}`);
   if (state.warnings) {

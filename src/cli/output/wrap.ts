@@ -15,32 +15,37 @@ const BREAKS = new RegExp(
 );
 
 const expandTabs = (text: string): string =>
-  text.replace(/([^\t\r\n]*)\t/g, (_, run: string) => run + " ".repeat(8 - ([...run].length % 8)));
+  text.replace(/(?<![^\t\r\n])([^\t\r\n]*)\t/g, (_, run: string) => run + " ".repeat(8 - ([...run].length % 8)));
+
+/** How much of a word that is longer than a line goes into `room`: up to a hyphen, if it has one. */
+function cutAt(word: readonly string[], room: number): number {
+  const hyphen = word.slice(0, room).lastIndexOf("-");
+  return hyphen > 0 && word.slice(0, hyphen).some((character) => character !== "-") ? hyphen + 1 : room;
+}
 
 export function wrapText(text: string, width: number): string[] {
   const lines: string[] = [];
   let line: string[] = [];
-  const endLine = () => {
-    const finished = line.join("").replace(/ +$/, "");
-    if (finished) lines.push(finished);
+  const endLine = (isCut: boolean) => {
+    if (line.some((character) => character !== " "))
+      lines.push(isCut ? line.join("") : line.join("").replace(/ +$/, ""));
     line = [];
   };
-  for (const piece of expandTabs(text)
+  const pieces = expandTabs(text)
     .replace(/[\n-\r]/g, " ")
-    .split(BREAKS)) {
-    let rest = [...piece];
-    while (line.length + rest.length > width) {
-      if (rest.length > width) {
-        const room = width - line.length;
-        const hyphen = rest.slice(0, room).lastIndexOf("-");
-        const cut = rest.slice(0, Math.max(hyphen, 0)).some((character) => character !== "-") ? hyphen + 1 : room;
-        line.push(...rest.slice(0, cut));
-        rest = rest.slice(cut);
-      }
-      endLine();
+    .split(BREAKS);
+  for (const piece of pieces) {
+    const characters = [...piece];
+    let start = 0;
+    while (line.length + characters.length - start > width) {
+      const isCut = characters.length - start > width;
+      const count = isCut ? cutAt(characters.slice(start, start + width), width - line.length) : 0;
+      line.push(...characters.slice(start, start + count));
+      start += count;
+      endLine(isCut && piece[0] !== " ");
     }
-    if (line.length > 0 || lines.length === 0 || rest[0] !== " ") line.push(...rest);
+    if (line.length > 0 || lines.length === 0 || piece[0] !== " ") line.push(...characters.slice(start));
   }
-  endLine();
+  endLine(false);
   return lines;
 }
