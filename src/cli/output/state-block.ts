@@ -1,11 +1,12 @@
 // One state in the highstate outputter: as a block of labelled lines, or as one line.
+
+import { wrapText } from "../../formats/wrap.ts";
 import { strip } from "../../render/jinja/python/whitespace.ts";
 import { str } from "../../value/repr.ts";
 import { isDict, isTruthy, itemsOf } from "../../value/value.ts";
 import { rejoin } from "./lines.ts";
 import type { StateResult } from "./state-run.ts";
 import type { Color, Style } from "./style.ts";
-import { wrapText } from "./wrap.ts";
 
 /** Where the values of a block start. */
 export const MARGIN = " ".repeat(14);
