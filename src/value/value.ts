@@ -134,7 +134,10 @@ export function deepCopy(value: Value): Value {
   if (Array.isArray(value)) return value.map((item) => deepCopy(item));
   if (value instanceof Tuple) return new Tuple(value.items.map((item) => deepCopy(item)));
   if (!isDict(value)) return value;
-  const copy: Dict = new Map();
+  const copy = emptyLike(value);
   for (const [key, item] of value) copy.set(key, deepCopy(item));
   return copy;
 }
+
+/** A new dict of the same class, since an `OrderedDict` is written as YAML in another order than a plain one. */
+export const emptyLike = (map: Dict): Dict => new (map.constructor as MapConstructor)();
