@@ -11,6 +11,11 @@ export class Random {
     this.nextWord = seed === null ? secureWord : mersenneTwister(wordsOf(seedNumber(seed)));
   }
 
+  /** Salt hashes the seed of a sample or a shuffle first. */
+  static forSampling(seed: Value): Random {
+    return new Random(seed === null ? null : Bun.CryptoHasher.hash("sha512", str(seed), "hex"));
+  }
+
   /** From 0 to `bound - 1`, each as likely as the others. */
   below(bound: number): number {
     if (!Number.isSafeInteger(bound) || bound < 1) throw new Failure("The range to pick from is empty or too large.");

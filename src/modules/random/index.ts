@@ -83,13 +83,13 @@ const functions = {
     doc: "Some items of a list, in random order.",
     example: "'[a, b, c]' 2",
     args: { value: items, size: arg.integer("How many.", 0), seed },
-    run: (args) => new Random(args.seed).sample(args.value, args.size),
+    run: (args) => Random.forSampling(args.seed).sample(args.value, args.size),
   }),
   shuffle: defineFunction({
     doc: "The items of a list, in random order.",
     example: "'[a, b, c]'",
     args: { value: items, seed },
-    run: (args) => new Random(args.seed).sample(args.value, args.value.length),
+    run: (args) => Random.forSampling(args.seed).sample(args.value, args.value.length),
   }),
 };
 

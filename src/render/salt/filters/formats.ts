@@ -1,21 +1,47 @@
 // Filters that write values as YAML or JSON, and read them back.
-import { dumpJson, parseJson } from "../../../formats/json.ts";
+import { dumpJson, JsonFailure, parseJson } from "../../../formats/json.ts";
 import { dumpYaml } from "../../../formats/yaml/dump.ts";
 import { loadYaml, YamlFailure } from "../../../formats/yaml/load.ts";
 import { yamlDoubleQuote, yamlEncode, yamlSingleQuote } from "../../../formats/yaml/scalars.ts";
 import { Failure } from "../../../value/failure.ts";
 import { str } from "../../../value/repr.ts";
-import { isTruthy, numberOf, typeName, type Value } from "../../../value/value.ts";
+import {
+  type Dict,
+  emptyLike,
+  isDict,
+  isTruthy,
+  itemsOf,
+  numberOf,
+  typeName,
+  type Value,
+} from "../../../value/value.ts";
 import { checkPrintable, define, JinjaObject, Markup, textOf, toPlain, Undefined } from "../../jinja/index.ts";
+import { prettyText } from "../../jinja/python/pretty.ts";
 
-/** A value fit to be written out. Salt's `yaml` would write an undefined one as NULL, and hide the mistake. */
+/** A value fit to be written out. */
 function exported(value: Value): Value {
   checkPrintable(value);
   return toPlain(value);
 }
 
+/** Containers with nothing undefined in them are kept, so that those that repeat still become aliases. */
+function undefinedAsNone(value: Value, open = new Set<Value>()): Value {
+  if (value instanceof Undefined) return null;
+  const items = isDict(value) ? [...value.values()] : itemsOf(value);
+  if (!items || open.has(value)) return value;
+  open.add(value);
+  const replaced = items.map((item) => undefinedAsNone(item, open));
+  open.delete(value);
+  if (replaced.every((item, index) => item === items[index])) return value;
+  if (!isDict(value)) return replaced;
+  return [...value.keys()].reduce<Dict>((copy, key, index) => copy.set(key, replaced[index] ?? null), emptyLike(value));
+}
+
+/** As in Salt, and unlike in `json`, an undefined value is a null here. Formulas rely on it. */
 function yamlText(value: Value, flowStyle: Value): Markup {
-  const text = dumpYaml(exported(value), { flowStyle: flowStyle === null ? null : isTruthy(flowStyle) });
+  const text = dumpYaml(undefinedAsNone(exported(value)), {
+    flowStyle: flowStyle === null ? null : isTruthy(flowStyle),
+  });
   return new Markup(text.trim().replace(/\n\.\.\.$/, ""));
 }
 
@@ -52,10 +78,7 @@ export const tojson = define(
   },
 );
 
-export const python = define(
-  "value",
-  (value, context) => new Markup(str(context.filter("pprint")([value], new Map(), context))),
-);
+export const python = define("value", (value) => new Markup(prettyText(value)));
 
 /** An imported file stands for the text that it renders to. */
 function sourceText(value: Value): string {
@@ -64,16 +87,24 @@ function sourceText(value: Value): string {
   throw new Failure(`Only text can be loaded, and this is of type ${typeName(value)}.`);
 }
 
+/** Without the parser's excerpt, which would show the values that were put in. */
+const loadFailure = (format: string, { line, problem }: YamlFailure | JsonFailure): Failure =>
+  new Failure(`The ${format} that is loaded here is wrong on its line ${line}: ${problem}`);
+
 export const load_yaml = define("value", (value) => {
   try {
     return loadYaml(sourceText(value), "YAML");
   } catch (error) {
-    if (!(error instanceof YamlFailure)) throw error;
-    // The parser's excerpt would show the values that were put in, which may be secret.
-    throw new Failure(`The YAML that is loaded here is wrong on its line ${error.line}: ${error.problem}`);
+    throw error instanceof YamlFailure ? loadFailure("YAML", error) : error;
   }
 });
 
-export const load_json = define("value", (value) => parseJson(sourceText(value), "The JSON that is loaded here"));
+export const load_json = define("value", (value) => {
+  try {
+    return parseJson(sourceText(value));
+  } catch (error) {
+    throw error instanceof JsonFailure ? loadFailure("JSON", error) : error;
+  }
+});
 
 export const load_text = define("value", (value) => (value instanceof JinjaObject ? textOf(value) : value));

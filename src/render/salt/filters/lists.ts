@@ -25,6 +25,7 @@ import {
   unmarked,
   ValueSet,
 } from "../../jinja/index.ts";
+import { SetLike } from "../../jinja/python/set.ts";
 
 export const is_list = define("value", (value) => Array.isArray(value));
 export { is_list as list };
@@ -67,7 +68,9 @@ function distinct(items: readonly Value[]): Value[] {
 
 /** As in Salt, strings, tuples and generators give a set, and lists give a list. */
 const collected = (items: readonly Value[], ...operands: Value[]): Value =>
-  operands.every(isHashable) ? new ValueSet(items) : distinct(items);
+  operands.every((operand) => isHashable(operand) && !(operand instanceof SetLike))
+    ? new ValueSet(items)
+    : distinct(items);
 
 function select(from: Value, other: Value, isWanted: boolean): Value[] {
   const members = new Members(listOf(other));
@@ -147,9 +150,9 @@ export const flatten = define("data, levels: int = None, preserve_nulls: bool = 
 });
 
 export const random_sample = define("value: list, size: int, seed = None", (items, size, seed) =>
-  new Random(seed).sample(items, size),
+  Random.forSampling(seed).sample(items, size),
 );
 
 export const random_shuffle = define("value: list, seed = None", (items, seed) =>
-  new Random(seed).sample(items, items.length),
+  Random.forSampling(seed).sample(items, items.length),
 );

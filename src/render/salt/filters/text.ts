@@ -4,6 +4,8 @@ import { Failure } from "../../../value/failure.ts";
 import { str } from "../../../value/repr.ts";
 import { type Dict, Float, int, isDict, isInt, isTruthy, numberOf, type Value } from "../../../value/value.ts";
 import { define, JinjaObject, Undefined, ValueSet } from "../../jinja/index.ts";
+import { parseFloatText, parseInteger, truncate } from "../../jinja/python/numbers.ts";
+import { capitalize } from "../../jinja/python/string.ts";
 
 export const skip = define("data", () => "");
 
@@ -11,15 +13,12 @@ export const quote = define("txt", (text) => quoteShellWord(text === null ? "" :
 
 export const contains_whitespace = define("text: str", (text) => /\p{White_Space}/u.test(text));
 
-export const is_hex = define(
-  "value",
-  (value) => typeof value === "string" && /^\s*[-+]?(?:0x_?)?[\da-f]+(?:_[\da-f]+)*\s*$/i.test(value),
-);
+export const is_hex = define("value", (value) => typeof value === "string" && parseInteger(value, 16) !== undefined);
 
 export const to_bool = define("val", (value) => {
   if (typeof value === "string") return /^(?:yes|1|true)$/i.test(value);
   if (typeof value === "boolean" || isInt(value)) return Number(value) > 0;
-  const isMutable = Array.isArray(value) || isDict(value) || value instanceof ValueSet || value instanceof Undefined;
+  const isMutable = Array.isArray(value) || isDict(value) || value instanceof ValueSet;
   return isMutable && isTruthy(value);
 });
 
@@ -40,21 +39,15 @@ export const method_call = define(
   },
 );
 
-const DIGITS = "\\d+(?:_\\d+)*";
-const INTEGER = new RegExp(`^[-+]?${DIGITS}$`);
-const DECIMAL = new RegExp(`^[-+]?(?:${DIGITS}(?:\\.(?:${DIGITS})?)?|\\.${DIGITS})(?:e[-+]?${DIGITS})?$`, "i");
-
 /** An int or a float where the text is one, and otherwise the text. */
 function numberOrText(text: string): Value {
-  const word = text.trim();
-  if (INTEGER.test(word)) return int(BigInt(word.replace(/[_+]/g, "")));
-  if (DECIMAL.test(word)) return new Float(Number(word.replaceAll("_", "")));
-  return /^[-+]?(?:inf|infinity|nan)$/i.test(word) ? new Float(Number(word.replace(/inf.*/i, "Infinity"))) : text;
+  const float = parseFloatText(text);
+  return parseInteger(text, 10) ?? (float === undefined ? text : new Float(float));
 }
 
 export const to_num = define("text", (value) => {
   const number = numberOf(value);
-  if (number !== undefined) return typeof number === "bigint" ? number : int(BigInt(Math.trunc(number)));
+  if (number !== undefined) return typeof number === "bigint" ? number : truncate(number);
   if (typeof value === "string") return numberOrText(value);
   throw new Failure("Only text or a number can be made a number.");
 });
@@ -82,9 +75,7 @@ export const to_snake_case = define("camel_input: str", (text) =>
 export const to_camelcase = define("snake_input: str, uppercamel: bool = False", (text, isUpper) =>
   text
     .split("_")
-    .map((word, index) =>
-      index > 0 || isUpper ? word.toLowerCase().replace(/^./u, (first) => first.toUpperCase()) : word,
-    )
+    .map((word, index) => (index > 0 || isUpper ? capitalize(word) : word))
     .join(""),
 );
 
