@@ -6,6 +6,11 @@ import { plainValue } from "./yaml/plain.ts";
 export interface Arguments {
   positional: Value[];
   keywords: Dict;
+  /**
+   * Each keyword's whole word, and where in `positional` it would have stood. With these, a caller that knows the
+   * function can take `x=1; echo $x` as the positional argument that was meant.
+   */
+  keywordWords: Map<string, { index: number; text: string }>;
 }
 
 // A word with a line break inside is never a keyword, and `a==b` is a comparison.
@@ -13,17 +18,21 @@ const KEYWORD = /^([\p{L}\p{Nl}\p{No}_][\p{L}\p{N}_.-]*)=(?!=)([^\n]*)\n?$/u;
 
 /** The values of the keywords named in `noParse` stay text. */
 export function parseArguments(words: readonly string[], noParse: readonly string[] = []): Arguments {
-  const parsed: Arguments = { positional: [], keywords: new Map() };
+  const parsed: Arguments = { positional: [], keywords: new Map(), keywordWords: new Map() };
   for (const word of words) {
     const [, name, text = ""] = KEYWORD.exec(word) ?? [];
-    if (name === undefined) parsed.positional.push(typeArgument(word));
-    else parsed.keywords.set(name, noParse.includes(name) ? text : typeArgument(text));
+    if (name === undefined) {
+      parsed.positional.push(typeArgument(word));
+    } else {
+      parsed.keywords.set(name, noParse.includes(name) ? text : typeArgument(text));
+      parsed.keywordWords.set(name, { index: parsed.positional.length, text: word });
+    }
   }
   return parsed;
 }
 
 /** Text that YAML would lose or mangle: blanks, document marks, lone indicators, `1_000`, and several lines. */
-const KEPT_AS_TYPED = /^\s*(?:---|\.\.\.)?\s*$|^[|!]$|^\s*\d*_[\d_]*\s*$|[\t\r\n]/;
+const KEPT_AS_TYPED = /^\s*(?:(?:---|\.\.\.)\s*)?$|^[|!]$|^\s*\d*_[\d_]*\s*$|[\t\r\n]/;
 
 /** Printable ASCII that opens no YAML structure. Most arguments are such, and need no parser. */
 const ONE_SCALAR = /^(?!--- |\.\.\. )(?:[\w/.~$(+]|-(?=[!-~]))[ -~]*$/;

@@ -14,7 +14,10 @@ export const fnmatch = (text: string, pattern: string): boolean => compileFnmatc
 
 export function compileFnmatch(pattern: string): (text: string) => boolean {
   if (!hasWildcard(pattern)) return (text) => text === pattern;
-  const steps = Array.from(pattern.matchAll(TOKEN), ([token, negation, members]): Step => {
+  // No set reaches past the last `]`, which spares each unclosed `[` a search to the end.
+  const setsEnd = pattern.lastIndexOf("]") + 1;
+  const tokens = [...pattern.slice(0, setsEnd).matchAll(TOKEN), ...pattern.slice(setsEnd).matchAll(/./gsu)];
+  const steps = tokens.map(([token, negation, members]): Step => {
     if (members !== undefined) return setStep(members, negation === "!");
     if (token === "*") return ANY_RUN;
     const wanted = codeOf(token);

@@ -83,15 +83,20 @@ class Parser {
   private string(): string {
     const { text } = this;
     const start = this.at++;
-    let hasEscapes = false;
-    for (this.skip(ORDINARY_RUN); text[this.at] !== '"'; this.skip(ORDINARY_RUN)) {
+    this.skip(ORDINARY_RUN);
+    if (text[this.at] === '"') return text.slice(start + 1, this.at++);
+    let end = this.at;
+    while (end < text.length && text[end] !== '"') end += text[end] === "\\" ? 2 : 1;
+    try {
+      const value: string = JSON.parse(text.slice(start, end + 1));
+      this.at = end + 1;
+      return value;
+    } catch {
+      while (this.skip(ESCAPE)) this.skip(ORDINARY_RUN);
       if (this.at === text.length) throw this.failure("this string is never closed", start);
-      if (text[this.at] !== "\\") throw this.failure("a line break or control character in a string must be escaped");
-      if (!this.skip(ESCAPE)) throw this.failure("there is no such backslash escape");
-      hasEscapes = true;
+      const isEscape = text[this.at] === "\\";
+      throw this.failure(isEscape ? "there is no such escape" : "a line break or control character needs an escape");
     }
-    this.at++;
-    return hasEscapes ? JSON.parse(text.slice(start, this.at)) : text.slice(start + 1, this.at - 1);
   }
 
   private number(): Value | undefined {

@@ -1,14 +1,26 @@
-// The parts of a Python pattern that match one character, as source for a RegExp with the `v` flag.
+// The parts of a Python pattern that match one character, as source for a RegExp with the `u` flag.
 import { foldsAscii, REGEX_FLAGS } from "./flags.ts";
 import type { Scanner } from "./scanner.ts";
 
+/** Stands in for the members of Unicode's `\W`, which have no short list. */
+const NOT_WORD = "<not word>";
+
+/** The members of each category, to go between brackets. */
 const CATEGORIES = {
-  d: { ascii: "0-9", unicode: "\\p{Nd}" },
-  s: { ascii: "\\t-\\r ", unicode: "\\t-\\r\\x1c-\\x1f\\x85\\p{Z}" },
-  w: { ascii: "A-Za-z0-9_", unicode: "\\p{L}\\p{N}_" },
+  d: { ascii: "\\d", unicode: "\\p{Nd}" },
+  D: { ascii: "\\D", unicode: "\\P{Nd}" },
+  s: { ascii: "\\t-\\r ", unicode: "\\p{White_Space}\\x1c-\\x1f" },
+  S: {
+    ascii: "\\0-\\x08\\x0e-\\x1f!-\\u{10ffff}",
+    unicode:
+      "\\0-\\x08\\x0e-\\x1b!-\\x84\\x86-\\x9f\\xa1-\\u167f\\u1681-\\u1fff\\u200b-\\u2027\\u202a-\\u202e" +
+      "\\u2030-\\u205e\\u2060-\\u2fff\\u3001-\\u{10ffff}",
+  },
+  w: { ascii: "\\w", unicode: "\\p{L}\\p{N}_" },
+  W: { ascii: "\\W", unicode: NOT_WORD },
 };
 
-export const CONTROL_ESCAPES: ReadonlyMap<string, string> = new Map(
+const CONTROL_ESCAPES: ReadonlyMap<string, string> = new Map(
   Object.entries({ a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v", "\\": "\\" }),
 );
 
@@ -24,29 +36,39 @@ const membersOf = (category: keyof typeof CATEGORIES, flags: number): string =>
 
 export const wordCharacter = (flags: number): string => `[${membersOf("w", flags)}]`;
 
-/** Reads `\d`, `\s`, `\w` or one of their opposites. */
-export function readCategory(scanner: Scanner, flags: number): string | undefined {
+/** Reads `\d`, `\s`, `\w` or one of their opposites, and gives its members. */
+function readCategory(scanner: Scanner, flags: number): string | undefined {
   const letter = scanner.take(/\\([dsw])/iy)?.[1];
-  if (letter === undefined) return undefined;
-  const category = letter.toLowerCase() as keyof typeof CATEGORIES;
-  return `[${letter === category ? "" : "^"}${membersOf(category, flags)}]`;
+  return letter === undefined ? undefined : membersOf(letter as keyof typeof CATEGORIES, flags);
 }
 
-export function readLiteral(scanner: Scanner, flags: number): string {
+/** Reads a category, an escape or a character that stands for itself. */
+export function readCharacter(scanner: Scanner, flags: number): string {
+  const members = readCategory(scanner, flags);
+  if (members !== undefined) return setSource(members, false);
   const code = readCode(scanner);
   return foldsAscii(flags) ? `[${rangeSource(code, code, flags)}]` : codeSource(code);
+}
+
+/** Nested sets would say this directly, but the engine takes many milliseconds to compile each. */
+function setSource(members: string, negated: boolean): string {
+  if (!members.includes(NOT_WORD)) return `[${negated ? "^" : ""}${members}]`;
+  const word = CATEGORIES.w.unicode;
+  const others = members.replaceAll(NOT_WORD, "");
+  if (others === "") return `[${negated ? "" : "^"}${word}]`;
+  return negated ? `(?:(?![${others}])[${word}])` : `(?:[^${word}]|(?=[${word}])[${others}])`;
 }
 
 /** Reads what follows the `[` of a set. A `]` that comes first is a member. */
 export function readSet(scanner: Scanner, flags: number): string {
   const start = scanner.at - 1;
-  const negation = scanner.skip("^") ? "^" : "";
+  const negated = scanner.skip("^");
   let members = "";
   do {
     if (scanner.isDone) throw scanner.failure("a [ is never closed", start);
     members += readMember(scanner, flags);
   } while (!scanner.skip("]"));
-  return `[${negation}${members}]`;
+  return setSource(members, negated);
 }
 
 function readMember(scanner: Scanner, flags: number): string {

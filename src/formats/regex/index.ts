@@ -150,21 +150,31 @@ export class PythonRegex {
       const longer = this.run(this.advancing, text, end);
       if (longer) return longer;
     }
+    if (end === text.length) return null;
     return this.run(this.anywhere, text, end + ((text.codePointAt(end) ?? 0) > 0xffff ? 2 : 1));
   }
 
   private run(regex: RegExp, text: string, from: number): RegexMatch | null {
     regex.lastIndex = from;
     const found = regex.exec(text);
-    return found && new RegexMatch(found, this.translation);
+    if (!found) throw this.failure(`it needs too much backtracking on this text of ${text.length} characters.`);
+    return found.groups?.none === undefined ? new RegexMatch(found, this.translation) : null;
   }
 
+  /** The engine reports no match when it gives up. With `none` as a last resort, that cannot pass for a real miss. */
   private compile(mode: "g" | "y", before = "", after = ""): RegExp {
     const { source, ignoreCase } = this.translation;
     try {
-      return new RegExp(`${before}(?:${source})${after}`, `v${mode}${ignoreCase ? "i" : ""}`);
+      return new RegExp(
+        `${before}(?:${source})${after}|${mode === "g" ? "$" : ""}(?<none>)`,
+        `u${mode}${ignoreCase ? "i" : ""}`,
+      );
     } catch (error) {
-      throw new RegexFailure(`The regular expression ${repr(this.pattern)} cannot be used: ${messageOf(error)}`);
+      throw this.failure(messageOf(error));
     }
+  }
+
+  private failure(problem: string): RegexFailure {
+    return new RegexFailure(`The regular expression ${repr(this.pattern)} cannot be used: ${problem}`);
   }
 }

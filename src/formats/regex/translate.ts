@@ -1,6 +1,6 @@
-// Turns a Python pattern into source for a RegExp with the `v` flag. Python's group N becomes the named group gN.
+// Turns a Python pattern into source for a RegExp with the `u` flag. Python's group N becomes the named group gN.
 import { DEPTH_MAX } from "../../value/codec.ts";
-import { readCategory, readLiteral, readSet, wordCharacter } from "./characters.ts";
+import { readCharacter, readSet, wordCharacter } from "./characters.ts";
 import { flagsOf, foldsUnicode, KNOWN_FLAGS, REGEX_FLAGS } from "./flags.ts";
 import { Scanner } from "./scanner.ts";
 
@@ -139,7 +139,7 @@ class Translator {
     // Three octal digits are a character.
     const number = scanner.take(/\\(?![0-7]{3})([1-9]\d?)/y)?.[1];
     if (number !== undefined) return this.reference(Number(number), start);
-    return character(readCategory(scanner, flags) ?? readLiteral(scanner, flags));
+    return character(readCharacter(scanner, flags));
   }
 
   private group(start: number): Piece {

@@ -169,7 +169,9 @@ class Builder {
       throw this.source.failure(event.tagStart, problem);
     }
     const content = event.type === EVENT_ID.SCALAR ? this.text(event) : this.container(event, depth);
-    if (!read) return typeof content === "string" ? this.plain(content, isKey) : content;
+    // A bare `!` asks for the type that the text would have without quotes.
+    const hasText = event.type === EVENT_ID.SCALAR && event.valueStart !== ABSENT;
+    if (!read) return hasText ? this.plain(str(content), isKey) : content;
     const value = read(content);
     if (value === undefined) throw this.source.failure(event.tagStart, `This value does not fit its tag ${written}.`);
     return value;

@@ -20,7 +20,7 @@ export const loadOrderedYaml = (text: string, name: string, lines?: YamlLines): 
   load(text, name, { lines, newDict: () => new OrderedDict() });
 
 function load(text: string, name: string, options: BuildOptions): Value {
-  const source = new YamlSource(text.replace(/^\ufeff/, "").replace(/\r\n?|\x85/g, "\n"), name);
+  const source = new YamlSource(text.replace(/^\ufeff/gm, "").replace(/\r\n?|\x85/g, "\n"), name);
   const unprintable = UNPRINTABLE.exec(source.text);
   if (unprintable) {
     const code = unprintable[0].charCodeAt(0).toString(16).toUpperCase().padStart(4, "0");

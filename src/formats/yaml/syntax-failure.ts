@@ -18,7 +18,8 @@ const CAUSES: readonly (readonly [RegExp, string])[] = [
     "Double quotes allow no such backslash escape. Use \\\\ or single quotes.",
   ],
   [/^a line break is expected/, "Text that starts with | or > needs quotes; a block of text starts on the next line."],
-  [/^name of an (alias|anchor)/, "Text that starts with * or & needs quotes."],
+  [/^name of an anchor/, "Text that starts with * or & needs quotes. An anchor's name has letters, digits, _ and -."],
+  [/^a key is missing/, "There is no key before this colon. If a template gives the key, it came out empty."],
   [/^nesting exceeded/, `The data nests deeper than ${DEPTH_MAX} levels.`],
 ];
 
