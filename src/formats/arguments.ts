@@ -6,6 +6,9 @@ import { plainValue } from "./yaml/plain.ts";
 export interface Arguments {
   positional: Value[];
   keywords: Dict;
+}
+
+export interface ParsedArguments extends Arguments {
   /**
    * Each keyword's whole word, and where in `positional` it would have stood. With these, a caller that knows the
    * function can take `x=1; echo $x` as the positional argument that was meant.
@@ -17,8 +20,8 @@ export interface Arguments {
 const KEYWORD = /^([\p{L}\p{Nl}\p{No}_][\p{L}\p{N}_.-]*)=(?!=)([^\n]*)\n?$/u;
 
 /** The values of the keywords named in `noParse` stay text. */
-export function parseArguments(words: readonly string[], noParse: readonly string[] = []): Arguments {
-  const parsed: Arguments = { positional: [], keywords: new Map(), keywordWords: new Map() };
+export function parseArguments(words: readonly string[], noParse: readonly string[] = []): ParsedArguments {
+  const parsed: ParsedArguments = { positional: [], keywords: new Map(), keywordWords: new Map() };
   for (const word of words) {
     const [, name, text = ""] = KEYWORD.exec(word) ?? [];
     if (name === undefined) {
