@@ -5,7 +5,7 @@ import { minionConfig } from "../config/minion.ts";
 import { dumpJson } from "../formats/json.ts";
 import { loadYaml } from "../formats/yaml/load.ts";
 import { distributionGrains } from "../host/grains/distribution.ts";
-import { systemGrains } from "../host/grains/system.ts";
+import { processGrains, systemGrains } from "../host/grains/system.ts";
 import { Logger } from "../host/log.ts";
 import { systemText } from "../host/system-file.ts";
 import { readText } from "../host/text-file.ts";
@@ -29,6 +29,7 @@ const lintFlags = {
   pillar: flag.value("--pillar=FILE", pathArg("Pillar data as YAML or JSON.")),
   pillarRoot: flag.value("--pillar-root=DIR", pathArg("A pillar tree to compile. --pillar is merged over it.")),
   fileRoot: flag.values("--file-root=DIR", arg.string("A further root of the tree, such as a formula.")),
+  ignore: flag.values("--ignore=GLOB", arg.string("Paths to leave out of the tree, such as 'test/*'.")),
   id: flag.value("--id=NAME", arg.string("The minion's name; by default the `id` grain, or else `minion`.").optional()),
   out: flag.value("--out, --output=text|json", arg.oneOf("The form of the report.", ["text", "json"]).default("text")),
   strict: flag.switch("--strict", "Exit with 1 for warnings too."),
@@ -80,7 +81,8 @@ function offlineContext(root: string, flags: FlagValues<typeof lintFlags>) {
   const id = flags.id ?? str(given.get("id") ?? "minion");
   const [host = id, ...domain] = id.split(".");
   const names = { host, nodename: host, domain: domain.join("."), fqdn: id };
-  const grains = new Map([...dict({ ...distributionGrains(systemText), ...systemGrains(), ...names }), ...given]);
+  const own = dict({ ...distributionGrains(systemText), ...systemGrains(), ...processGrains(), ...names });
+  const grains = new Map([...own, ...given]);
   const rootsOf = (...folders: string[]) => dict({ base: folders.map(existing) });
   const config = minionConfig(
     dict({
@@ -88,6 +90,7 @@ function offlineContext(root: string, flags: FlagValues<typeof lintFlags>) {
       file_client: "local",
       file_roots: rootsOf(root, ...flags.fileRoot),
       pillar_roots: flags.pillarRoot === undefined ? rootsOf() : rootsOf(flags.pillarRoot),
+      file_ignore_glob: [...flags.ignore],
       gpg_decrypt: false,
       __cli: "salt-call",
     }),

@@ -35,7 +35,7 @@ export const problemText = ({ place, message, includedFrom = [] }: Problem): str
   [located(place, message), ...includedFrom.map((include) => `  included from ${placeText(include)}`)].join("\n");
 
 export class Problems {
-  readonly all: Problem[] = [];
+  all: Problem[] = [];
   private suggestionsLeft = limits.stateSuggestionsMax;
 
   error(kind: ProblemKind, message: string, locate: Locate, origin?: Origin): void {
@@ -48,6 +48,13 @@ export class Problems {
 
   of(severity: Problem["severity"]): Problem[] {
     return this.all.filter((problem) => problem.severity === severity);
+  }
+
+  /** Removes and returns the warnings, for a caller that will show them. */
+  takeWarnings(): Problem[] {
+    const warnings = this.of("warning");
+    this.all = this.of("error");
+    return warnings;
   }
 
   /** Each suggestion scans every known name, so a tree with thousands of mistakes gets only the first few. */

@@ -23,7 +23,9 @@ const isStray = (definition: StateDefinition, key: Value): boolean =>
 
 /** The arguments that neither the state nor the engine takes. */
 export const strayArguments = (chunk: Chunk, definition: StateDefinition): Value[] =>
-  [...chunk.args.keys()].filter((key) => isStray(definition, key) && !takesAny(definition));
+  [...chunk.args.keys()].filter(
+    (key) => isStray(definition, key) && !(definition.expectsExtra?.(str(key), chunk.args) ?? takesAny(definition)),
+  );
 
 export function strayArgumentText(chunk: Chunk, definition: StateDefinition, key: Value, problems: Problems): string {
   const hint = problems.suggest(str(key), () => [...Object.keys(definition.args), ...[...GLOBAL_ARGUMENTS].map(str)]);

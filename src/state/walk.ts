@@ -1,7 +1,7 @@
 // Visits each chunk after all that it depends on. It keeps its own stack, so a chain may have any length.
 import { limits } from "../config/limits.ts";
 import { type Chunk, chunkText } from "./compile/chunks.ts";
-import type { Dangling, Edge, EdgeKind, Graph } from "./graph.ts";
+import type { Dangling, EdgeKind, Graph } from "./graph.ts";
 
 /** A state's turn to run, or the dry run that tells a `prereq` whether the state is going to change. */
 export interface Turn {
@@ -9,9 +9,15 @@ export interface Turn {
   readonly isForecast: boolean;
 }
 
+/** The turns that one kind of requisite waits for. */
+export interface Wait {
+  readonly kind: EdgeKind;
+  readonly turns: readonly Turn[];
+}
+
 export interface Visitor {
-  /** Every turn that the edges lead to has been visited. */
-  ready(turn: Turn, edges: readonly Edge[]): void;
+  /** Every turn that it waits for has been visited. */
+  ready(turn: Turn, waits: readonly Wait[]): void;
   dangling(turn: Turn, dangling: readonly Dangling[]): void;
   /** The turn closes a cycle, which the message shows. */
   cyclic(turn: Turn, message: string): void;
@@ -20,7 +26,7 @@ export interface Visitor {
 
 interface Frame {
   readonly turn: Turn;
-  readonly edges: readonly Edge[];
+  readonly waits: readonly Wait[];
   /** Those still to visit, last first. */
   readonly awaited: Turn[];
 }
@@ -39,15 +45,15 @@ export class Walk {
   /** The place in the stack of each turn that has begun. */
   private readonly depths = new Map<Turn, number>();
   private readonly stack: Frame[] = [];
+  /** Runs that a forecast cannot wait for, because they come after the state that asked for the forecast. */
+  private readonly premature = new Set<Turn>();
 
   constructor(
     private readonly graph: Graph,
     private readonly visitor: Visitor,
   ) {}
 
-  /** The turn of `chunk` that a requisite of this kind waits for. */
-  turnOf(chunk: Chunk, kind?: EdgeKind): Turn {
-    const isForecast = kind === "prereq";
+  turnOf(chunk: Chunk, isForecast = false): Turn {
     return (isForecast ? this.forecasts : this.runs).getOrInsert(chunk.tag, { chunk, isForecast });
   }
 
@@ -55,31 +61,65 @@ export class Walk {
     const { stack, visitor } = this;
     if (!visitor.isStopped()) this.begin(this.turnOf(chunk));
     for (let frame = stack.at(-1); frame && !visitor.isStopped(); frame = stack.at(-1)) {
-      const next = frame.awaited.pop();
-      const depth = (next && this.depths.get(next)) ?? VISITED;
-      if (next && depth === VISITED) {
-        this.begin(next);
+      const { turn, waits, awaited } = frame;
+      const wanted = awaited.pop();
+      if (!wanted) {
+        const settled = ({ kind, turns }: Wait) => ({ kind, turns: turns.map((one) => this.standIn(turn, one)) });
+        visitor.ready(turn, turn.isForecast ? waits.map(settled) : waits);
+        this.end(turn);
         continue;
       }
-      if (next) visitor.cyclic(frame.turn, this.cycleText(depth, next));
-      else visitor.ready(frame.turn, frame.edges);
-      this.depths.set(frame.turn, VISITED);
-      stack.pop();
+      const next = this.standIn(turn, wanted);
+      const depth = this.depths.get(next);
+      if (depth === undefined) this.begin(next);
+      else if (depth !== VISITED && !this.retreatToForecast(depth, next)) {
+        visitor.cyclic(turn, this.cycleText(depth, next));
+        this.end(turn);
+      }
     }
   }
 
   private begin(turn: Turn): void {
     if (this.depths.has(turn)) return;
-    const { edges: all, dangling } = this.graph.edges(turn.chunk);
+    const { edges, dangling } = this.graph.edges(turn.chunk);
     if (dangling.length > 0) {
       this.depths.set(turn, VISITED);
       this.visitor.dangling(turn, dangling);
       return;
     }
-    const edges = turn.isForecast ? all.filter(({ kind }) => kind !== "prerequired") : all;
-    const awaited = edges.flatMap(({ kind, targets }) => targets.map((target) => this.turnOf(target, kind)));
+    const waits = edges
+      .filter(({ kind }) => !turn.isForecast || kind !== "prerequired")
+      .map(({ kind, targets }) => ({ kind, turns: targets.map((target) => this.turnOf(target, kind === "prereq")) }));
     this.depths.set(turn, this.stack.length);
-    this.stack.push({ turn, edges, awaited: awaited.reverse() });
+    this.stack.push({ turn, waits, awaited: waits.flatMap(({ turns }) => turns).reverse() });
+  }
+
+  private end(turn: Turn): void {
+    this.depths.set(turn, VISITED);
+    this.stack.pop();
+  }
+
+  /** A forecast makes do with the forecast of a state that cannot run yet. */
+  private standIn(waiter: Turn, turn: Turn): Turn {
+    const isPremature = waiter.isForecast && this.premature.has(turn) && this.depths.get(turn) !== VISITED;
+    return isPremature ? this.turnOf(turn.chunk, true) : turn;
+  }
+
+  /**
+   * A loop is no cycle if a forecast in it waits for a run, as when one target of a `prereq` requires another.
+   * The runs begun since that forecast are then put off. False if the loop from `depth` to `next` is a true cycle.
+   */
+  private retreatToForecast(depth: number, next: Turn): boolean {
+    const index = this.stack.findLastIndex(({ turn }, at) => turn.isForecast || at < depth);
+    const awaitedRun = this.stack[index + 1]?.turn ?? next;
+    if (index < depth || awaitedRun.isForecast) return false;
+    for (const { turn } of this.stack.splice(index + 1)) {
+      this.depths.delete(turn);
+      this.premature.add(turn);
+    }
+    this.premature.add(awaitedRun);
+    this.stack[index]?.awaited.push(awaitedRun);
+    return true;
   }
 
   private cycleText(depth: number, first: Turn): string {

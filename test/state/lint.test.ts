@@ -40,14 +40,17 @@ c:
     - version: {{ "3006.10" }}
 {% if false %}{{ salt['boto_vpc.describe']() }}{% endif %}
 `,
+    "salt/filter.sls": "a: {{ 1 | unheard_of }}",
+    "salt/test/pillar.sls": "not: states",
     "salt/python.sls": "#!py\ndef run(): pass",
     "salt/undefined.sls": "\na: {{ nowhere }}",
     "salt/_modules/own.py": "",
   });
-  expect(await lint(tree)).toMatchObject({
+  expect(await lint(tree, "--ignore=test/*")).toMatchObject({
     status: 1,
     found: [
       "_modules/own.py:null warning function",
+      "filter.sls:1 error render",
       "python.sls:null error render",
       "site.sls:1 error function",
       "site.sls:4 warning argument",
@@ -61,6 +64,7 @@ c:
       states: ["teapot.brewed"],
       arguments: ["test.configurable_test_state: coment"],
       functions: ["boto_vpc.describe"],
+      filters: ["unheard_of"],
       renderers: ["py"],
       python_modules: ["_modules/own.py"],
     },

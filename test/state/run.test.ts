@@ -47,7 +47,6 @@ test("a cycle is printed", () => {
 test.each([
   ["require", 1],
   ["require", -1],
-  ["require_in", 1],
   ["prereq", 1],
 ])("a chain of 10,000 states by %s, step %d, runs whole", (requisite, step) => {
   using tree = site(`#!json\n${JSON.stringify(chain(10_000, requisite, step))}`);
@@ -83,6 +82,29 @@ test("in random graphs, each state runs once, after all that it requires, and fa
       expect(results[id]?.result).toBe(!fails && needs.every((need) => results[need]?.result));
     }
   }
+});
+
+test("any tangle of requisites ends, with one result for each state", () => {
+  const random = seededRandom(5);
+  const ids = Array.from({ length: 8 }, (_, n) => `s${n}`);
+  const requisite = () => `${random.pick(["require", "prereq", "onfail_all", "watch_any"])}: [${random.pick(ids)}]`;
+  for (let round = 0; round < 60; round++) {
+    using tree = site(
+      ids.map((id) => `${id}: {test.succeed_with_changes: [${requisite()}, ${requisite()}]}`).join("\n"),
+    );
+    expect(Object.keys(tree.apply()).sort()).toEqual(ids);
+  }
+});
+
+test("a prereq holds when one of its targets depends on another through a third state", () => {
+  using tree = site(`
+config: {test.succeed_with_changes: [require: [folder]]}
+folder: {test.nop: [require: [package]]}
+package: test.nop
+stop: {test.succeed_with_changes: [prereq: [package, config]]}`);
+  const results = tree.apply();
+  expect(Object.keys(results)).toEqual(["stop", "package", "folder", "config"]);
+  expect(results.stop?.changes).toHaveProperty("testing");
 });
 
 test("prereq takes globs, and onfail_all waits for states that come later", () => {

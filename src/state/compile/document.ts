@@ -1,7 +1,7 @@
 // Reads one rendered SLS into declarations, and says where its shape is wrong.
 import type { Place } from "../../value/failure.ts";
 import { repr, str } from "../../value/repr.ts";
-import { type Dict, isDict, itemsOf, typeName, type Value } from "../../value/value.ts";
+import { type Dict, equals, isDict, itemsOf, typeName, type Value } from "../../value/value.ts";
 import { ALL_REQUISITES, referenceOf } from "../keywords.ts";
 import type { Locate, Origin, Problems } from "../problems.ts";
 import type { Argument, Block, Declaration } from "./high.ts";
@@ -83,7 +83,8 @@ export class DocumentReader {
         body.get(key),
         body === given ? this.at(body, key) : locate,
       );
-      if (!declaration) continue;
+      // A file that holds data and not states would otherwise give an error for each of its lines.
+      if (!declaration) break;
       const { module, fun } = declaration;
       if (block.declarations.has(module)) {
         this.error(`The ID '${id}' has two '${module}' states. Give each its own ID.`, declaration.locate);
@@ -123,7 +124,7 @@ export class DocumentReader {
       if (!isDict(item)) continue;
       for (const [name, value] of item) {
         const locateArgument = item.size === 1 ? this.at(list, index) : this.at(item, name);
-        if (args.has(name)) {
+        if (!equals(args.get(name)?.value ?? value, value)) {
           const message = `The state '${id}' has '${str(name)}' twice. Only the last counts.`;
           this.problems.warning("argument", message, locateArgument, origin);
         }

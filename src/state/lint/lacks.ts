@@ -1,9 +1,9 @@
 // What a tree needs and saltbox does not have, found by reading its files, so that branches not taken count too.
 import type { Context } from "../../declare/context.ts";
 import type { Place } from "../../value/failure.ts";
-import type { Problems } from "../problems.ts";
+import type { Problem, Problems } from "../problems.ts";
 
-export const LACK_KINDS = ["states", "arguments", "functions", "renderers", "python_modules"] as const;
+export const LACK_KINDS = ["states", "arguments", "functions", "filters", "renderers", "python_modules"] as const;
 
 export type Lacks = Record<(typeof LACK_KINDS)[number], Set<string>>;
 
@@ -44,6 +44,14 @@ export function scanFiles(
     problems.warning("function", `There is no function '${name}'.${hint}`, () => place);
   }
   return uses;
+}
+
+/** Only a render can tell a filter from other text, so a missing one is known by its error. */
+export function noteMissingFilters(problems: readonly Problem[], lacks: Lacks): void {
+  for (const { message } of problems) {
+    const name = /^There is no filter named '([^']+)'/.exec(message)?.[1];
+    if (name) lacks.filters.add(name);
+  }
 }
 
 function* functionsNamedIn(text: string): Generator<[name: string, line: number]> {

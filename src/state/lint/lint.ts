@@ -11,7 +11,7 @@ import { matchTop } from "../compile/top.ts";
 import { nowhere, type Problem, Problems, problemText } from "../problems.ts";
 import { PillarFailure, Session } from "../session.ts";
 import { checkCall, checkRequisites } from "./chunks.ts";
-import { type Lacks, noLacks, scanFiles } from "./lacks.ts";
+import { type Lacks, noLacks, noteMissingFilters, scanFiles } from "./lacks.ts";
 import { offlineRegistry } from "./offline.ts";
 
 export interface LintReport {
@@ -54,6 +54,7 @@ export class Linter {
     }
     this.reportSkipped(uses);
     const problems = inReadingOrder([...this.problems.all, ...found]);
+    noteMissingFilters(problems, this.lacks);
     return { problems, lacks: this.lacks, slsCount: this.rendered.size, stateCount: this.tags.size };
   }
 

@@ -5,37 +5,40 @@ import type { Value } from "../../value/value.ts";
 
 /** Listing what is safe, not what is unsafe, keeps a new function from running until someone has looked at it. */
 const HARMLESS = `
-  config.* defaults.* hashutil.* log.* match.* slsutil.* sys.*
-  cp.list_* cp.get_file_str cp.hash_file environ.get environ.item environ.items environ.has_value
-  file.basename file.dirname file.join file.normpath file.*_exists file.is_* file.get_[gmu]* file.read file.readdir
-  file.readlink file.search file.contains* file.stats
+  config.* defaults.* hashutil.* log.* match.* netaddress.* random.* slsutil.* sys.*
+  cp.envs cp.list_* cp.get_file_str cp.hash_file cp.stat_file environ.get environ.item environ.items environ.has_value
+  file.basename file.dirname file.join file.normpath file.*_exists file.is_* file.get_[ghmu]* file.read
+  file.readdir file.readlink file.search file.contains* file.stats file.check_hash
   grains.get grains.item grains.items grains.ls grains.filter_by grains.has_value grains.equals grains.fetch
-  pillar.get pillar.fetch pillar.item pillar.items pillar.keys pillar.ls pillar.raw pillar.filter_by pillar.obfuscate
-  network.calc_net network.convert_cidr network.*in_subnet network.is_* network.ip_addrs* network.interface*
-  cmd.which cmd.which_bin cmd.has_exec group.info user.info user.list_* pkg.version_cmp random.* status.time
-  test.arg test.echo test.false test.ping test.true test.version
+  pillar.get pillar.fetch pillar.item pillar.items pillar.data pillar.keys pillar.ls pillar.raw pillar.filter_by
+  network.calc_net network.convert_cidr network.*subnet* network.is_* network.ip*addrs* network.interface*
+  network.reverse_ip cmd.which cmd.which_bin cmd.has_exec group.info user.info user.list_groups pkg.version_cmp
+  status.time test.arg test.echo test.false test.ping test.true test.version
 `;
 
-export function harmlessFunctions(): (name: string) => boolean {
-  const patterns = HARMLESS.trim().split(/\s+/).map(compileFnmatch);
-  return (name) => patterns.some((fits) => fits(name));
-}
+/** These are harmless only for a local or `salt://` path. */
+const READS_ADDRESSES = /^(cp\.|slsutil\.renderer$)/;
+const isRemote = (value: Value): boolean => typeof value === "string" && /^(?!salt:|file:)\w+:\/\//.test(value);
 
 /** What a call that is not made gives, so that the template can go on. */
 const STAND_IN: Value = "";
 
 export function offlineRegistry(registry: Registry, onSkipped: (name: string) => void): Registry {
-  const isHarmless = harmlessFunctions();
+  const patterns = HARMLESS.trim().split(/\s+/).map(compileFnmatch);
   return {
     ...registry,
     findFunction(name) {
       const definition = registry.findFunction(name);
-      if (!definition || isHarmless(name)) return definition;
-      const call = () => {
-        onSkipped(name);
-        return STAND_IN;
+      if (!definition) return undefined;
+      return {
+        ...definition,
+        call(positional, keywords, context) {
+          const fetches = READS_ADDRESSES.test(name) && [...positional, ...keywords.values()].some(isRemote);
+          if (!fetches && patterns.some((fits) => fits(name))) return definition.call(positional, keywords, context);
+          onSkipped(name);
+          return STAND_IN;
+        },
       };
-      return { ...definition, call };
     },
   };
 }

@@ -85,6 +85,10 @@ export class ParallelStates {
     }
   }
 
+  waitForAll(): void {
+    this.waitUntil(() => false);
+  }
+
   /** Hands over the replies that have come. */
   collect(waitMs = 0): void {
     if (this.running.size === 0) return;

@@ -6,12 +6,12 @@ import { explain } from "../../value/failure.ts";
 import { type Dict, dict, isTruthy } from "../../value/value.ts";
 import type { Chunk } from "../compile/chunks.ts";
 import { disabledPatterns } from "../disabled.ts";
-import { type Dangling, type Edge, Graph } from "../graph.ts";
+import { type Dangling, Graph } from "../graph.ts";
 import { CONDITIONS } from "../keywords.ts";
 import { located, problemText } from "../problems.ts";
 import type { Session } from "../session.ts";
 import { stateNameOf, strayArguments, strayArgumentText, unknownStateText } from "../signature.ts";
-import { type Turn, type Visitor, Walk } from "../walk.ts";
+import { type Turn, type Visitor, type Wait, Walk } from "../walk.ts";
 import { sendStateEvent } from "./events.ts";
 import { heldByRequisites, watchTriggers } from "./gate.ts";
 import { findListeners, listenErrorOf } from "./listen.ts";
@@ -42,7 +42,7 @@ export class Runner implements Visitor {
     this.walk = new Walk(this.graph, this);
     this.disabled = disabledPatterns(this.context.grains);
     const withStates = new Set(chunks.map(({ sls }) => sls));
-    for (const warning of session.problems.of("warning")) {
+    for (const warning of session.problems.takeWarnings()) {
       const sls = withStates.has(warning.sls) ? warning.sls : chunks[0]?.sls;
       this.compileWarnings.getOrInsert(sls, []).push(problemText(warning));
     }
@@ -63,7 +63,10 @@ export class Runner implements Visitor {
   runOnly(chunks: readonly Chunk[]): Dict {
     if (!this.isMock) prefetchSources(chunks, this.context);
     for (const chunk of chunks) this.walk.reach(chunk);
-    this.parallel?.waitUntil(() => false);
+    this.parallel?.waitForAll();
+    for (const unshown of this.compileWarnings.values()) {
+      for (const warning of unshown.splice(0)) this.context.log.warning(warning);
+    }
     return this.results;
   }
 
@@ -80,14 +83,14 @@ export class Runner implements Visitor {
     this.settle(turn, failed(located(turn.chunk.locate(), message)));
   }
 
-  ready(turn: Turn, edges: readonly Edge[]): void {
-    if (edges.length === 0) {
+  ready(turn: Turn, waits: readonly Wait[]): void {
+    if (waits.length === 0) {
       this.perform(turn, undefined);
       return;
     }
-    const settled = edges.map(({ kind, targets }) => ({
+    const settled = waits.map(({ kind, turns }) => ({
       kind,
-      targets: targets.map((chunk) => ({ chunk, report: this.reportOf(this.walk.turnOf(chunk, kind)) })),
+      targets: turns.map((awaited) => ({ chunk: awaited.chunk, report: this.reportOf(awaited) })),
     }));
     if (this.isStopped()) return;
     const held = heldByRequisites(settled);
@@ -113,7 +116,7 @@ export class Runner implements Visitor {
     for (const chunk of listeners) {
       if (!this.isStopped()) this.perform(this.walk.turnOf(chunk), { by: "listen", tags: [] });
     }
-    this.parallel?.waitUntil(() => false);
+    this.parallel?.waitForAll();
     for (const { holder, ...one } of dangling) {
       const comment = this.danglingText(holder, one);
       // Salt passes over an entry that names no module.
