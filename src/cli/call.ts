@@ -1,5 +1,5 @@
 // `saltbox call`: runs one function in this process.
-import { minionKeys } from "../config/minion.ts";
+import { type MinionConfig, minionKeys } from "../config/minion.ts";
 import type { Context, JobReporter } from "../declare/context.ts";
 import { callFunction } from "../declare/function.ts";
 import { parseArguments, typeArgument } from "../formats/arguments.ts";
@@ -13,20 +13,12 @@ import { dict, isDict, type Value } from "../value/value.ts";
 import { defineCommand, type FlagValues, flag, UsageFailure } from "./flags.ts";
 import { createPrinter, type Printer } from "./output/index.ts";
 import { loadConfig, openLog } from "./settings.ts";
-import { configFlags, loggingFlags, outputFlags, pathArg } from "./shared-flags.ts";
+import { configFlags, loggingFlags, outputFlags, pathArg, rootsArg } from "./shared-flags.ts";
 import { printNotice, writeNotice } from "./stdio.ts";
 
 const STATUS_UNKNOWN_FUNCTION = 255;
 
 const NO_PYTHON = "saltbox loads no Python modules.";
-
-const rootsArg = (doc: string) =>
-  arg
-    .custom(doc, "a path", (value) => {
-      const folder = pathArg(doc).parts.convert(value);
-      return folder === undefined ? undefined : dict({ base: [folder] });
-    })
-    .optional();
 
 const callFlags = {
   local: flag.switch("--local", "Use this host's file and pillar roots, and no master.").sets("file_client", "local"),
@@ -81,7 +73,7 @@ export default defineCommand({
     const { flags, words, settings } = invocation;
     checkWords(flags, words);
     settings.set("__cli", "salt-call");
-    const { config } = loadConfig("minion", minionKeys, invocation);
+    const config = forThisUser(loadConfig("minion", minionKeys, invocation).config);
     const printer = createPrinter(config);
     const context = createContext({
       config,
@@ -102,6 +94,13 @@ function checkWords({ grains, doc }: CallFlags, words: readonly string[]): void 
   if (grains && words.length > 0) throw new UsageFailure(`--grains takes no function, but got '${words[0]}'.`);
   if (doc && words.length > 1) throw new UsageFailure("--doc takes one name at most.");
   if (!grains && !doc && words.length === 0) throw new UsageFailure("Name a function, such as test.ping.");
+}
+
+function forThisUser(config: MinionConfig): MinionConfig {
+  const uid = process.geteuid?.();
+  if (!uid || config.file_client !== "local") return config;
+  const { withUserFolders }: typeof import("./user-folders.ts") = require("./user-folders.ts");
+  return withUserFolders(config, uid);
 }
 
 function startJob(isFollowed: boolean): JobReporter {

@@ -42,7 +42,7 @@ export function openLog(config: ArgValues<ReturnType<typeof sharedKeys>>, defaul
   });
 }
 
-function openLogFile(path: string): number {
+export function openLogFile(path: string): number {
   try {
     mkdirSync(dirname(path), { recursive: true });
     return openSync(path, "a", 0o640);

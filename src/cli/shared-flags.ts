@@ -2,6 +2,7 @@
 import { resolve } from "node:path";
 import { sharedKeys } from "../config/shared.ts";
 import { arg } from "../value/arg.ts";
+import { dict } from "../value/value.ts";
 import { flag, flagGroup } from "./flags.ts";
 
 const keys = sharedKeys("minion");
@@ -9,6 +10,15 @@ const keys = sharedKeys("minion");
 /** A path that is typed is relative to the current folder. */
 export const pathArg = (doc: string) =>
   arg.custom(doc, "a path", (value) => (typeof value === "string" && value ? resolve(value) : undefined)).optional();
+
+/** One folder, as the roots of the base environment. */
+export const rootsArg = (doc: string) =>
+  arg
+    .custom(doc, "a path", (value) => {
+      const folder = pathArg(doc).parts.convert(value);
+      return folder === undefined ? undefined : dict({ base: [folder] });
+    })
+    .optional();
 
 export const configFlags = flagGroup("Configuration", {
   configDir: flag.value(

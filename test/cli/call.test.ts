@@ -1,8 +1,8 @@
 // `saltbox call --local`: its flags and exit statuses.
 import { expect, test } from "bun:test";
-import { existsSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { isJid, jidAt, jidTimeMs } from "../../src/value/jid.ts";
-import { runSaltbox, Scratch } from "../support/binary.ts";
+import { isRoot, runProcess, runSaltbox, Scratch, saltbox } from "../support/binary.ts";
 
 const call = (scratch: Scratch, ...words: string[]) =>
   runSaltbox(["call", "--local", "--root-dir", scratch.root, ...words], {
@@ -23,7 +23,7 @@ test.each<[string, string[], number, number]>([
   ["an unknown function", ["test.pong"], 255, 255],
 ])("the exit status of %s", async (_, words, plain, passedThrough) => {
   using scratch = new Scratch({ "broken.sls": "{{ nothing }}" });
-  const runs = await Promise.all([call(scratch, ...words), call(scratch, "--retcode-passthrough", ...words)]);
+  const runs = [await call(scratch, ...words), await call(scratch, "--retcode-passthrough", ...words)];
   expect(runs.map(({ status }) => status)).toEqual([plain, passedThrough]);
 });
 
@@ -60,6 +60,19 @@ test("--file-root and --pillar-root name the trees, and templates see salt-call'
   });
   const states = await returned(scratch, "--file-root=states", "--pillar-root=data", "state.apply", "a");
   expect(Object.values(states)).toMatchObject([{ name: "hello salt-call local", result: true }]);
+});
+
+test("a user who is not root runs states with no configuration, in a private folder", async () => {
+  using scratch = new Scratch();
+  chmodSync(scratch.root, 0o1777);
+  const uid = isRoot ? 65534 : process.getuid?.();
+  const asUser = isRoot ? ["setpriv", `--reuid=${uid}`, `--regid=${uid}`, "--clear-groups"] : [];
+  const argv = [...asUser, ...saltbox, "call", "--local", "state.single", "test.nop", "name=a"];
+  const apply = () =>
+    runProcess(argv, { cwd: scratch.root, env: { TMPDIR: scratch.root, SALT_CONFIG_DIR: scratch.root } });
+  expect(await apply()).toMatchObject({ status: 0, stderr: "" });
+  chmodSync(scratch.path(`saltbox-user-${uid}`), 0o777);
+  expect(await apply()).toMatchObject({ status: 1, stderr: expect.stringContaining("not a folder of yours alone") });
 });
 
 test("--out-file empties the file, unless it appends", async () => {

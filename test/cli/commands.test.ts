@@ -1,6 +1,6 @@
 // The program as a whole: its names, its help, and how it writes and ends.
 import { describe, expect, test } from "bun:test";
-import { closeSync, constants, openSync, symlinkSync } from "node:fs";
+import { symlinkSync } from "node:fs";
 import { SALT_VERSION, VERSION } from "../../src/config/version.ts";
 import { runProcess, runSaltbox, Scratch, saltbox } from "../support/binary.ts";
 
@@ -52,13 +52,9 @@ describe("writing", () => {
 
   test("50 MB arrive whole through a nonblocking pipe", async () => {
     using scratch = new Scratch();
-    const fifo = scratch.path("fifo");
-    await runProcess(["mkfifo", fifo]);
-    const fd = openSync(fifo, constants.O_RDWR | constants.O_NONBLOCK);
-    const reader = shell(`head -c ${SIZE + 1} "$1" | wc -c`, [fifo]);
-    const status = await Bun.spawn(bigCall(scratch, SIZE), { stdout: fd }).exited;
-    closeSync(fd);
-    expect([status, Number((await reader).stdout)]).toEqual([0, SIZE + 1]);
+    // dd copies nothing, but leaves the pipe nonblocking for the next writer.
+    const script = 'set -o pipefail; { dd oflag=nonblock count=0 status=none; "$@"; } | wc -c';
+    expect(await shell(script, bigCall(scratch, SIZE))).toEqual({ status: 0, stdout: `${SIZE + 1}\n`, stderr: "" });
   }, 60_000);
 
   test("a reader that leaves early causes no message, and the job keeps its status", async () => {

@@ -9,7 +9,7 @@ import { isRoot, runProcess, saltbox } from "../support/binary.ts";
 const SUITES = ["jinja/*", "yaml/*", "compile/*", "pillar/*", "engine/*", "cli/*", "cmd/*", "file/managed-*"];
 
 /** A case needs root when it acts as another user, gives a file away, or expects to find that it is root. */
-const NEEDS_ROOT = /\b(nobody|nogroup|daemon|www-data|chown)\b|(?<![\w/-])root(?![\w/-])/;
+const NEEDS_ROOT = /\b(user|group|runas)[:=] ?(nobody|nogroup)\b|~root\b/;
 
 const CASES = join(import.meta.dir, "cases");
 const TIMEOUT_MS = 120_000;
