@@ -53,6 +53,7 @@ describe("failures", () => {
     ["a:\n  \t- b\n", 2, "tab"],
     ["a:\n    b: 1\n  c: 2\n", 3, "indentation"],
     ["a: b: c\n", 1, "quote"],
+    ["a: &x b: c\n", 1, "quote"],
     ["a: 1\nb\n", 2, "colon"],
     ["a: 'x' y\n", 1, "quotes around the whole"],
     ["a: [1,\n2] b: c\n", 2, "quotes around the whole"],
