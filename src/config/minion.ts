@@ -23,6 +23,7 @@ export const minionKeys = {
   proxy_password: arg.string("The password for that proxy.").optional(),
   no_proxy: arg.strings("Host names that are reached without the proxy.").default([]),
   state_queue: arg.value("The default for the `queue` argument of state runs.").default(false),
+  backup_mode: arg.string("With `minion`, file.managed keeps a copy of each file that it replaces.").default(""),
   process_count_max: arg.integer("How many jobs run at once; the rest wait. -1 means the default.", -1).default(32),
   spool_bytes_max: arg.integer("New jobs are refused while unsent returns take more than this.", 1).default(2 ** 30),
 };

@@ -60,6 +60,8 @@ interface StateDescription<Table extends ArgTable = ArgTable> {
   readonly args: Table;
   /** Salt's `mod_watch`: the state is planned again with `context.triggered` when a watched state changed. */
   readonly reacts?: boolean;
+  /** For a state with an `extra` argument: whether an undeclared one is meant. If not, it draws a warning. */
+  readonly expectsExtra?: (name: string, keywords: Dict) => boolean;
 }
 
 export interface StateDefinition extends StateDescription {

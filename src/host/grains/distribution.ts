@@ -56,9 +56,7 @@ export function distributionGrains(read: ReadFile, cpu: string = machine()) {
   const [major] = releaseParts;
   const codename = lsb.get("DISTRIB_CODENAME") ?? release.get("VERSION_CODENAME") ?? release.get("PRETTY_NAME") ?? "";
   const bracketed = release.get("VERSION")?.match(/\((.*)\)/)?.[1];
-  const oscodename = ["almalinux", "rhel", "rocky"].includes(id)
-    ? (bracketed ?? codename)
-    : codename || (bracketed ?? "");
+  const oscodename = (["almalinux", "rhel", "rocky"].includes(id) && bracketed) || codename;
   const fingerName = os === "Debian" || os === "Raspbian" ? os : osfullname;
   return {
     os,

@@ -51,8 +51,8 @@ const saltenvFor = ({ saltenv }: CommandArgs, { config }: Context): string => sa
 
 function runAsJob(command: Command, args: CommandArgs, context: Context): CommandResult {
   const result = judge(runInJob(command, context), args);
-  // A status that a template or a state asks about is an answer, not the outcome of the job.
-  if (context.caller === "command" && !args.ignore_retcode) context.job.retcode = result.retcode ?? 0;
+  // A status that a template asks about is an answer, not the outcome of the job.
+  if (context.caller !== "template" && !args.ignore_retcode) context.job.retcode = result.retcode ?? 0;
   return result;
 }
 

@@ -45,9 +45,12 @@ function planCommand(args: SharedArgs, { real, trial }: Commands, changes: Dict)
     steps: [{ op: "run", command: real }],
     predicted: { result: null, comment: `Command "${args.name}" would be run`, changes },
     applied,
-    rehearsal: trial && { steps: [{ op: "run", command: trial }], applied },
+    rehearsal: trial && { steps: [{ op: "run", command: trial }], applied: (results) => asPending(applied(results)) },
   };
 }
+
+const asPending = (outcome: Outcome): Outcome =>
+  outcome.result && outcome.changes.size > 0 ? { ...outcome, result: null } : outcome;
 
 function outcomeOf(args: SharedArgs, [step]: readonly StepResult[]): Outcome {
   if (!step?.ran) throw new Error("A run step gave no result.");

@@ -32,6 +32,7 @@ export const managedArgs = {
 
   template: arg.string("The engine that renders the content, such as `jinja`.").optional(),
   ...templateArgs,
+  variables: arg.extra("Any other argument is a variable for the template too, below `defaults`."),
 
   ...ownerArgs,
   mode: arg
@@ -45,7 +46,9 @@ export const managedArgs = {
   create: arg.boolean("Create the file if it is missing.").default(true),
   replace: arg.boolean("Replace the content of a file that exists.").default(true),
   follow_symlinks: arg.boolean("Manage what a link at `name` leads to, instead of replacing the link.").default(true),
-  backup: arg.string("With `minion`, keep the old content under file_backup in the cache folder.").optional(),
+  backup: arg
+    .value("With `minion`, keep the old content under file_backup in the cache folder. The default is `backup_mode`.")
+    .default(null),
   check_cmd: arg
     .strings("A command that gets a copy of the new content as its last word, and can veto it.")
     .default([]),

@@ -65,7 +65,7 @@ function fromSource(args: ManagedArgs, context: StateContext): Wanted {
 function variablesFor(args: ManagedArgs, source: string | null): Dict {
   const { name, user = null, group = null } = args;
   const mode = typeof args.mode === "number" ? modeText(args.mode) : null;
-  return new Map([...dict({ name, source, user, group, mode }), ...templateVariables(args)]);
+  return new Map([...args.variables, ...dict({ name, source, user, group, mode }), ...templateVariables(args)]);
 }
 
 function inlineBytes(args: ManagedArgs, context: StateContext): Uint8Array {

@@ -4,7 +4,8 @@ import type { Step } from "../../declare/steps.ts";
 import { ownIds } from "../../host/accounts.ts";
 import { type Content, defaultFileMode, type Permissions } from "../../host/atomic-file.ts";
 import { type Entry, entryAt, entryBehind, followLinks, missingParents } from "../../host/entry.ts";
-import { type Dict, dict } from "../../value/value.ts";
+import { suggestion } from "../../value/suggest.ts";
+import { type Dict, dict, type Value } from "../../value/value.ts";
 import { describeDifference } from "./diff.ts";
 import { hasDigest } from "./digest.ts";
 import { type ManagedArgs, managedArgs } from "./managed-arguments.ts";
@@ -22,6 +23,7 @@ export interface Found {
   readonly mode: number | undefined;
   /** What a new file gets unless it is told otherwise. */
   readonly defaults: { readonly uid: number; readonly gid: number; readonly mode: number };
+  readonly keepsBackup: boolean;
   /** Undefined if the content is right, or is not managed. */
   readonly update: Update | undefined;
 }
@@ -33,9 +35,13 @@ interface Update {
   readonly leftover?: string | undefined;
 }
 
+const BACKUP_MODES: readonly Value[] = ["minion", "both"];
+
 export const managed = defineState({
   doc: "Keep a file's content, owner and mode. New content takes the place of the old in one step.",
   args: managedArgs,
+  // An under-indented `context` ends up among the arguments, and trees rely on the template seeing it there.
+  expectsExtra: (name, keywords) => keywords.has("template") && suggestion(name, Object.keys(managedArgs)) === "",
   observe: observeManaged,
   plan: planManaged,
 });
@@ -54,6 +60,7 @@ function observeManaged(args: ManagedArgs, context: StateContext): Found {
     owner: findOwner(args),
     mode: args.mode === "keep" ? wanted?.source?.mode : args.mode,
     defaults: { ...ownIds(), mode: defaultFileMode() },
+    keepsBackup: BACKUP_MODES.includes(args.backup || context.config.backup_mode),
     update: wanted && updateFor(args, wanted, entry, replacesLink),
   };
 }
@@ -87,7 +94,9 @@ export function planManaged(args: ManagedArgs, found: Found): Plan {
   if (entry && entry.kind !== "file" && entry.kind !== "link" && args.replace && originOf(args)) {
     return refuse(`${args.name} is a ${entry.kind}, not a file. Remove it first, with file.absent.`);
   }
-  return entry ? planExisting(args, found, entry) : planNew(args, found);
+  const plan = entry ? planExisting(args, found, entry) : planNew(args, found);
+  // Salt lets `backup: .bak` pass, and keeps nothing.
+  return args.backup && !found.keepsBackup ? { ...plan, warnings: ["No backup is kept. Set `backup: minion`."] } : plan;
 }
 
 const comments = (name: string) => ({ pending: `The file ${name} is set to be changed`, done: `File ${name} updated` });
@@ -100,7 +109,7 @@ function planExisting(args: ManagedArgs, found: Found, entry: Entry): Plan {
   if (obstacle) return blocked(obstacle, changes);
   if (changes.size === 0) return unchanged(`File ${args.name} is in the correct state`);
   if (!update) return change([permitStep(entry, owner, mode)], changes, comments(args.name));
-  const backup: Step[] = args.backup === "minion" || args.backup === "both" ? [{ op: "backup", path: found.path }] : [];
+  const backup: Step[] = found.keepsBackup ? [{ op: "backup", path: found.path }] : [];
   return change(writeSteps(args, found, update, entry, backup), changes, comments(args.name));
 }
 

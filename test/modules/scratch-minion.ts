@@ -1,0 +1,64 @@
+// A masterless minion in a folder of its own, for calling functions and states in this process.
+import { chmodSync, mkdirSync } from "node:fs";
+import { minionConfig } from "../../src/config/minion.ts";
+import type { Context } from "../../src/declare/context.ts";
+import { callFunction } from "../../src/declare/function.ts";
+import { dumpJson, parseJson } from "../../src/formats/json.ts";
+import { Logger } from "../../src/host/log.ts";
+import { createContext } from "../../src/modules/context.ts";
+import { localSite } from "../../src/modules/local-site.ts";
+import type { Dict, Value } from "../../src/value/value.ts";
+import { Scratch } from "../support/binary.ts";
+
+export const toDict = (data: object): Dict => parseJson(JSON.stringify(data)) as Dict;
+export const plain = (value: Value): unknown => JSON.parse(dumpJson(value));
+
+export interface StateResult {
+  readonly result: boolean | null;
+  readonly comment: string;
+  readonly changes: Record<string, unknown>;
+  readonly warnings?: string[];
+}
+
+export class ScratchMinion extends Scratch {
+  readonly context: Context;
+  /** What someone who follows the job has seen. */
+  followed = "";
+
+  constructor(options: object = {}) {
+    super();
+    for (const folder of ["etc", "salt", "work"]) mkdirSync(this.path(folder));
+    const config = minionConfig(
+      toDict({
+        id: "web1",
+        root_dir: this.path("var"),
+        config_dir: this.path("etc"),
+        file_client: "local",
+        file_roots: { base: [this.path("salt")] },
+        pillar_roots: { base: [this.path("pillar")] },
+        ...options,
+      }),
+    );
+    const output = (text: string) => {
+      this.followed += text;
+    };
+    const job = { jid: "1".repeat(20), isFollowed: true, retcode: 0, output, stateFinished: () => undefined };
+    this.context = createContext({ config, site: localSite(config), job, log: new Logger("quiet") });
+  }
+
+  override write(name: string, content: string | Uint8Array, mode = 0o644): string {
+    const path = super.write(name, content);
+    chmodSync(path, mode);
+    return path;
+  }
+
+  call(name: string, positional: unknown[] = [], keywords: object = {}): unknown {
+    return plain(callFunction(this.context, name, parseJson(JSON.stringify(positional)) as Value[], toDict(keywords)));
+  }
+
+  /** Runs one state through the engine. */
+  state(name: string, args: object, test = false): StateResult {
+    const results = this.call("state.single", [name], { ...args, test }) as Record<string, StateResult>;
+    return Object.values(results)[0] as StateResult;
+  }
+}
