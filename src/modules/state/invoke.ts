@@ -14,7 +14,7 @@ import { type Dict, dict, isDict, isTruthy, type Value } from "../../value/value
 import { queue } from "./args.ts";
 
 /** Salt's. */
-export const RETCODES = { compileError: 1, stateFailed: 2, pillarError: 5 };
+const RETCODES = { compileError: 1, stateFailed: 2, pillarError: 5 };
 
 export interface RunRequest extends SessionRequest {
   readonly queue: number | undefined;

@@ -4,8 +4,9 @@ import type { StateDefinition } from "../../declare/state.ts";
 import { ArgumentFailure } from "../../value/failure.ts";
 import { str } from "../../value/repr.ts";
 import type { Chunk } from "../compile/chunks.ts";
-import { type Dangling, Graph, referencesOf } from "../graph.ts";
+import { type Dangling, Graph } from "../graph.ts";
 import type { Problems } from "../problems.ts";
+import { cannotListenText, findListeners } from "../run/listen.ts";
 import { readOptions, readRetry } from "../run/options.ts";
 import { parseSlot } from "../run/slots.ts";
 import {
@@ -19,7 +20,7 @@ import {
 import { Walk } from "../walk.ts";
 import type { Lacks } from "./lacks.ts";
 
-export function checkRequisites(chunks: readonly Chunk[], problems: Problems): void {
+export function checkRequisites(chunks: readonly Chunk[], { registry }: Context, problems: Problems): void {
   const graph = new Graph(chunks);
   const report = (chunk: Chunk, dangling: Dangling) =>
     problems.error("requisite", graph.danglingText(dangling, problems), () => chunk.locate(dangling.kind));
@@ -31,12 +32,12 @@ export function checkRequisites(chunks: readonly Chunk[], problems: Problems): v
     cyclic: ({ chunk }, message) => problems.error("requisite", message, () => chunk.locate()),
     isStopped: () => false,
   });
-  for (const chunk of chunks) {
-    walk.reach(chunk);
-    for (const kind of ["listen", "listen_in"]) {
-      const lost = referencesOf(chunk, kind).filter((reference) => graph.targets(reference).length === 0);
-      for (const reference of lost) report(chunk, { kind, reference });
-    }
+  for (const chunk of chunks) walk.reach(chunk);
+  const { listeners, dangling } = findListeners(graph, () => true);
+  for (const { holder, ...entry } of dangling) report(holder, entry);
+  for (const chunk of listeners) {
+    const definition = registry.findState(stateNameOf(chunk));
+    if (definition && !definition.reacts) problems.error("requisite", cannotListenText(chunk), () => chunk.locate());
   }
 }
 

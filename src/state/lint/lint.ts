@@ -98,7 +98,7 @@ export class Linter {
     // States that did not load would make sound requisites look dangling.
     const isWhole = problems.of("error").length === 0;
     const chunks = compile(high, isWhole ? problems : new Problems());
-    if (problems.of("error").length === 0) checkRequisites(chunks, problems);
+    if (problems.of("error").length === 0) checkRequisites(chunks, context, problems);
     for (const chunk of chunks) {
       this.tags.add(chunk.tag);
       checkCall(chunk, context, this.lacks, problems);

@@ -12,7 +12,7 @@ const HARMLESS = `
   grains.get grains.item grains.items grains.ls grains.filter_by grains.has_value grains.equals grains.fetch
   pillar.get pillar.fetch pillar.item pillar.items pillar.data pillar.keys pillar.ls pillar.raw pillar.filter_by
   network.calc_net network.convert_cidr network.*subnet* network.is_* network.ip*addrs* network.interface*
-  network.reverse_ip cmd.which cmd.which_bin cmd.has_exec group.info user.info user.list_groups pkg.version_cmp
+  network.reverse_ip cmd.which cmd.which_bin cmd.has_exec pkg.version_cmp
   status.time test.arg test.echo test.false test.ping test.true test.version
 `;
 

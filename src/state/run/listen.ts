@@ -2,6 +2,7 @@
 import { type Chunk, tagOf } from "../compile/chunks.ts";
 import { type Dangling, type Graph, referencesOf } from "../graph.ts";
 import type { Reference } from "../keywords.ts";
+import { stateNameOf } from "../signature.ts";
 
 export interface Listening {
   /** Copies of the listening states, under the IDs and tags that Salt gives them. */
@@ -29,6 +30,9 @@ export function findListeners(graph: Graph, hasChanged: (chunk: Chunk) => boolea
   });
   return { listeners, dangling };
 }
+
+export const cannotListenText = (chunk: Chunk): string =>
+  `${stateNameOf(chunk)} cannot react to listen. Use onchanges.`;
 
 /** The tag and name under which Salt reports a `listen` that matches nothing. */
 export const listenErrorOf = ({ module, target }: Reference) => ({

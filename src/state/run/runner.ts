@@ -14,7 +14,7 @@ import { stateNameOf, strayArguments, strayArgumentText, unknownStateText } from
 import { type Turn, type Visitor, type Wait, Walk } from "../walk.ts";
 import { sendStateEvent } from "./events.ts";
 import { heldByRequisites, watchTriggers } from "./gate.ts";
-import { findListeners, listenErrorOf } from "./listen.ts";
+import { cannotListenText, findListeners, listenErrorOf } from "./listen.ts";
 import type { ParallelStates } from "./parallel.ts";
 import { Performance, type Task } from "./perform.ts";
 import { prefetchSources } from "./prefetch.ts";
@@ -142,7 +142,7 @@ export class Runner implements Visitor {
     const refuse = (message: string) => this.settle(turn, failed(located(chunk.locate(), message)));
     if (!definition) refuse(unknownStateText(chunk, registry, this.session.problems));
     else if (disabledBy) refuse(`${name} is disabled on this host. To allow it, run: state.enable '${disabledBy}'`);
-    else if (trigger?.by === "listen" && !definition.reacts) refuse(`${name} cannot react to listen. Use onchanges.`);
+    else if (trigger?.by === "listen" && !definition.reacts) refuse(cannotListenText(chunk));
     else if (this.isMock) this.settle(turn, succeeded("Not run, because mock=True."));
     else {
       // For a state that cannot react, `watch` is `require`.

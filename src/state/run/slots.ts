@@ -6,7 +6,7 @@ import { type Dict, isDict, type Value } from "../../value/value.ts";
 
 const MARK = "__slot__:";
 
-export interface Slot {
+interface Slot {
   readonly fun: string;
   readonly positional: string[];
   readonly keywords: Dict;
