@@ -19,7 +19,8 @@ class Storage {
 
 Napi::Value copyToJavaScript(Napi::Env env, Bytes bytes);
 
-// A Uint8Array over the storage itself, which lives until the array is collected.
+// A Uint8Array over the storage itself, which lives until the array is collected. The collector counts its size, but
+// frees it only between turns of the event loop.
 Napi::Value lendToJavaScript(Napi::Env env, std::unique_ptr<Storage> storage);
 
 }  // namespace saltbox

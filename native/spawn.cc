@@ -1,7 +1,6 @@
 // Starting programs with vfork, whose cost does not grow with our memory.
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -143,7 +142,8 @@ const char* becomeProgram(Launch& launch) {
   if (originalFileLimit && setrlimit(RLIMIT_NOFILE, &*originalFileLimit) < 0) return "setrlimit";
   if (launch.mask) umask(*launch.mask);
   if (const auto& user = launch.user) {
-    // The C library's wrappers would change every thread of the parent too.
+    // The C library's wrappers would change every thread of the parent too. The kernel keeps the new user out of the
+    // shared memory by marking it not dumpable, so from then on this process leaves no core file.
     if (syscall(SYS_setgroups, user->groups.size(), user->groups.data()) < 0) return "setgroups";
     if (syscall(SYS_setresgid, user->gid, user->gid, user->gid) < 0) return "setgid";
     if (syscall(SYS_setresuid, user->uid, user->uid, user->uid) < 0) return "setuid";
@@ -168,10 +168,7 @@ Napi::Value spawn(const Call& call) {
   Launch launch(toObject(call[0], "The request"));
   // None of our signal handlers may run in the child.
   const BlockedSignals blocked;
-  const bool restoreDumpable = launch.user && prctl(PR_GET_DUMPABLE) == 1;
   const pid_t pid = check(call.Env(), "vfork", startChild(launch));
-  // The kernel shields the shared memory when the child changes user. It is ours alone again.
-  if (restoreDumpable) prctl(PR_SET_DUMPABLE, 1);
   if (!launch.failedStep) return Napi::Number::New(call.Env(), pid);
 
   waitpid(pid, nullptr, 0);

@@ -38,15 +38,16 @@ bool readEndpoint(const OwnedFd& socket, int (*getName)(int, sockaddr*, socklen_
   } name{};
   socklen_t size = sizeof name;
   if (getName(socket.get(), &name.any, &size) < 0) return false;
-  const auto print = [&](int family, const void* address, uint16_t port) {
+  const auto print = [&](int family, const void* host, uint16_t port) {
     endpoint.port = ntohs(port);
-    return inet_ntop(family, address, endpoint.address, sizeof endpoint.address) != nullptr;
+    return inet_ntop(family, host, endpoint.address, sizeof endpoint.address) != nullptr;
   };
   if (name.any.sa_family == AF_INET) return print(AF_INET, &name.v4.sin_addr, name.v4.sin_port);
   if (name.any.sa_family != AF_INET6) return false;
   // An IPv4 peer reads the same whether or not the listener also takes IPv6.
-  if (IN6_IS_ADDR_V4MAPPED(&name.v6.sin6_addr)) return print(AF_INET, name.v6.sin6_addr.s6_addr + 12, name.v6.sin6_port);
-  return print(AF_INET6, &name.v6.sin6_addr, name.v6.sin6_port);
+  const in6_addr& address = name.v6.sin6_addr;
+  if (IN6_IS_ADDR_V4MAPPED(&address)) return print(AF_INET, address.s6_addr + 12, name.v6.sin6_port);
+  return print(AF_INET6, &address, name.v6.sin6_port);
 }
 
 Napi::Value socketIdentity(const Call& call) {

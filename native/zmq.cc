@@ -114,19 +114,23 @@ class ZmqSocket final : public Napi::ObjectWrap<ZmqSocket> {
     check(Env(), "zmq_socket_monitor", zmq_.zmq_socket_monitor(handle(), endpoint.c_str(), events), endpoint);
   }
 
-  // Every frame is made before any is sent, and libzmq takes the rest of a message once it has taken the first frame.
+  // Every frame is made before any is sent, so that a bad one cannot leave a message half written.
   Napi::Value send(const Call& call) {
     std::list<ZmqFrame> frames;
     for (Napi::Value frame : toList(call[0], "frames")) frames.emplace_back(zmq_, toList(frame, "A frame"), Env());
     if (frames.empty()) throw Napi::RangeError::New(Env(), "A message needs a frame");
+    int error = 0;
     for (ZmqFrame& frame : frames) {
       const int flags = ZMQ_DONTWAIT | (&frame == &frames.back() ? 0 : ZMQ_SNDMORE);
       if (retryInterrupted([&] { return zmq_.zmq_msg_send(frame.get(), handle(), flags); }) >= 0) continue;
-      if (errno == EAGAIN) return Napi::String::New(Env(), "full");
-      if (errno == EHOSTUNREACH) return Napi::String::New(Env(), "unroutable");
-      throw systemError(Env(), "zmq_msg_send", errno);
+      error = errno;
+      // If the peer left in mid-message, libzmq discards frames up to the last. They must be this message's.
+      if (&frame == &frames.front()) break;
     }
-    return Napi::String::New(Env(), "sent");
+    if (error == 0) return Napi::String::New(Env(), "sent");
+    if (error == EAGAIN) return Napi::String::New(Env(), "full");
+    if (error == EHOSTUNREACH) return Napi::String::New(Env(), "unroutable");
+    throw systemError(Env(), "zmq_msg_send", error);
   }
 
   // Null if there is none.

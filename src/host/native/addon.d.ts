@@ -48,7 +48,7 @@ export interface Watch {
 }
 
 export interface ZmqMessage {
-  /** A large frame is libzmq's own buffer, not a copy. */
+  /** A large frame is libzmq's own buffer, not a copy. It is freed only between turns of the event loop. */
   readonly frames: Uint8Array[];
   /** The `User-Id` that the ZAP handler gave the connection, if the message carries one. */
   readonly userId: string | undefined;
