@@ -156,6 +156,8 @@ export const limits = {
   renderCpuMsMax: 20 * SECOND,
   /** All the time for one template, the functions that it calls included. */
   renderMsMax: 15 * MINUTE,
+  /** How far one template may raise the peak memory of its process. */
+  renderMemoryBytesMax: 1024 * MiB,
   /** Macro calls, includes and imports inside one another. Salt runs out of stack at about this depth. */
   templateDepthMax: 256,
   /** Renders started by functions that templates call, inside one another. */
@@ -167,7 +169,7 @@ export const limits = {
   /** The longest list that a template builds, and the most items in a value that it prints. */
   templateItemsMax: 5_000_000,
   /** Characters in a template's output, or in one string that it builds. */
-  templateTextLengthMax: 128 * MiB,
+  templateTextLengthMax: 64 * MiB,
   /** The largest integer that a template computes: several times what Python agrees to print. */
   templateIntegerBitsMax: 65_536,
   /** Compiled templates that one process keeps. */

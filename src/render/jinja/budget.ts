@@ -2,11 +2,21 @@
 import { limits } from "../../config/limits.ts";
 import { Failure } from "../../value/failure.ts";
 
-/** Reading the processor time takes a system call, so it is read this seldom. */
+/** Reading what the process has used takes a system call, so it is read this seldom. */
 const CHECK_INTERVAL_MS = 50;
 
+interface Usage {
+  readonly cpuMs: number;
+  readonly peakBytes: number;
+}
+
+function currentUsage(): Usage {
+  const { userCPUTime, systemCPUTime, maxRSS } = process.resourceUsage();
+  return { cpuMs: (userCPUTime + systemCPUTime) / 1000, peakBytes: maxRSS * 1024 };
+}
+
 /** A template can start another render through a function. The outermost one's budget covers them all. */
-let budget: { readonly startMs: number; cpuStartMs?: number; depth: number } | undefined;
+let budget: { readonly startMs: number; startUsage?: Usage; depth: number } | undefined;
 let nextCheckMs = Number.POSITIVE_INFINITY;
 
 export function withinBudget<T>(render: () => T): T {
@@ -26,15 +36,17 @@ export function withinBudget<T>(render: () => T): T {
   }
 }
 
-/** Called at each turn of a loop and each call. */
+/** Called at each turn of a loop and each call. It also watches memory, which no limit on one value can. */
 export function checkTime(): void {
   const nowMs = performance.now();
   if (nowMs < nextCheckMs || !budget) return;
   nextCheckMs = nowMs + CHECK_INTERVAL_MS;
-  const { user, system } = process.cpuUsage();
-  const cpuMs = (user + system) / 1000;
-  budget.cpuStartMs ??= cpuMs;
-  if (cpuMs - budget.cpuStartMs > limits.renderCpuMsMax) {
+  const usage = currentUsage();
+  budget.startUsage ??= usage;
+  if (usage.peakBytes - budget.startUsage.peakBytes > limits.renderMemoryBytesMax) {
+    throw new Failure(`Rendering passed the limit of ${limits.renderMemoryBytesMax / 2 ** 20} MiB of memory.`);
+  }
+  if (usage.cpuMs - budget.startUsage.cpuMs > limits.renderCpuMsMax) {
     throw new Failure(`Rendering passed the limit of ${limits.renderCpuMsMax / 1000} s of processor time.`);
   }
   if (nowMs - budget.startMs > limits.renderMsMax) {

@@ -2,6 +2,7 @@
 import { Failure } from "../../value/failure.ts";
 import { repr, str } from "../../value/repr.ts";
 import { type Dict, Opaque, type Value } from "../../value/value.ts";
+import { checkTime } from "./budget.ts";
 import type { Callable, CallContext } from "./environment.ts";
 
 export type ArithmeticOperator = "+" | "-" | "*" | "/" | "//" | "%" | "**";
@@ -107,7 +108,7 @@ export class Markup extends JinjaObject {
     return this.text;
   }
   override equals(other: Value): boolean {
-    return other instanceof Undefined ? other.equals(this) : this.text === unmarked(other);
+    return this.text === unmarked(other);
   }
 }
 
@@ -149,7 +150,11 @@ export class Stream extends JinjaObject {
 
   /** A reader that stops early leaves the rest for the next one, so it never gets to close the source. */
   override iterate(): Iterable<Value> {
-    return { [Symbol.iterator]: () => ({ next: () => this.source.next() }) };
+    const next = () => {
+      checkTime();
+      return this.source.next();
+    };
+    return { [Symbol.iterator]: () => ({ next }) };
   }
   override repr(): string {
     return "<generator object>";

@@ -1,5 +1,5 @@
 // Declares a callable by a Python-style signature, which gives its arguments their binding, checks and types.
-import { ArgumentFailure } from "../../value/failure.ts";
+import { ArgumentFailure, Failure } from "../../value/failure.ts";
 import { str } from "../../value/repr.ts";
 import { suggestion } from "../../value/suggest.ts";
 import { type Dict, Float, isDict, isFloat, isTruthy, numberOf, type Value } from "../../value/value.ts";
@@ -50,10 +50,16 @@ interface Parameter {
   readonly fallback: Value | undefined;
 }
 
+/** `name` is that of a parameter, or a phrase such as "each item". */
 export function mismatch(name: string, expected: string, value: Value): never {
   if (value instanceof Undefined) value.fail();
-  throw new ArgumentFailure(`'${name}' must be ${expected}, not ${described(value)}.`);
+  const subject = name.includes(" ") ? name.charAt(0).toUpperCase() + name.slice(1) : `'${name}'`;
+  throw new ArgumentFailure(`${subject} must be ${expected}, not ${described(value)}.`);
 }
+
+/** A complaint about arguments does not say whose they are, so the caller adds that. */
+export const attributed = (error: unknown, callee: string): unknown =>
+  error instanceof ArgumentFailure ? new Failure(`${callee}: ${error.message}`, { cause: error }) : error;
 
 export function asString(value: Value, name: string): string {
   const plain = unmarked(value);

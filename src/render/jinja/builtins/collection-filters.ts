@@ -1,8 +1,8 @@
 // Jinja's filters for lists, dicts and other iterables.
-import { ArgumentFailure } from "../../../value/failure.ts";
+import { ArgumentFailure, Failure } from "../../../value/failure.ts";
 import { str } from "../../../value/repr.ts";
 import { type Dict, equals, isDict, isTruthy, type Value } from "../../../value/value.ts";
-import { checkItemCount, checkTime, joinTexts } from "../budget.ts";
+import { checkItemCount, joinTexts } from "../budget.ts";
 import type { Callable, CallContext } from "../environment.ts";
 import { escapeHtml, Markup, Stream, Undefined, unmarked } from "../objects.ts";
 import { absence, attributeOf, itemOrAttribute, sliceOf } from "../python/access.ts";
@@ -10,7 +10,7 @@ import { pairsOf } from "../python/dict.ts";
 import { NamedTuple, sorted } from "../python/list.ts";
 import { operate } from "../python/operators.ts";
 import { iterate, lengthOf, listOf, textOf } from "../python/protocols.ts";
-import { bindArguments, define, mismatch } from "../signature.ts";
+import { attributed, bindArguments, define, mismatch } from "../signature.ts";
 
 type Getter = (item: Value) => Value;
 
@@ -36,25 +36,29 @@ const orMissing = (item: Value | undefined, which: string, context: CallContext)
   item === undefined ? context.missing(() => `There is no ${which} item: the sequence is empty.`) : item;
 
 /** Nothing runs, and nothing fails, until the result is read. A false subject, such as None, counts as empty. */
-function lazily(subject: Value, prepare: () => (item: Value) => Value | undefined): Stream {
+function lazily(filter: string, subject: Value, prepare: () => (item: Value) => Value | undefined): Stream {
   function* results(): Iterable<Value> {
     if (!isTruthy(subject)) return;
-    const step = prepare();
-    for (const item of iterate(subject)) {
-      checkTime();
-      const result = step(item);
-      if (result !== undefined) yield result;
+    try {
+      const step = prepare();
+      for (const item of iterate(subject)) {
+        const result = step(item);
+        if (result !== undefined) yield result;
+      }
+    } catch (error) {
+      throw attributed(error, `The filter '${filter}'`);
     }
   }
   return new Stream(results());
 }
 
 const selecting =
-  (wanted: boolean, byAttribute: boolean): Callable =>
+  (filter: `${"select" | "reject"}${"" | "attr"}`): Callable =>
   ([subject = null, ...given], keywords, context) =>
-    lazily(subject, () => {
-      const path = byAttribute ? given.shift() : null;
-      if (path === undefined) throw new ArgumentFailure("selectattr and rejectattr need the name of an attribute.");
+    lazily(filter, subject, () => {
+      const wanted = filter.startsWith("select");
+      const path = filter.endsWith("attr") ? given.shift() : null;
+      if (path === undefined) throw new ArgumentFailure("It needs the name of an attribute.");
       const read = getter(path, context);
       const [name, ...rest] = given;
       const passes = (value: Value) =>
@@ -63,7 +67,7 @@ const selecting =
     });
 
 const map: Callable = ([subject = null, name, ...rest], keywords, context) =>
-  lazily(subject, () => {
+  lazily("map", subject, () => {
     if (name !== undefined) return (item) => context.filter(str(name))([item, ...rest], keywords, context);
     const [path, fallback] = bindArguments("attribute, default: raw = None", [], keywords) as [Value, Value];
     return getter(path, context, fallback);
@@ -85,7 +89,7 @@ function* batches(subject: Value, size: number, filler: Value): Iterable<Value> 
 
 function* columns(subject: Value, count: number, filler: Value): Iterable<Value> {
   const items = listOf(subject);
-  if (count === 0) throw new ArgumentFailure("slice cannot make zero slices.");
+  if (count === 0) throw new Failure("The filter 'slice' cannot make zero slices.");
   const [size, longer] = [Math.floor(items.length / count), items.length % count];
   for (let index = 0; index < count; index++) {
     const start = index * size + Math.min(index, longer);
@@ -164,15 +168,15 @@ export const COLLECTION_FILTERS: Readonly<Record<string, Callable>> = {
   random: define("seq", (subject, context) =>
     orMissing(itemOrAttribute(subject, Math.floor(Math.random() * lengthOf(subject)), context), "random", context),
   ),
-  reject: selecting(false, false),
-  rejectattr: selecting(false, true),
+  reject: selecting("reject"),
+  rejectattr: selecting("rejectattr"),
   reverse: define("value: raw", (value) => {
     if (typeof unmarked(value) === "string") return sliceOf(value, [null, null, -1]);
     const items = listOf(value).toReversed();
     return value instanceof Stream ? items : new Stream(items);
   }),
-  select: selecting(true, false),
-  selectattr: selecting(true, true),
+  select: selecting("select"),
+  selectattr: selecting("selectattr"),
   slice: define(
     "value, slices: int, fill_with: raw = None",
     (value, count, filler) => new Stream(columns(value, count, filler)),

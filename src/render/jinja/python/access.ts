@@ -44,7 +44,7 @@ function itemOf(owner: Value, key: Value): Value | undefined {
     const character = charactersOf(owner.text).at(index);
     return character && new Markup(character);
   }
-  if (owner instanceof Range) return owner.iterate().at(index);
+  if (owner instanceof Range) return owner.nth(index);
   return (owner instanceof Uint8Array ? owner : itemsOf(owner))?.at(index);
 }
 

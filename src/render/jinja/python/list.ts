@@ -40,8 +40,8 @@ const reader = methodOf<readonly Value[]>();
 
 export const SEQUENCE_METHODS: Methods<readonly Value[]> = {
   count: reader("item", (self, sought) => self.filter((item) => isSame(item, sought)).length),
-  index: reader("item, start: int = 0, stop: int = Infinity", (self, item, start, stop) =>
-    indexOf(self, item, start, stop),
+  index: reader("item, start: int = 0, stop: int = None", (self, item, start, stop) =>
+    indexOf(self, item, start, stop ?? self.length),
   ),
 };
 

@@ -7,9 +7,11 @@ import type { Comparison } from "../syntax/tree.ts";
 import { calculate, integerOf } from "./numbers.ts";
 import { contains, described, order } from "./protocols.ts";
 
+const same = (a: Value, b: Value): boolean => (b instanceof Undefined ? b.equals(a) : equals(a, b));
+
 export const COMPARISONS: Readonly<Record<Comparison, (a: Value, b: Value) => boolean>> = {
-  "==": equals,
-  "!=": (a, b) => !equals(a, b),
+  "==": same,
+  "!=": (a, b) => !same(a, b),
   "<": (a, b) => order(a, b) < 0,
   "<=": (a, b) => order(a, b) <= 0,
   ">": (a, b) => order(a, b) > 0,

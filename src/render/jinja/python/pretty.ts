@@ -3,6 +3,7 @@ import { Failure } from "../../../value/failure.ts";
 import { repr } from "../../../value/repr.ts";
 import { type Dict, isDict, itemsOf, Tuple, typeName, type Value } from "../../../value/value.ts";
 import { checkTime } from "../budget.ts";
+import { Undefined } from "../objects.ts";
 import { checkPrintable, order, textLength } from "./protocols.ts";
 import { SPACES, splitLines } from "./whitespace.ts";
 
@@ -14,7 +15,8 @@ function keyOrder(a: Value, b: Value): number {
   try {
     return order(a, b);
   } catch (error) {
-    if (error instanceof Failure) return order(typeName(a), typeName(b));
+    if (error instanceof Failure && !(a instanceof Undefined || b instanceof Undefined))
+      return order(typeName(a), typeName(b));
     throw error;
   }
 }

@@ -24,6 +24,11 @@ export class Range extends JinjaObject {
   at(index: number): number {
     return this.start + index * this.step;
   }
+  /** Counts from the end when negative. */
+  nth(index: number): number | undefined {
+    const length = this.length();
+    return index < -length || index >= length ? undefined : this.at(index < 0 ? index + length : index);
+  }
   override iterate(): number[] {
     return Array.from({ length: this.length() }, (_, index) => this.at(index));
   }

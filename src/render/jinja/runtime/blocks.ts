@@ -7,10 +7,10 @@ import { JinjaObject, Markup } from "../objects.ts";
 import { bindArguments } from "../signature.ts";
 import type { StatementOf } from "../syntax/tree.ts";
 import { compileExpression } from "./expressions.ts";
-import { Frame, type Run } from "./frame.ts";
+import { Frame, type Run, simple } from "./frame.ts";
 import { Output } from "./output.ts";
 import type { FileRun, Scope } from "./scope.ts";
-import { compileBody, simple } from "./statements.ts";
+import { compileBody } from "./statements.ts";
 
 /** One version of a block. Calling it renders that version. */
 class BlockReference extends JinjaObject {
@@ -27,7 +27,7 @@ class BlockReference extends JinjaObject {
   write(): void {
     const { name, scope } = this;
     const block = scope.file.blocks.get(name)?.[this.depth];
-    const local = scope.child(false);
+    const local = scope.forBlock();
     local.variables.set("super", this.overridden());
     scope.render.descend(`in the block '${name}', used`, () => block?.(local));
   }

@@ -1,5 +1,5 @@
 // Compiles expressions to closures.
-import { ArgumentFailure, Failure } from "../../../value/failure.ts";
+import { Failure } from "../../../value/failure.ts";
 import { repr, str } from "../../../value/repr.ts";
 import { suggestion } from "../../../value/suggest.ts";
 import { type Dict, isDict, isTruthy, Tuple, type Value } from "../../../value/value.ts";
@@ -10,7 +10,7 @@ import { escapeHtml, JinjaFunction, JinjaObject, Markup, Undefined, unmarked } f
 import { absence, attributeOrItem, itemOrAttribute, sliceOf } from "../python/access.ts";
 import { applySign, COMPARISONS, operate } from "../python/operators.ts";
 import { described, keyFor, listOf, textOf } from "../python/protocols.ts";
-import { mismatch } from "../signature.ts";
+import { attributed, mismatch } from "../signature.ts";
 import type { Application, Arguments, Expression, ExpressionOf } from "../syntax/tree.ts";
 import { BlockTable } from "./blocks.ts";
 import type { Frame } from "./frame.ts";
@@ -101,7 +101,7 @@ export function compileName(name: string, frame: Frame): Evaluate {
     if (local !== undefined) return local;
     if (name === "self") return new BlockTable(scope.file);
     hidden ??= frame.hidesGlobal(name);
-    const outer = hidden ? undefined : scope.file.outer(name);
+    const outer = hidden ? undefined : scope.outer(name);
     if (outer !== undefined) return outer;
     return scope.render.missing(() => {
       const known = [...Array.from(scope.snapshot().keys(), str), ...scope.render.globalNames()];
@@ -179,10 +179,6 @@ function compilePositional({ positional, rest }: Arguments, frame: Frame): (scop
   const spread = rest && compileExpression(rest, frame);
   return spread ? (scope) => [...listed(scope), ...listOf(spread(scope))] : listed;
 }
-
-/** A complaint about arguments does not say whose they are, so the caller adds that. */
-const attributed = (error: unknown, callee: string): unknown =>
-  error instanceof ArgumentFailure ? new Failure(`${callee}: ${error.message}`, { cause: error }) : error;
 
 export function compileCall(
   node: { readonly target: Expression; readonly args: Arguments; readonly site: Site },

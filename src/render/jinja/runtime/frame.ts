@@ -6,6 +6,14 @@ import type { Scope } from "./scope.ts";
 export type Jump = "break" | "continue" | undefined;
 export type Run = (scope: Scope) => Jump;
 
+/** A statement that never leaves a loop. */
+export const simple =
+  (run: (scope: Scope) => unknown): Run =>
+  (scope) => {
+    run(scope);
+    return undefined;
+  };
+
 export interface Template {
   body: Run;
   readonly blocks: Map<string, Run>;

@@ -4,14 +4,14 @@ import { repr } from "../../../value/repr.ts";
 import { suggestion } from "../../../value/suggest.ts";
 import { itemsOf, type Value } from "../../../value/value.ts";
 import { JinjaFailure } from "../failure.ts";
+import { Undefined } from "../objects.ts";
 import type { StatementOf } from "../syntax/tree.ts";
 import { compileVariable } from "./assignment.ts";
 import { compileApplication, compileExpression } from "./expressions.ts";
 import type { Module } from "./files.ts";
-import type { Frame, Run } from "./frame.ts";
+import { type Frame, type Run, simple } from "./frame.ts";
 import type { Output } from "./output.ts";
 import type { Scope } from "./scope.ts";
-import { simple } from "./statements.ts";
 
 export function compileInclude(node: StatementOf<"include">, frame: Frame): Run {
   const file = compileExpression(node.file, frame);
@@ -19,7 +19,8 @@ export function compileInclude(node: StatementOf<"include">, frame: Frame): Run 
     const wanted = file(scope);
     const render = scope.at(node.site);
     const { files } = render;
-    const name = (itemsOf(wanted) ?? [wanted]).find((candidate) => files.find(candidate));
+    const candidates = itemsOf(wanted)?.filter((candidate) => !(candidate instanceof Undefined)) ?? [wanted];
+    const name = candidates.find((candidate) => files.find(candidate));
     if (name === undefined) {
       if (node.ignoreMissing) return;
       throw new Failure(`The template ${repr(wanted)} was not found.`);

@@ -24,11 +24,6 @@ export class FileRun {
   addBlocks({ blocks }: Template): void {
     for (const [name, block] of blocks) this.blocks.set(name, [...(this.blocks.get(name) ?? []), block]);
   }
-
-  outer(name: string): Value | undefined {
-    const value = this.inherited?.get(name);
-    return value === undefined ? this.render.global(name) : value;
-  }
 }
 
 export class Scope {
@@ -39,12 +34,18 @@ export class Scope {
     readonly file: FileRun,
     private readonly parent: Scope | undefined,
     readonly autoescape: boolean,
+    /** Inside a block, the scope that it was used in. Its variables rank with the globals. */
+    private readonly host?: Scope,
   ) {
     this.render = file.render;
   }
 
   child(autoescape = this.autoescape): Scope {
-    return new Scope(this.file, this, autoescape);
+    return new Scope(this.file, this, autoescape, this.host);
+  }
+
+  forBlock(): Scope {
+    return new Scope(this.file, undefined, false, this);
   }
 
   /** Makes `site` the running line, which a failure is reported at. */
@@ -63,9 +64,16 @@ export class Scope {
     return undefined;
   }
 
+  outer(name: string): Value | undefined {
+    const { host } = this;
+    const value = host ? host.local(name) : this.file.inherited?.get(name);
+    if (value !== undefined) return value;
+    return host ? host.outer(name) : this.render.global(name);
+  }
+
   /** A copy of all that is visible here, but for the globals. */
   snapshot(): Dict {
-    const visible: Dict = this.parent?.snapshot() ?? new Map(this.file.inherited);
+    const visible: Dict = (this.parent ?? this.host)?.snapshot() ?? new Map(this.file.inherited);
     for (const [name, value] of this.variables) visible.set(name, value);
     return visible;
   }

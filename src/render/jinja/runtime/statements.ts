@@ -8,7 +8,7 @@ import type { Body, Statement, StatementOf } from "../syntax/tree.ts";
 import { compileTarget, compileVariable } from "./assignment.ts";
 import { compileBlock, compileExtends } from "./blocks.ts";
 import { compileApplication, compileCall, compileExpression, type Evaluate } from "./expressions.ts";
-import { Frame, type Jump, type Run, type Template } from "./frame.ts";
+import { Frame, type Jump, type Run, simple, type Template } from "./frame.ts";
 import { compileFrom, compileImport, compileInclude, parsedFrom } from "./imports.ts";
 import { compileFor } from "./loop.ts";
 import { compileMacro } from "./macro.ts";
@@ -33,14 +33,6 @@ export function compileBody(body: Body, frame: Frame): Run {
     return undefined;
   };
 }
-
-/** A statement that never leaves a loop. */
-export const simple =
-  (run: (scope: Scope) => unknown): Run =>
-  (scope) => {
-    run(scope);
-    return undefined;
-  };
 
 function compileStatement(node: Statement, frame: Frame): Run {
   switch (node.kind) {

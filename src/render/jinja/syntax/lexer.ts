@@ -256,7 +256,8 @@ class Lexer {
     if (operator === "(" || operator === "[" || operator === "{") {
       brackets.push(...this.tokens.slice(-1));
     } else if (operator === ")" || operator === "]" || operator === "}") {
-      const open = brackets.pop() ?? this.fail(`This '${operator}' closes nothing.`);
+      const open =
+        brackets.pop() ?? this.fail(`This '${operator}' closes nothing. Check the brackets, and how the tag ends.`);
       if (CLOSING_BRACKET[open.text] === operator) return;
       this.fail(`Found '${operator}' while the '${open.text}' of line ${open.site.line} is still open.`);
     }
