@@ -17,6 +17,7 @@ export const commands: ReadonlyMap<string, Entry> = new Map<string, Entry>([
   // One line a command, in the order that help lists them. Each file's default export is its `defineCommand`.
   ["call", { saltName: "salt-call", load: () => require("./call.ts") }],
   ["blocking-task", { isHidden: true, load: () => require("./blocking-task.ts") }],
+  ["cp", { saltName: "salt-cp", load: () => require("./cp.ts") }],
   ["lint", { load: () => require("./lint.ts") }],
   ["parallel-state", { isHidden: true, load: () => require("./parallel-state.ts") }],
 ]);
