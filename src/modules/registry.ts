@@ -4,6 +4,7 @@ import type { Module } from "../declare/module.ts";
 
 const loaders = new Map<string, () => { readonly default: Module }>([
   // One line a module, in alphabetical order.
+  ["alternatives", () => require("./alternatives/index.ts")],
   ["cmd", () => require("./cmd/index.ts")],
   ["config", () => require("./config/index.ts")],
   ["cp", () => require("./cp/index.ts")],

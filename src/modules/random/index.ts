@@ -3,6 +3,7 @@ import { limits } from "../../config/limits.ts";
 import { defineFunction } from "../../declare/function.ts";
 import type { Module } from "../../declare/module.ts";
 import { encodeBase64, hexDigest } from "../../formats/digest.ts";
+import { CRYPT_ALPHABET, SALT_LENGTH_MAX, shaCrypt } from "../../formats/sha-crypt.ts";
 import { arg } from "../../value/arg.ts";
 import { ArgumentFailure } from "../../value/failure.ts";
 import { Random } from "../../value/random.ts";
@@ -23,6 +24,11 @@ function alphabet(wanted: Readonly<Record<string, unknown>>): string[] {
   return ascii.filter((character) => classes.some(([, pattern]) => pattern.test(character)));
 }
 
+function randomText(characters: readonly string[], length: number): string {
+  const random = new Random();
+  return Array.from({ length }, () => characters[random.below(characters.length)]).join("");
+}
+
 const includes = (what: string, fallback = true) => arg.boolean(`Include ${what}.`).default(fallback);
 
 const get_str = defineFunction({
@@ -41,8 +47,21 @@ const get_str = defineFunction({
   run(args) {
     const characters = args.chars && !args.printable ? [...new Set(args.chars)] : alphabet(args);
     if (characters.length === 0) throw new ArgumentFailure("No characters are left to draw from.");
-    const random = new Random();
-    return Array.from({ length: args.length }, () => characters[random.below(characters.length)]).join("");
+    return randomText(characters, args.length);
+  },
+});
+
+const shadow_hash = defineFunction({
+  doc: "A password's hash, for /etc/shadow.",
+  example: "'My5alT' 'MyP@asswd'",
+  args: {
+    crypt_salt: arg.string("The salt; by default, a random one.").optional(),
+    password: arg.string("The password; by default, a random one.").optional(),
+    algorithm: arg.oneOf("The hash.", ["sha512", "sha256"]).default("sha512"),
+  },
+  run({ crypt_salt, password, algorithm }) {
+    const random = () => randomText([...CRYPT_ALPHABET], SALT_LENGTH_MAX);
+    return shaCrypt(password ?? random(), crypt_salt ?? random(), algorithm);
   },
 });
 
@@ -53,6 +72,7 @@ const items = arg.custom("The items.", "a list or text", (value) =>
 
 const functions = {
   get_str,
+  shadow_hash,
   hash: defineFunction({
     doc: "The hash of a text, in hex.",
     example: "'some text' md5",

@@ -87,9 +87,9 @@ function sourceText(value: Value): string {
   throw new Failure(`Only text can be loaded, and this is of type ${typeName(value)}.`);
 }
 
-/** Without the parser's excerpt, which would show the values that were put in. */
+/** Without the parser's excerpt, which would show the values that were put in. The tags trace `line` to its source. */
 const loadFailure = (format: string, { line, problem }: YamlFailure | JsonFailure): Failure =>
-  new Failure(`The ${format} that is loaded here is wrong on its line ${line}: ${problem}`);
+  new YamlFailure(`The ${format} that is loaded here is wrong on its line ${line}: ${problem}`, problem, line);
 
 export const load_yaml = define("value", (value) => {
   try {
