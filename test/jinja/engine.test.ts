@@ -8,6 +8,7 @@ test.each([
   ["{{ 'é🙂b'[1] }} {{ 'é🙂b'[::-1] }} {{ 'é🙂b'.find('b') }}", "🙂 b🙂é 2"],
   ["{{ '%05.1f|%-3s|' % (2.25, 'a') }} {{ '{:>+9,d}'.format(1234) }}", "002.2|a  |    +1,234"],
   ["{{ {2: 'a', 1: 'b', 2.0: 'c'} }}", "{2: 'c', 1: 'b'}"],
+  ["{% set d = dict(a=1, b=2, c=3) %}{% do d.move_to_end('a'), d.move_to_end('c', false) %}{{ d | join }}", "cba"],
   ["{% set x = 1 %}{% for i in 'ab' %}{% set x = x + 1 %}{{ x }}{% endfor %}{{ x }}", "221"],
   ["{% for i in range(5) if i is odd %}{{ i }}{{ ',' if not loop.last }}{% endfor %}", "1,3"],
   ["{% macro m(a, b=2) %}{{ caller(a + b) }}{% endmacro %}{% call(sum) m(1) %}={{ sum }}{% endcall %}", "=3"],

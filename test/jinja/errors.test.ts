@@ -60,6 +60,7 @@ test.each([
   ["{{ pilar }}", "Did you mean 'pillar'?"],
   ["{{ pillar['ngnix'] }}", "pillar (a dict) has no such key. Did you mean 'nginx'?"],
   ["{{ 'a'.starswith('a') }}", "Did you mean 'startswith'?"],
+  ["{{ pillar.iteritems() }}", "Use items()."],
   ["{{ [1][3] }}", "has 1 item(s)"],
   ["{{ 1 | defualt }}", "Did you mean 'default'?"],
   ["{{ 1 is definde }}", "Did you mean 'defined'?"],

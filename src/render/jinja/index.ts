@@ -1,4 +1,4 @@
-// Jinja 3.1 as Salt configures it: the one entry to the engine.
+// Jinja 3.1 as Salt configures it: how to render, and how to add filters, tests and globals.
 export { checkItemCount, checkTextLength, checkTime } from "./budget.ts";
 export type {
   Callable,
@@ -13,7 +13,6 @@ export type {
 export { JinjaFailure } from "./failure.ts";
 export { type ArithmeticOperator, JinjaFunction, JinjaObject, Markup, Stream, Undefined, unmarked } from "./objects.ts";
 export { dictFrom } from "./python/dict.ts";
-export { prettyText } from "./python/pretty.ts";
 export {
   checkPrintable,
   contains,

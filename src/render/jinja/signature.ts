@@ -66,8 +66,7 @@ export function asString(value: Value, name: string): string {
   return typeof plain === "string" ? plain : mismatch(name, "a string", value);
 }
 
-export const asNumber = (value: Value, name: string): number =>
-  Number(numberOf(value) ?? mismatch(name, "a number", value));
+const asNumber = (value: Value, name: string): number => Number(numberOf(value) ?? mismatch(name, "a number", value));
 
 export const asInteger = (value: Value, name: string): number =>
   Number((isFloat(value) ? undefined : numberOf(value)) ?? mismatch(name, "an integer", value));

@@ -2,7 +2,7 @@
 import { Failure } from "../../../value/failure.ts";
 import { repr } from "../../../value/repr.ts";
 import { suggestion } from "../../../value/suggest.ts";
-import { isDict, itemsOf, numberOf, Tuple, type Value } from "../../../value/value.ts";
+import { isDict, itemsOf, numberOf, Tuple, typeName, type Value } from "../../../value/value.ts";
 import type { CallContext } from "../environment.ts";
 import { JinjaObject, Markup, Undefined, unmarked } from "../objects.ts";
 import { DICT_METHODS, textKeys } from "./dict.ts";
@@ -68,14 +68,28 @@ function namesOf(owner: Value): Iterable<string> {
   return (owner instanceof JinjaObject ? owner.names?.() : undefined) ?? [];
 }
 
+/** Old state trees still call these. */
+const PYTHON_2_METHODS = new Map([
+  ["iteritems", "items()"],
+  ["iterkeys", "keys()"],
+  ["itervalues", "values()"],
+  ["has_key", "the operator 'in'"],
+]);
+
+function advice(owner: Value, name: string): string {
+  const successor = isDict(owner) ? PYTHON_2_METHODS.get(name) : undefined;
+  return successor ? ` That method ended with Python 2. Use ${successor}.` : suggestion(name, namesOf(owner));
+}
+
 /** Why a lookup found nothing. `path` is how the template wrote the owner. */
 export function absence(owner: Value, key: Value, path?: string): string {
   if (key instanceof Undefined) return key.reason();
-  const subject = path === undefined ? described(owner) : `${path} (${described(owner)})`;
+  const kind = described(owner);
+  const subject = path === undefined ? kind : path === typeName(owner) ? path : `${path} (${kind})`;
   const length = typeof key === "number" && !isDict(owner) ? tryLength(owner) : undefined;
   const lack =
     length === undefined ? `no ${isDict(owner) ? "such key" : "such attribute or item"}` : `${length} item(s)`;
-  const hint = typeof key === "string" ? suggestion(key, namesOf(owner)) : "";
+  const hint = typeof key === "string" ? advice(owner, key) : "";
   return `${typeof key === "string" ? repr(key) : `Item ${repr(key)}`} is undefined: ${subject} has ${lack}.${hint}`;
 }
 

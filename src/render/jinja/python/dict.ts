@@ -104,6 +104,17 @@ export const DICT_METHODS: Methods<Dict> = {
   }),
   items: method("", (self) => new MembersView("dict_items", self)),
   keys: method("", (self) => new MembersView("dict_keys", self)),
+  // Salt's pillar and `odict()` are ordered dicts, which add this method and the argument of `popitem`.
+  move_to_end: method("key, last: bool = True", (self, key, last) => {
+    const held = keyFor(self, key);
+    if (!self.has(held)) throw new Failure(`The dict has no key ${repr(key)} to move.`);
+    const moved = [...self].filter(([candidate]) => (candidate === held) === last);
+    for (const [candidate, value] of moved) {
+      self.delete(candidate);
+      self.set(candidate, value);
+    }
+    return null;
+  }),
   pop: method("key, *default: raw", (self, key, [fallback]) => {
     const held = keyFor(self, key);
     const value = self.has(held) ? self.get(held) : fallback;

@@ -7,7 +7,13 @@ import type { Comparison } from "../syntax/tree.ts";
 import { calculate, integerOf } from "./numbers.ts";
 import { contains, described, order } from "./protocols.ts";
 
-const same = (a: Value, b: Value): boolean => (b instanceof Undefined ? b.equals(a) : equals(a, b));
+/** `equals`, but an undefined value fails on either side, and in tuples, whose lengths Python compares last. */
+function same(a: Value, b: Value): boolean {
+  if (!(a instanceof Tuple && b instanceof Tuple)) return b instanceof Undefined ? b.equals(a) : equals(a, b);
+  const shared = a.items.slice(0, b.items.length);
+  const agree = shared.every((item, index) => item === b.items[index] || same(item, b.items[index] ?? null));
+  return agree && a.items.length === b.items.length;
+}
 
 export const COMPARISONS: Readonly<Record<Comparison, (a: Value, b: Value) => boolean>> = {
   "==": same,

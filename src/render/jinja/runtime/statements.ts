@@ -143,7 +143,8 @@ function compileCapture(
 ): Run {
   const inner = frame.child();
   const body = compileBody(node.body, inner);
-  const filters = node.filters.map((filter) => compileApplication("filter", filter, inner));
+  const home = node.kind === "filterBlock" ? frame : inner;
+  const filters = node.filters.map((filter) => compileApplication("filter", filter, home));
   return (scope) => {
     const local = scope.child();
     let jump: Jump;
