@@ -7,16 +7,17 @@ import {
   fchownSync,
   fstatSync,
   fsyncSync,
+  lstatSync,
   openSync,
   readSync,
   renameSync,
   rmSync,
-  statSync,
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { limits } from "../config/limits.ts";
 import { errorCode } from "../value/failure.ts";
+import { syncFolder } from "./private-files.ts";
 import { unlessRefused } from "./system-file.ts";
 
 /** A large file is named instead of held, and is copied in pieces. */
@@ -36,7 +37,8 @@ export const defaultFileMode = (): number => 0o666 & ~process.umask();
 
 /** Replaces `path` itself, even if it is a symbolic link. The content is on disk when this returns. */
 export function writeAtomically(path: string, content: Content, permissions: Permissions = {}): void {
-  const old = statSync(path, { throwIfNoEntry: false });
+  const present = lstatSync(path, { throwIfNoEntry: false });
+  const old = present?.isFile() ? present : undefined;
   const { mode = old ? old.mode & MODE_BITS : defaultFileMode(), uid = old?.uid, gid = old?.gid } = permissions;
   const folder = dirname(path);
   using temporary = new TemporaryFile(folder, "", content, { mode, uid, gid }, true);
@@ -50,7 +52,7 @@ export function writeAtomically(path: string, content: Content, permissions: Per
     withDescriptor(openSync(path, flags), (fd) => fill(fd, { copyOf: temporary.path }, { mode, uid, gid }, true));
   }
   // Some file systems cannot sync a folder, and some folders can be written but not read.
-  unlessRefused(() => withDescriptor(openSync(folder, "r"), fsyncSync));
+  unlessRefused(() => syncFolder(folder));
 }
 
 /** A new file with a random name. It is private until it is complete, and is removed at the end of its scope. */

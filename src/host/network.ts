@@ -62,7 +62,7 @@ export function networkInterfaces(): NetworkInterface[] {
       ipv4: ipv4.filter(({ label }) => label === name || label.startsWith(`${name}:`)),
       ipv6: ipv6
         .filter((row) => row[5] === name)
-        .sort((a, b) => (a[3] ?? "").localeCompare(b[3] ?? ""))
+        .sort((a, b) => Number(a[3]) - Number(b[3]))
         .map(([hex = "", , length = "", scope = ""]) => ({
           address: ipv6Text(hex),
           prefixLength: Number.parseInt(length, 16),

@@ -1,5 +1,6 @@
 // Setting the owner and mode of what already exists, without being led astray by a link.
-import { chmodSync, chownSync, constants, fstatSync, lchownSync, mkdirSync, openSync } from "node:fs";
+import { chmodSync, chownSync, constants, fstatSync, lchownSync, lstatSync, mkdirSync, openSync } from "node:fs";
+import { errorCode } from "../value/failure.ts";
 import { type Permissions, withDescriptor } from "./atomic-file.ts";
 import { O_PATH } from "./handle.ts";
 
@@ -20,6 +21,12 @@ export function setPermissions(path: string, { mode, uid, gid }: Permissions): v
 
 /** The folder is never more open than `permissions.mode`. */
 export function makeFolder(path: string, permissions: Permissions): void {
-  mkdirSync(path, permissions.mode === undefined ? 0o777 : 0o700);
+  try {
+    mkdirSync(path, permissions.mode === undefined ? 0o777 : 0o700);
+  } catch (error) {
+    // A parallel state may have made the same parent a moment ago.
+    if (errorCode(error) !== "EEXIST" || !lstatSync(path).isDirectory()) throw error;
+    return;
+  }
   setPermissions(path, permissions);
 }

@@ -148,6 +148,12 @@ test("a template sees undeclared arguments, and a misspelt one still draws a war
   expect(readFileSync(name, "utf8")).toBe("80 0640");
 });
 
+test("False switches an argument off", () => {
+  using scratch = new ScratchMinion();
+  const off = { source: false, template: false, user: false, check_cmd: false, backup: false };
+  expectConvergence(scratch, "file.managed", { name: scratch.write("work/file", ""), contents: "{{ x }}", ...off });
+});
+
 test("a diff treats every line as text, and is left out for a very large file", () => {
   expect(describeDifference("a\nconstructor", "b\n__proto__")).toBe(
     "--- \n+++ \n@@ -1,2 +1,2 @@\n-a\n-constructor+b\n+__proto__",

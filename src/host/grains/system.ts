@@ -94,7 +94,8 @@ export function processGrains() {
       defaultlanguage: language === "C" || language === "POSIX" ? "en_US" : language,
       defaultencoding: encoding,
       detectedencoding: "utf-8",
-      timezone: systemText("/etc/timezone")?.replace(/^Etc\//, "") ?? "unknown",
+      // A zone file ends in a line such as CET-1CEST,M3.5.0,M10.5.0/3.
+      timezone: systemText("/etc/localtime")?.match(/\n<?([A-Z]{3,}|[-+]\d+)[^\n]*$/)?.[1] ?? "unknown",
     }),
   };
 }

@@ -4,7 +4,7 @@ import type { Environment } from "../../host/run.ts";
 import { type ArgValues, arg } from "../../value/arg.ts";
 import { str } from "../../value/repr.ts";
 import { type Dict, dict, isDict, itemsOf, type Value } from "../../value/value.ts";
-import { octal } from "../file/arguments.ts";
+import { octal, textOrOff } from "../file/arguments.ts";
 
 /** `true` and `false` are programs too, though YAML takes them for booleans. */
 const toWord = (value: Value): string => (typeof value === "boolean" ? String(value) : str(value));
@@ -15,7 +15,7 @@ export const commandLine = (doc: string) =>
   );
 
 function toEnvironment(value: Value): Environment | undefined {
-  const mappings = value === "" ? [] : (itemsOf(value) ?? [value]);
+  const mappings = value === "" || value === false ? [] : (itemsOf(value) ?? [value]);
   if (!mappings.every(isDict)) return undefined;
   return Object.fromEntries(
     mappings.flatMap((mapping) => Array.from(mapping, ([name, text]) => [str(name), text === null ? "" : str(text)])),
@@ -30,22 +30,23 @@ const commaList = (value: Value): string[] =>
         .split(",")
         .map((part) => part.trim()));
 
-const phrases = (doc: string) => arg.custom(doc, "a list of texts", commaList).default([]);
+const phrases = (doc: string) =>
+  arg.custom(doc, "a list of texts", (value) => commaList(value).filter(Boolean)).default([]);
 
 export const commandArgs = {
-  cwd: arg.string("The folder to run in; by default, the user's home.").optional(),
+  cwd: textOrOff("The folder to run in; by default, the user's home."),
   stdin: arg
     .custom("What the command reads.", "text", (value) =>
       value === null ? undefined : value instanceof Uint8Array ? value : str(value),
     )
     .optional(),
   stdin_raw_newlines: arg.boolean("Leave a written \\n in `stdin` as it is, instead of ending a line.").default(false),
-  runas: arg.string("The user to run as, with that user's login environment.").optional(),
-  group: arg.string("The group to run as.").optional(),
-  shell: arg.string("The shell; by default, the `shell` grain.").optional(),
+  runas: textOrOff("The user to run as, with that user's login environment."),
+  group: textOrOff("The group to run as."),
+  shell: textOrOff("The shell; by default, the `shell` grain."),
   env: arg.custom("Environment variables to set.", "a mapping or a list of mappings", toEnvironment).optional(),
   clean_env: arg.boolean("Inherit no environment variables.").default(false),
-  prepend_path: arg.string("Folders to put at the front of PATH.").optional(),
+  prepend_path: textOrOff("Folders to put at the front of PATH."),
   reset_system_locale: arg.boolean("Set LANGUAGE and the LC_ variables to C.").default(true),
   umask: octal("The umask, in octal.").optional(),
   timeout: arg.number("Seconds after which the command, and all that it started, is ended.").optional(),
@@ -64,7 +65,7 @@ export const commandArgs = {
     .default([]),
   success_stdout: phrases("Texts that, found in stdout, make the status 0."),
   success_stderr: phrases("Texts that, found in stderr, make the status 0."),
-  template: arg.string("The engine that renders the command or script first, such as `jinja`.").optional(),
+  template: textOrOff("The engine that renders the command or script first, such as `jinja`."),
   saltenv: arg.string("The file environment for templates and scripts.").optional(),
   use_vt: arg.unsupported("Commands get no terminal; --follow shows their output as it comes."),
   log_callback: arg.unsupported("It takes a Python function."),
@@ -112,3 +113,6 @@ export function judge(result: CommandResult, args: CommandArgs): CommandResult {
 
 export const resultDict = ({ pid, retcode, stdout, stderr }: CommandResult): Dict =>
   dict({ pid, retcode, stdout, stderr });
+
+/** What Salt gives in place of a result when there is no such script. */
+export const missingScriptDict = (): Dict => dict({ pid: 0, retcode: 1, stdout: "", stderr: "", cache_error: true });

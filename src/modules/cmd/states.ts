@@ -1,6 +1,6 @@
 // States that run a command or a script. They act on every run, unless a condition or a requisite holds them back.
 
-import { blocked, defineState, type Outcome, type Plan, type StateContext, unchanged } from "../../declare/state.ts";
+import { defineState, type Outcome, type Plan, type StateContext, unchanged } from "../../declare/state.ts";
 import { defaultShell, type StepResult } from "../../declare/steps.ts";
 import type { Command } from "../../host/command.ts";
 import { publicUrl } from "../../host/http.ts";
@@ -8,7 +8,7 @@ import { type ArgValues, arg } from "../../value/arg.ts";
 import { str } from "../../value/repr.ts";
 import { type Dict, dict, isDict, isTruthy, itemsOf, type Value } from "../../value/value.ts";
 import { templateArgs, templateVariables } from "../file/arguments.ts";
-import { commandArgs, commandLine, commandOf, judge, resultDict } from "./arguments.ts";
+import { commandArgs, commandLine, commandOf, judge, missingScriptDict, resultDict } from "./arguments.ts";
 
 const templates = (): typeof import("./templates.ts") => require("./templates.ts");
 
@@ -105,10 +105,17 @@ function observeScript(args: ArgValues<typeof scriptArgs>, context: StateContext
   return typeof trial === "string" ? trial : { real, trial };
 }
 
-const planScript = (args: ArgValues<typeof scriptArgs>, found: Commands | string): Plan =>
-  typeof found === "string"
-    ? blocked(`The script ${publicUrl(found)} does not exist.`)
-    : planCommand(args, found, dict());
+function planScript(args: ArgValues<typeof scriptArgs>, found: Commands | string): Plan {
+  if (typeof found !== "string") return planCommand(args, found, dict());
+  const comment = `The script ${publicUrl(found)} does not exist.`;
+  // An earlier state may yet provide it, so a dry run does not fail.
+  return {
+    kind: "change",
+    steps: [],
+    predicted: { result: null, comment, changes: dict() },
+    applied: () => ({ result: false, comment, changes: missingScriptDict() }),
+  };
+}
 
 export const run = defineState({
   doc: "Run a command. Its exit status decides the result.",

@@ -12,6 +12,12 @@ export function toOctal(value: Value): number | undefined {
 
 export const octal = (doc: string) => arg.custom(doc, "up to four octal digits, such as 0644", toOctal);
 
+/** Trees write False for "none", which here becomes the empty text. */
+export function textOrOff(doc: string) {
+  const { convert } = arg.string(doc).parts;
+  return arg.custom(doc, "text", (value) => (value === false ? "" : convert(value))).optional();
+}
+
 export const modeText = (mode: number): string => mode.toString(8).padStart(4, "0");
 
 /** A leading `~` is a home folder. */

@@ -1,4 +1,5 @@
 // Hashes of files, and the ways in which `source_hash` states one.
+import { fstatSync } from "node:fs";
 import { basename } from "node:path";
 import { hashDescriptor } from "../../files/hash.ts";
 import { reading } from "../../host/entry.ts";
@@ -16,7 +17,11 @@ export interface Digest {
 }
 
 export const hashFile = (path: string, algorithm: Algorithm): string =>
-  reading(path, (fd) => hashDescriptor(fd, algorithm));
+  reading(path, (fd) => {
+    // A device may never end.
+    if (!fstatSync(fd).isFile()) throw new Failure(`${path} is not a regular file, so it has no hash.`);
+    return hashDescriptor(fd, algorithm);
+  });
 
 export const hasDigest = (path: string, { algorithm, hex }: Digest): boolean => hashFile(path, algorithm) === hex;
 

@@ -1,7 +1,9 @@
 // The arguments of file.managed.
 import { ENCODING_ERRORS } from "../../host/encoding.ts";
 import { type ArgValues, arg } from "../../value/arg.ts";
-import { managedPath, octal, templateArgs, toOctal } from "./arguments.ts";
+import { str } from "../../value/repr.ts";
+import { itemsOf } from "../../value/value.ts";
+import { managedPath, octal, templateArgs, textOrOff, toOctal } from "./arguments.ts";
 import { ownerArgs } from "./owner.ts";
 import { sourceList } from "./source.ts";
 
@@ -11,10 +13,10 @@ export const managedArgs = {
   source: sourceList(
     "Where the content is: salt://, http://, https://, file:// or a local path. Of a list, the first that exists.",
   ).default([]),
-  source_hash: arg
-    .string("The hash of a web or local source, as HEX or ALGORITHM=HEX, or the address of a checksum file.")
-    .optional(),
-  source_hash_name: arg.string("The name of the line to use in a checksum file.").optional(),
+  source_hash: textOrOff(
+    "The hash of a web or local source, as HEX or ALGORITHM=HEX, or the address of a checksum file.",
+  ),
+  source_hash_name: textOrOff("The name of the line to use in a checksum file."),
   skip_verify: arg.boolean("Accept a web source without a hash. It is downloaded once, then reused.").default(false),
   use_etag: arg.boolean("Accept a web source without a hash, and download it when its ETag changes.").default(false),
   verify_ssl: arg.boolean("Check the certificate of an https source.").default(true),
@@ -30,7 +32,7 @@ export const managedArgs = {
   encoding: arg.string("The encoding in which `contents` are written.").default("utf-8"),
   encoding_errors: arg.oneOf("What to do with a character that the encoding lacks.", ENCODING_ERRORS).default("strict"),
 
-  template: arg.string("The engine that renders the content, such as `jinja`.").optional(),
+  template: textOrOff("The engine that renders the content, such as `jinja`."),
   ...templateArgs,
   variables: arg.extra("Any other argument is a variable for the template too, below `defaults`."),
 
@@ -50,9 +52,13 @@ export const managedArgs = {
     .value("With `minion`, keep the old content under file_backup in the cache folder. The default is `backup_mode`.")
     .default(null),
   check_cmd: arg
-    .strings("A command that gets a copy of the new content as its last word, and can veto it.")
+    .custom(
+      "A command that gets a copy of the new content as its last word, and can veto it.",
+      "a command, or a list of them",
+      (value) => (value ? (itemsOf(value) ?? [value]) : []).map(str),
+    )
     .default([]),
-  tmp_dir: arg.string("The folder for that copy.").optional(),
+  tmp_dir: textOrOff("The folder for that copy."),
   tmp_ext: arg.string("The end of that copy's name.").default(""),
   show_changes: arg.boolean("Report a diff. Turn it off for secrets.").default(true),
   show_diff: arg.boolean("An older name for `show_changes`.").default(true),

@@ -48,7 +48,7 @@ function fromSource(args: ManagedArgs, context: StateContext): Wanted {
   const source = findSource(context, args.source, {
     saltenv,
     hash: args.source_hash,
-    hashNames: [args.source_hash_name ?? [], basename(args.name)].flat(),
+    hashNames: [args.source_hash_name || [], basename(args.name)].flat(),
     skipsVerifying: args.skip_verify,
     reuse: args.use_etag ? "etag" : args.keep_source ? "always" : undefined,
     skipsTlsCheck: !args.verify_ssl,

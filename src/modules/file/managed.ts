@@ -52,7 +52,7 @@ function observeManaged(args: ManagedArgs, context: StateContext): Found {
   const isWritable = present ? args.replace && (present.kind === "file" || present.kind === "link") : args.create;
   const wanted = originOf(args) && isWritable ? wantedContent(args, context) : undefined;
   const replacesLink = wanted !== undefined && present?.kind === "link";
-  const entry = replacesLink ? [entryBehind(path)].find((behind) => behind?.kind === "file") : present;
+  const entry = replacesLink ? fileBehind(path) : present;
   return {
     path,
     entry,
@@ -63,6 +63,11 @@ function observeManaged(args: ManagedArgs, context: StateContext): Found {
     keepsBackup: BACKUP_MODES.includes(args.backup || context.config.backup_mode),
     update: wanted && updateFor(args, wanted, entry, replacesLink),
   };
+}
+
+function fileBehind(link: string): Entry | undefined {
+  const target = entryBehind(link);
+  return target?.kind === "file" ? target : undefined;
 }
 
 function updateFor(
@@ -169,10 +174,7 @@ function writeSteps(
     folder: args.tmp_dir || undefined,
     suffix: args.tmp_ext,
   };
-  return [
-    ...args.check_cmd.filter(Boolean).map((line): Step => ({ op: "check", line, ...copy })),
-    ...preparations,
-    { op: "write", ...file },
-    ...(leftover === undefined ? [] : [{ op: "remove", path: leftover } as const]),
-  ];
+  const checks = args.check_cmd.map((line): Step => ({ op: "check", line, ...copy }));
+  const tidying: Step[] = leftover ? [{ op: "remove", path: leftover }] : [];
+  return [...checks, ...preparations, { op: "write", ...file }, ...tidying];
 }

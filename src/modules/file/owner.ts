@@ -10,7 +10,7 @@ import { modeText } from "./arguments.ts";
 const nameOrId = (doc: string) =>
   arg
     .custom<string | number>(doc, "a name or a number", (value) =>
-      typeof value === "string" ? value : isInt(value) ? Number(value) : undefined,
+      value === false ? "" : typeof value === "string" ? value : isInt(value) ? Number(value) : undefined,
     )
     .optional();
 

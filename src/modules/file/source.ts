@@ -53,7 +53,7 @@ function toCandidate(value: Value): Candidate | undefined {
 
 export const sourceList = (doc: string) =>
   arg.custom(doc, "an address, or a list of addresses or of `address: hash` pairs", (value) => {
-    const candidates = value === "" ? [] : (itemsOf(value) ?? [value]).map(toCandidate);
+    const candidates = value === "" || value === false ? [] : (itemsOf(value) ?? [value]).map(toCandidate);
     return candidates.every((candidate) => candidate !== undefined) ? candidates : undefined;
   });
 
@@ -65,21 +65,8 @@ export function findSource(
   candidates: readonly Candidate[],
   options: SourceOptions,
 ): Source | undefined {
-  const served = candidates.map(({ url }) => parseSaltUrl(url, options.saltenv));
-  // One request for each environment puts every answer in the snapshot, where the loop below finds it.
-  if (candidates.length > 1) {
-    for (const [saltenv, group] of Map.groupBy(
-      served.filter((each) => each !== undefined),
-      (each) => each.saltenv,
-    )) {
-      context.files.find(
-        saltenv,
-        group.map(({ path }) => path),
-      );
-    }
-  }
   for (const [index, { url, hash = options.hash }] of candidates.entries()) {
-    const place = served[index];
+    const place = parseSaltUrl(url, options.saltenv);
     const stated = () => (hash && !options.skipsVerifying ? statedDigest(context, hash, url, options) : undefined);
     let source: Source | undefined;
     if (place) source = servedSource(context, url, place);

@@ -51,7 +51,7 @@ export function installedVersions(database: PackageDatabase, grains: Dict): Map<
     if (!INSTALLED.has(status)) continue;
     const isNative = architecture === grains.get("osarch") || ANY_ARCHITECTURE.has(architecture);
     const key = isNative ? name : name + database.architectureMark + architecture;
-    versions.set(key, [...(versions.get(key) ?? []), version].sort(database.compare));
+    versions.set(key, [...(versions.get(key) ?? []), version.replace(/^0:/, "")].sort(database.compare));
   }
   return versions;
 }
