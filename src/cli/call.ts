@@ -2,10 +2,11 @@
 import { type MinionConfig, minionKeys } from "../config/minion.ts";
 import type { Context, JobReporter } from "../declare/context.ts";
 import { callFunction } from "../declare/function.ts";
-import { parseArguments, typeArgument } from "../formats/arguments.ts";
+import { typeArgument } from "../formats/arguments.ts";
+import { parseCall } from "../formats/call.ts";
 import { siteFor } from "../minion/site.ts";
 import { createContext } from "../modules/context.ts";
-import { execute } from "../modules/execute.ts";
+import { type Executed, execute } from "../modules/execute.ts";
 import { arg } from "../value/arg.ts";
 import { jidAt } from "../value/jid.ts";
 import { str } from "../value/repr.ts";
@@ -129,16 +130,33 @@ function printDocs(prefix: string, context: Context, printer: Printer): number {
 }
 
 function runFunction(fun: string, args: string[], flags: CallFlags, context: Context, printer: Printer): number {
-  const noParse = flags.noParse.flatMap((names) => names.split(",").map((name) => name.trim()));
-  const { value, retcode, ending, outputter } = execute({ fun, ...parseArguments(args, noParse) }, context);
-  if (ending === "unknown") return reportUnknown(fun, str(value), context, printer);
+  const call = { fun, ...parseCall(fun, args, flags.noParse) };
+  const metadata = flags.setMetadata === undefined ? undefined : typeArgument(flags.setMetadata);
+  const executed = execute(call, context);
+  if (executed.ending === "unknown") return reportUnknown(fun, str(executed.value), context, printer);
+  const status = printReturn(fun, args, metadata, executed, flags, context, printer);
+  if (context.site.master && !context.config.no_return_event) {
+    const { recordCall }: typeof import("../minion/record-call.ts") = require("../minion/record-call.ts");
+    recordCall(context.site.master, call, metadata, executed, context.log);
+  }
+  return status;
+}
+
+function printReturn(
+  fun: string,
+  args: string[],
+  metadata: Value | undefined,
+  { value, retcode, ending, outputter }: Executed,
+  flags: CallFlags,
+  context: Context,
+  printer: Printer,
+): number {
   if (ending === "error") {
     printNotice(str(value).replace(/^ERROR/, () => `Error running '${fun}'`));
     return 1;
   }
   if (flags.metadata) {
     const { config, job } = context;
-    const metadata = flags.setMetadata === undefined ? undefined : typeArgument(flags.setMetadata);
     const record = {
       jid: job.jid,
       return: value,

@@ -10,7 +10,7 @@ import { MasterClient } from "../wire/master-client.ts";
 import { listShipments, MissingSource, piecesOf, type Shipment } from "./cp-sources.ts";
 import { defineCommand, type FlagValues, flag, flagGroup, UsageFailure } from "./flags.ts";
 import { createPrinter } from "./output/index.ts";
-import { timeoutFlag } from "./run-flags.ts";
+import { runFlags } from "./run-flags.ts";
 import { loadConfig } from "./settings.ts";
 import { configFlags, loggingFlags, outputFlags } from "./shared-flags.ts";
 import { printNotice } from "./stdio.ts";
@@ -24,7 +24,7 @@ const { compound } = targetFlags;
 const cpFlags = {
   chunked: flag.switch("-C, --chunked", "Also copy folders and permissions, and make missing folders."),
   noCompression: flag.switch("-n, --no-compression", "Send the content as it is, without gzip."),
-  timeout: timeoutFlag,
+  timeout: runFlags.timeout,
   ...targetFlags,
   // In salt-cp, -C is taken.
   ...flagGroup(compound.parts.group ?? "", { compound: flag.switch("--compound", compound.parts.doc) }),

@@ -15,11 +15,20 @@ interface Entry {
 
 export const commands: ReadonlyMap<string, Entry> = new Map<string, Entry>([
   // One line a command, in the order that help lists them. Each file's default export is its `defineCommand`.
+  ["master", { saltName: "salt-master", load: () => require("./master.ts") }],
+  ["minion", { saltName: "salt-minion", load: () => require("./minion.ts") }],
+  ["key", { saltName: "salt-key", load: () => require("./key.ts") }],
+  ["run", { saltName: "salt", load: () => require("./run.ts") }],
+  ["runner", { saltName: "salt-run", load: () => require("./runner.ts") }],
+  ["status", { load: () => require("./status.ts") }],
   ["call", { saltName: "salt-call", load: () => require("./call.ts") }],
   ["blocking-task", { isHidden: true, load: () => require("./blocking-task.ts") }],
   ["cp", { saltName: "salt-cp", load: () => require("./cp.ts") }],
   ["lint", { load: () => require("./lint.ts") }],
   ["parallel-state", { isHidden: true, load: () => require("./parallel-state.ts") }],
+  ["job", { isHidden: true, load: () => require("./children.ts").job }],
+  ["worker", { isHidden: true, load: () => require("./children.ts").worker }],
+  ["relay", { isHidden: true, load: () => require("./children.ts").relay }],
 ]);
 
 const PROGRAM = "saltbox";

@@ -106,6 +106,8 @@ export const limits = {
   killGraceMs: 2 * SECOND,
   /** A minion remembers a finished job for this long after the last moment at which it could be delivered. */
   tombstoneMs: 60 * MINUTE,
+  /** Pieces of live output that a minion sends in one second. The rest are dropped, and the gap is marked. */
+  outputPiecesPerSecond: 500,
   /** The end of a job's stderr that is kept for the report of its death. */
   stderrTailBytes: 4 * KiB,
 

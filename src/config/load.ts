@@ -1,7 +1,7 @@
 // Reads a configuration folder: the main file, its `.d` folder and its includes.
 import { existsSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { loadYaml, YamlLines } from "../formats/yaml/load.ts";
+import type { YamlLines } from "../formats/yaml/load.ts";
 import { readText } from "../host/text-file.ts";
 import type { ArgTable } from "../value/arg.ts";
 import { errorCode, Failure, messageOf, placeText } from "../value/failure.ts";
@@ -10,6 +10,9 @@ import { suggestion } from "../value/suggest.ts";
 import { type Dict, isDict, itemsOf, typeName, type Value } from "../value/value.ts";
 
 export const DEFAULT_CONFIG_DIR = "/etc/saltbox";
+
+/** Loaded only if there is a folder to read. */
+const yaml = (): typeof import("../formats/yaml/load.ts") => require("../formats/yaml/load.ts");
 
 export interface LoadedOptions {
   readonly options: Dict;
@@ -69,7 +72,8 @@ function mergeInto(target: Dict, source: Dict): void {
 }
 
 function readOptionsFile(path: string, keys: ArgTable, warnings: Map<string, string>): Dict {
-  const lines = new YamlLines();
+  if (!statSync(dirname(path), { throwIfNoEntry: false })) return new Map();
+  const lines = new (yaml().YamlLines)();
   const own = readMappingFile(path, lines);
   for (const [key, value] of own) {
     const name = str(key);
@@ -101,7 +105,7 @@ export function readMappingFile(path: string, lines?: YamlLines): Dict {
       `Cannot read ${path} (${errorCode(error)}). Run as a user who can, or name another folder with -c.`,
     );
   }
-  const value = loadYaml(text, path, lines);
+  const value = yaml().loadYaml(text, path, lines);
   if (value === null) return new Map();
   if (!isDict(value))
     throw new Failure(`${path}:1: expected lines of 'key: value', but the file holds a ${typeName(value)}.`);

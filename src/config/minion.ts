@@ -24,6 +24,8 @@ export const minionKeys = {
   no_proxy: arg.strings("Host names that are reached without the proxy.").default([]),
   state_queue: arg.value("The default for the `queue` argument of state runs.").default(false),
   backup_mode: arg.string("With `minion`, file.managed keeps a copy of each file that it replaces.").default(""),
+  auth_timeout: arg.number("Seconds that `saltbox call` waits for a master that it has not reached yet.").default(5),
+  no_return_event: arg.boolean("Do not report the returns of `saltbox call` to the master.").default(false),
   process_count_max: arg.integer("How many jobs run at once; the rest wait. -1 means the default.", -1).default(32),
   spool_bytes_max: arg.integer("New jobs are refused while unsent returns take more than this.", 1).default(2 ** 30),
 };

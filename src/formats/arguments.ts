@@ -8,28 +8,16 @@ export interface Arguments {
   keywords: Dict;
 }
 
-export interface ParsedArguments extends Arguments {
-  /**
-   * Each keyword's whole word, and where in `positional` it would have stood. With these, a caller that knows the
-   * function can take `x=1; echo $x` as the positional argument that was meant.
-   */
-  keywordWords: Map<string, { index: number; text: string }>;
-}
-
 // A word with a line break inside is never a keyword, and `a==b` is a comparison.
 const KEYWORD = /^([\p{L}\p{Nl}\p{No}_][\p{L}\p{N}_.-]*)=(?!=)([^\n]*)\n?$/u;
 
 /** The values of the keywords named in `noParse` stay text. */
-export function parseArguments(words: readonly string[], noParse: readonly string[] = []): ParsedArguments {
-  const parsed: ParsedArguments = { positional: [], keywords: new Map(), keywordWords: new Map() };
+export function parseArguments(words: readonly string[], noParse: readonly string[] = []): Arguments {
+  const parsed: Arguments = { positional: [], keywords: new Map() };
   for (const word of words) {
     const [, name, text = ""] = KEYWORD.exec(word) ?? [];
-    if (name === undefined) {
-      parsed.positional.push(typeArgument(word));
-    } else {
-      parsed.keywords.set(name, noParse.includes(name) ? text : typeArgument(text));
-      parsed.keywordWords.set(name, { index: parsed.positional.length, text: word });
-    }
+    if (name === undefined) parsed.positional.push(typeArgument(word));
+    else parsed.keywords.set(name, noParse.includes(name) ? text : typeArgument(text));
   }
   return parsed;
 }

@@ -74,13 +74,9 @@ describe("arguments", () => {
     (word) => expect(typeArgument(word)).toBe(word),
   );
 
-  test("keywords are set apart, with the words that they were", () => {
-    const { positional, keywords, keywordWords } = parseArguments(
-      ["a==b", "x= 1; echo $x", "n=1", "raw=1", "y=a\nb"],
-      ["raw"],
-    );
+  test("keywords are set apart", () => {
+    const { positional, keywords } = parseArguments(["a==b", "x= 1; echo $x", "n=1", "raw=1", "y=a\nb"], ["raw"]);
     expect(positional).toEqual(["a==b", "y=a\nb"]);
     expect(repr(keywords)).toBe("{'x': '1; echo $x', 'n': 1, 'raw': '1'}");
-    expect(keywordWords.get("x")).toEqual({ index: 1, text: "x= 1; echo $x" });
   });
 });

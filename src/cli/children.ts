@@ -1,0 +1,29 @@
+// The hidden commands under which saltbox starts itself: a job, a worker of the master, and a relay.
+import { becomeChild } from "../host/child.ts";
+import { defineCommand } from "./flags.ts";
+
+const child = (summary: string, run: () => void | Promise<void>) => ({
+  default: defineCommand({
+    summary,
+    usage: "[LABEL]",
+    flags: {},
+    examples: [],
+    async run() {
+      becomeChild();
+      await run();
+      return 0;
+    },
+  }),
+});
+
+export const job = child("Run one job for the minion.", () =>
+  (require("../minion/jobs/process.ts") as typeof import("../minion/jobs/process.ts")).runJob(),
+);
+
+export const worker = child("Serve files or pillar for the master.", () =>
+  (require("../master/workers/process.ts") as typeof import("../master/workers/process.ts")).serveAsWorker(),
+);
+
+export const relay = child("Hold a link to the master for `saltbox call`.", () =>
+  (require("../minion/relay.ts") as typeof import("../minion/relay.ts")).serveAsRelay(),
+);

@@ -1,0 +1,63 @@
+// What `saltbox master` and `saltbox minion` share: flags, a log that cannot block, and a clean stop.
+import type { Configured } from "../config/configure.ts";
+import { sharedKeys } from "../config/shared.ts";
+import type { Daemon } from "../host/daemon.ts";
+import { DaemonLog } from "../host/daemon-log.ts";
+import type { ArgValues } from "../value/arg.ts";
+import { explain } from "../value/failure.ts";
+import { flag } from "./flags.ts";
+import { openLogFile } from "./settings.ts";
+import { configFlags, loggingFlags } from "./shared-flags.ts";
+import { STDERR } from "./stdio.ts";
+
+const keys = sharedKeys("master");
+const SUPERVISED = "saltbox stays in the foreground; run it under a service manager.";
+
+export const daemonFlags = {
+  linkPort: flag.value("--link-port=PORT", keys.link_port).sets("link_port"),
+  joinPort: flag.value("--join-port=PORT", keys.join_port).sets("join_port"),
+  daemon: flag.unsupported("-d, --daemon", SUPERVISED),
+  pidFile: flag.unsupported("--pid-file=FILE", SUPERVISED),
+  user: flag.unsupported("-u, --user=NAME", "Start saltbox as that user."),
+  ...configFlags,
+  ...loggingFlags,
+};
+
+const STOP_MS_MAX = 10_000;
+/** `EX_SOFTWARE`. */
+const STATUS_BUG = 70;
+
+/** Resolves to the exit status, when the daemon is told to stop or meets a bug. */
+export async function runDaemon<Config extends ArgValues<typeof keys> & Configured>(
+  { config, warnings }: { config: Config; warnings: readonly string[] },
+  start: (config: Config, log: DaemonLog) => Promise<Daemon>,
+): Promise<number> {
+  const level = config.log_level ?? "info";
+  const file =
+    config.log_file === undefined
+      ? []
+      : [{ fd: openLogFile(config.log_file), level: config.log_level_logfile ?? level }];
+  const log = new DaemonLog([{ fd: STDERR, level }, ...file], config.log_format);
+  for (const warning of warnings) log.logger.warning(warning);
+
+  const stopped = Promise.withResolvers<string>();
+  const crashed = Promise.withResolvers<number>();
+  for (const signal of ["SIGTERM", "SIGINT"] as const) process.on(signal, () => stopped.resolve(signal));
+  // All that matters is on disk, so a restart is safer than carrying on with a broken invariant.
+  const onBug = (error: unknown) => {
+    log.logger.log("critical", explain(error));
+    crashed.resolve(STATUS_BUG);
+  };
+  process.on("uncaughtException", onBug).on("unhandledRejection", onBug);
+
+  async function serve(): Promise<number> {
+    const daemon = await start(config, log);
+    log.logger.info("Stopping.", { signal: await stopped.promise });
+    return Promise.race([daemon.stop().then(() => 0), Bun.sleep(STOP_MS_MAX).then(() => 1)]);
+  }
+  try {
+    return await Promise.race([serve(), crashed.promise]);
+  } finally {
+    await log.flush();
+  }
+}

@@ -1,0 +1,31 @@
+// `saltbox master`.
+import { masterKeys } from "../config/master.ts";
+import { arg } from "../value/arg.ts";
+import { daemonFlags, runDaemon } from "./daemon.ts";
+import { defineCommand, flag } from "./flags.ts";
+import { loadConfig } from "./settings.ts";
+import { rootsArg } from "./shared-flags.ts";
+
+export default defineCommand({
+  summary: "Run the master, in the foreground.",
+  details:
+    "It logs to stderr and stops on SIGTERM. Jobs that are under way carry on, and are collected after a restart.",
+  flags: {
+    interface: flag
+      .value("--interface=ADDRESS", arg.string(masterKeys.interface.parts.doc).optional())
+      .sets("interface"),
+    autoAccept: flag.switch("--auto-accept", masterKeys.auto_accept.parts.doc).sets("auto_accept"),
+    fileRoot: flag.value("--file-root=DIR", rootsArg("The state tree, as the base environment.")).sets("file_roots"),
+    pillarRoot: flag.value("--pillar-root=DIR", rootsArg("The pillar tree, likewise.")).sets("pillar_roots"),
+    ...daemonFlags,
+  },
+  examples: [
+    ["", "Serve /srv/salt and /srv/pillar, with the settings in /etc/saltbox/master if there is one."],
+    ["--root-dir /tmp/m --interface 127.0.0.1 --file-root ./salt", "Run in a scratch folder, as any user."],
+  ],
+  run(invocation) {
+    invocation.settings.set("__cli", "salt-master");
+    const { startMaster }: typeof import("../master/daemon.ts") = require("../master/daemon.ts");
+    return runDaemon(loadConfig("master", masterKeys, invocation), startMaster);
+  },
+});

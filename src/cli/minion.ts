@@ -1,0 +1,27 @@
+// `saltbox minion`.
+import { minionKeys } from "../config/minion.ts";
+import { arg } from "../value/arg.ts";
+import { daemonFlags, runDaemon } from "./daemon.ts";
+import { defineCommand, flag } from "./flags.ts";
+import { loadConfig } from "./settings.ts";
+
+export default defineCommand({
+  summary: "Run the minion, in the foreground.",
+  details:
+    "It logs to stderr and stops on SIGTERM. Jobs that have started carry on, and are collected after a restart.",
+  flags: {
+    master: flag.value("--master=HOST", arg.string("The master's name or address.").optional()).sets("master"),
+    id: flag.value("--id=NAME", minionKeys.id).sets("id"),
+    masterFinger: flag.value("--master-finger=FINGERPRINT", minionKeys.master_finger).sets("master_finger"),
+    ...daemonFlags,
+  },
+  examples: [
+    ["--master salt.example.com --id web1", "Offer this host's key, wait until it is accepted, then take jobs."],
+    ["--master 127.0.0.1 --id test1 --root-dir /tmp/test1", "Run in a scratch folder, as any user."],
+  ],
+  run(invocation) {
+    invocation.settings.set("__cli", "salt-minion");
+    const { startMinion }: typeof import("../minion/daemon.ts") = require("../minion/daemon.ts");
+    return runDaemon(loadConfig("minion", minionKeys, invocation), startMinion);
+  },
+});

@@ -1,0 +1,42 @@
+// Starts this program again as a child in a session of its own, and takes up its descriptors on the other side.
+import { closeSync, openSync } from "node:fs";
+import { addon, addonDescriptor, adoptAddon } from "./native/load.ts";
+import { selfCommand } from "./self.ts";
+
+/** What the child works from: a socket to its parent, or its job file. */
+export const CHILD_FD = 3;
+const ADDON_FD = 4;
+
+/** The child gets `fd` as `CHILD_FD`. Its stdout goes nowhere, so that it never holds a reader's pipe open. */
+export function spawnSelf(words: readonly string[], fd: number, stderr: number): number {
+  const nothing = openSync("/dev/null", "r+");
+  try {
+    return addon().spawn({
+      ...selfCommand(...words),
+      env: Object.entries(process.env).map(([name, value]) => `${name}=${value}`),
+      fds: [nothing, nothing, stderr, fd, addonDescriptor()],
+      isolation: "session",
+    });
+  } finally {
+    closeSync(nothing);
+  }
+}
+
+/** Starts a child that talks to us over a socket pair. */
+export function spawnConnected(words: readonly string[]): { pid: number; fd: number } {
+  const [fd, theirs] = addon().socketPair();
+  try {
+    return { pid: spawnSelf(words, theirs, 2), fd };
+  } catch (error) {
+    closeSync(fd);
+    throw error;
+  } finally {
+    closeSync(theirs);
+  }
+}
+
+/** The first thing that such a child does. */
+export function becomeChild(): void {
+  adoptAddon(ADDON_FD);
+  addon().setCloseOnExec(CHILD_FD);
+}

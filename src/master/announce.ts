@@ -1,0 +1,66 @@
+// The events that the master publishes about jobs and keys, with Salt's tags and shapes.
+import type { JobRecord, KeyRecord } from "../store/records.ts";
+import { Encoded } from "../value/codec.ts";
+import type { Value } from "../value/value.ts";
+import { encodedField } from "../wire/checked.ts";
+import type { EventBus } from "./events.ts";
+import type { BoardListener } from "./jobs/board.ts";
+import type { KeyListener } from "./keys.ts";
+
+const targetOf = ({ target }: JobRecord): Value => (typeof target === "string" ? target : [...target]);
+
+/** Arguments and returns are spliced into events as the bytes that were stored. */
+export function jobAnnouncer(events: EventBus, bytesMax: number): BoardListener {
+  const trimmed = (value: Encoded | undefined) => (value && value.bytes.length > bytesMax ? "VALUE_TRIMMED" : value);
+  return {
+    jobAdded({ job, call }, hosts) {
+      const minions = () => hosts.map((host) => host.minion);
+      events.publish(job.jid, () => ({ minions: minions() }));
+      events.publish(`salt/job/${job.jid}/new`, () => ({
+        jid: job.jid,
+        tgt_type: job.targetType,
+        tgt: targetOf(job),
+        user: job.user,
+        fun: job.fun,
+        arg: trimmed(encodedField(call, "arg")),
+        minions: minions(),
+        missing: [],
+      }));
+    },
+    hostFinished({ job: { jid, fun, user }, call }, host, body) {
+      const { minion: id, status, cause } = host;
+      if (status !== "returned") {
+        events.publish(`saltbox/job/${jid}/${status}/${id}`, () => ({ id, jid, fun, status, cause }));
+        return;
+      }
+      events.publish(`salt/job/${jid}/ret/${id}`, () => ({
+        cmd: "_return",
+        id,
+        success: host.success,
+        return: trimmed(body && new Encoded(body)) ?? null,
+        retcode: host.retcode,
+        jid,
+        fun,
+        fun_args: trimmed(encodedField(call, "arg")),
+        user,
+        metadata: trimmed(encodedField(call, "metadata")),
+        out: host.outputter,
+      }));
+    },
+  };
+}
+
+const AUTH_ACTS = { accepted: "accept", pending: "pend", rejected: "reject", denied: "denied" } as const;
+
+export function keyAnnouncer(events: EventBus): Pick<KeyListener, "offered" | "changed"> {
+  return {
+    offered: ({ id, state, publicKey }: KeyRecord) =>
+      events.publish("salt/auth", () => ({
+        result: state === "accepted" || state === "pending",
+        act: AUTH_ACTS[state],
+        id,
+        pub: publicKey,
+      })),
+    changed: (act, { id }) => events.publish("salt/key", () => ({ result: true, act, id })),
+  };
+}

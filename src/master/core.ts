@@ -1,0 +1,99 @@
+// Puts the master's services together. None of them knows a socket: adapters hand in who is asking.
+import { limits } from "../config/limits.ts";
+import type { MasterConfig } from "../config/master.ts";
+import type { Clock } from "../host/clock.ts";
+import type { Logger } from "../host/log.ts";
+import type { Store } from "../store/store.ts";
+import { Encoded, encode } from "../value/codec.ts";
+import { dict } from "../value/value.ts";
+import { Budget } from "../wire/budget.ts";
+import { fingerprint } from "../wire/link-keys.ts";
+import { jobAnnouncer, keyAnnouncer } from "./announce.ts";
+import { EventBus } from "./events.ts";
+import { JobBoard } from "./jobs/board.ts";
+import { jidSource } from "./jobs/jids.ts";
+import { Submissions } from "./jobs/submit.ts";
+import { KeyRing } from "./keys.ts";
+import { startRetention } from "./retention.ts";
+import { Roster } from "./roster.ts";
+import { Targeting } from "./targeting.ts";
+import { WorkerPool } from "./workers/pool.ts";
+
+export type Core = Awaited<ReturnType<typeof startCore>>;
+
+interface CoreParts {
+  readonly config: MasterConfig;
+  readonly store: Store;
+  readonly clock: Clock;
+  readonly log: Logger;
+  closeLinks(id: string, reason: string): void;
+}
+
+export async function startCore({ config, store, clock, log, closeLinks }: CoreParts) {
+  const events = new EventBus(clock);
+  const listener = jobAnnouncer(events, config.max_event_size);
+  const roster = new Roster(store, clock, log);
+  const board = new JobBoard({ store, roster, clock, log, listener });
+  const options = encode(config.options);
+  const workers = { files: new WorkerPool("files", options, log), pillar: new WorkerPool("pillar", options, log) };
+
+  const announce = keyAnnouncer(events);
+  const keys: KeyRing = new KeyRing(store, {
+    revoked: (id) => closeLinks(id, "its key was withdrawn"),
+    forgotten(id) {
+      roster.forget(id);
+      board.forget(id);
+      targeting.setPillar(id, undefined);
+    },
+    offered(key) {
+      const fields = { minion: key.id, state: key.state, fingerprint: fingerprint(key.publicKey) };
+      log.log(key.state === "denied" ? "warning" : "info", "A minion offered its key.", fields);
+      announce.offered(key);
+    },
+    changed(action, key) {
+      log.info("An operator decided on a key.", { minion: key.id, action });
+      announce.changed(action, key);
+    },
+  });
+
+  const targeting: Targeting = new Targeting({
+    keys,
+    roster,
+    nodegroups: config.nodegroups,
+    compilePillar: (minion, grains) =>
+      workers.pillar.run(
+        { operation: "pillar.compile", minion, labels: roster.record(minion)?.labels },
+        encode(dict({ grains: new Encoded(grains) })),
+        AbortSignal.timeout(limits.requestMsMax),
+      ),
+  });
+
+  await keys.load();
+  await roster.load(config.reconnect_grace * 1000);
+  await board.load();
+  const [newest] = await store.jobs({ limit: 1 });
+  const nextJid = jidSource(clock, newest?.job.jid);
+  const submissions = new Submissions({ store, board, roster, keys, targeting, listener, clock, nextJid });
+  const retention = startRetention(store, config, clock, log);
+
+  return {
+    store,
+    log,
+    events,
+    roster,
+    board,
+    keys,
+    targeting,
+    submissions,
+    workers,
+    replies: new Budget(limits.repliesBytesMax),
+    async close() {
+      retention.cancel();
+      roster.close();
+      workers.files.close();
+      workers.pillar.close();
+      await board.close();
+      await store.close();
+    },
+  };
+}

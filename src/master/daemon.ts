@@ -1,0 +1,139 @@
+// The master as a process: its folders, its key, its core, and the three ways in.
+import { lookup } from "node:dns/promises";
+import { isIP } from "node:net";
+import type { MasterConfig } from "../config/master.ts";
+import { systemClock } from "../host/clock.ts";
+import { claimFolders, type Daemon, processHealth } from "../host/daemon.ts";
+import type { DaemonLog } from "../host/daemon-log.ts";
+import { addon, zmq } from "../host/native/load.ts";
+import { ensurePrivateFolder } from "../host/private-files.ts";
+import { Watchdog } from "../host/watchdog.ts";
+import { openStore } from "../store/open.ts";
+import { OPEN_STATUSES } from "../store/records.ts";
+import { errorCode, Failure, messageOf } from "../value/failure.ts";
+import { type Dict, dict } from "../value/value.ts";
+import { ensureKeyPair, fingerprint, fromZ85 } from "../wire/link-keys.ts";
+import { socketPath } from "../wire/local.ts";
+import { LocalServer } from "../wire/local-server.ts";
+import { toMasterSchema } from "../wire/messages.ts";
+import { operatorParams } from "../wire/operations.ts";
+import { keyVerdicts } from "./autosign.ts";
+import { type Core, startCore } from "./core.ts";
+import { serveJoin } from "./join-server.ts";
+import { BodyIntake } from "./link/intake.ts";
+import { LinkServer } from "./link/server.ts";
+import { linkActivity } from "./link/session.ts";
+import { Gate } from "./operations/gate.ts";
+import { MINION_OPERATIONS, minionOperations } from "./operations/minion.ts";
+import { operatorOperations } from "./operations/operator.ts";
+
+/** `saltbox key` has the store for a moment when no master runs. */
+const STORE_PATIENCE_MS = 10_000;
+
+export async function startMaster(config: MasterConfig, daemonLog: DaemonLog): Promise<Daemon> {
+  const log = daemonLog.logger;
+  const { pki_dir, data_dir, sock_dir, link_port, join_port } = config;
+  if (link_port === join_port) throw new Failure(`link_port and join_port are both ${link_port}. They must differ.`);
+  for (const folder of [pki_dir, data_dir, sock_dir]) ensurePrivateFolder(folder);
+  await claimFolders("master", [data_dir, sock_dir]);
+  addon().raiseFileLimit();
+  const keyPair = ensureKeyPair(pki_dir, () => fromZ85(zmq().curveKeyPair()));
+  const address = await listenAddress(config.interface);
+  const store = await openStore(data_dir, STORE_PATIENCE_MS);
+  if (!store) throw new Failure(`Another process keeps the store in ${data_dir} open. End it, then start the master.`);
+
+  const clock = systemClock(addon().bootClockMs);
+  const core = await startCore({ config, store, clock, log, closeLinks: (id, reason) => links.closeAll(id, reason) });
+  const messageTypes = toMasterSchema.options.map((option) => linkActivity(option.entries.type.literal));
+  const activities = [...Object.keys(operatorParams), ...MINION_OPERATIONS, ...messageTypes];
+  const watchdog = new Watchdog(activities, config.watchdog_timeout * 1000, config.log_format);
+  const intake = new BodyIntake(data_dir);
+  const operators = operatorOperations(core, {
+    addressOf: (id) => links.addressOf(id),
+    status: async () => dict({ ...processHealth(watchdog, daemonLog), ...(await coreStatus(core)), queues: queues() }),
+  });
+  const gate = new Gate(operators, minionOperations(core), watchdog);
+  const local = new LocalServer((call) => gate.forOperator(call), log);
+  const queues = (): Dict =>
+    dict({
+      handshakes: links.handshakeCount,
+      intake_bytes: intake.memory.inUse,
+      intake_waiting: intake.memory.waiting,
+      reply_bytes: core.replies.inUse,
+      files_waiting: core.workers.files.places.waiting,
+      pillar_waiting: core.workers.pillar.places.waiting,
+      local_clients: local.status.connections,
+      local_backlog_bytes: local.status.backlogBytes,
+      event_listeners: core.events.listenerCount,
+    });
+
+  const heartbeatMs = config.heartbeat_interval * 1000;
+  const linkParts = { ...core, gate, clock, watchdog, heartbeatMs, keyPair, address, intake: intake.gather };
+  const links: LinkServer = listening(
+    "link_port",
+    address,
+    link_port,
+    (port) => new LinkServer({ ...linkParts, port }),
+  );
+  const joinParts = {
+    address,
+    masterKey: keyPair.publicKey,
+    keys: core.keys,
+    verdictFor: keyVerdicts(config, log),
+    log,
+  };
+  const join = listening("join_port", address, join_port, (port) => serveJoin({ ...joinParts, port }));
+  local.listen(socketPath("master", sock_dir));
+  log.info("The master is ready.", { address, link_port, join_port, fingerprint: fingerprint(keyPair.publicKey) });
+
+  return {
+    async stop() {
+      local.close();
+      join.stop();
+      links.close();
+      await core.close();
+    },
+  };
+}
+
+async function listenAddress(name: string): Promise<string> {
+  if (isIP(name)) return name;
+  const found = await lookup(name).catch(() => undefined);
+  if (!found)
+    throw new Failure(`'interface' is '${name}', which is not an address or a known name. Use 0.0.0.0 for all.`);
+  return found.address;
+}
+
+function listening<T>(key: "link_port" | "join_port", address: string, port: number, listen: (port: number) => T): T {
+  try {
+    return listen(port);
+  } catch (error) {
+    const remedies: Record<string, string> = {
+      EADDRINUSE: `the port is in use. Stop what has it, or choose another with --${key.replace("_", "-")}`,
+      EACCES: `this user may not use that port. Set ${key} to one above 1023`,
+      EADDRNOTAVAIL: "this host does not have that address. Set 'interface' to one that it has",
+    };
+    throw new Failure(
+      `Cannot listen on ${address} port ${port} (${key}): ${remedies[errorCode(error) ?? ""] ?? messageOf(error)}.`,
+    );
+  }
+}
+
+async function coreStatus({ keys, roster, board, store }: Core): Promise<Record<string, Dict | number>> {
+  const hosts: Dict = new Map(OPEN_STATUSES.map((status) => [status, 0]));
+  for (const open of board.jobs.values()) {
+    for (const { status } of open.records) if (hosts.has(status)) hosts.set(status, Number(hosts.get(status)) + 1);
+  }
+  const accepted = keys.accepted();
+  return {
+    links: dict({
+      accepted: accepted.length,
+      connected: roster.connectedCount,
+      expected_back: accepted.filter((id) => roster.isExpected(id)).length,
+      pending_keys: keys.list().filter((key) => key.state === "pending").length,
+    }),
+    unfinished_jobs: board.jobs.size,
+    unfinished_hosts: hosts,
+    store_bytes: await store.sizeBytes(),
+  };
+}

@@ -1,0 +1,64 @@
+// Batches. How many more hosts may start follows from the host records alone, so a batch survives a restart.
+import { type BatchPolicy, type HostRecord, isFinal, succeeded } from "../../store/records.ts";
+import { Failure } from "../../value/failure.ts";
+
+export interface BatchState {
+  readonly places: number;
+  /** Why no further host will start. */
+  readonly halted: string | undefined;
+  /** When a place frees up with no news from any host. */
+  readonly changesAt: number;
+}
+
+/** `timeoutMs` is how long an unreachable host keeps its place. After that it counts as failed. */
+export function batchState(
+  policy: BatchPolicy,
+  timeoutMs: number,
+  hosts: Iterable<HostRecord>,
+  now: number,
+): BatchState {
+  let started = 0;
+  let active = 0;
+  let changesAt = Number.POSITIVE_INFINITY;
+  const failed: string[] = [];
+  for (const host of hosts) {
+    if (host.sentAt === undefined) continue;
+    started++;
+    const heldMs = isFinal(host) ? policy.waitMs : host.status === "unreachable" ? timeoutMs : Number.POSITIVE_INFINITY;
+    const isHeld = heldMs > 0 && now < host.changedAt + heldMs;
+    if (isHeld) {
+      active++;
+      changesAt = Math.min(changesAt, host.changedAt + heldMs);
+    }
+    if (isFinal(host) ? !succeeded(host) : !isHeld) failed.push(host.minion);
+  }
+  const isHalted = failed.length >= (policy.failuresMax ?? Number.POSITIVE_INFINITY);
+  const names = failed.length > 3 ? `${failed.length} hosts` : failed.join(", ");
+  return {
+    places: freePlaces(policy.sizes, started, active),
+    halted: isHalted ? `The batch stopped after ${names} failed.` : undefined,
+    changesAt,
+  };
+}
+
+function freePlaces(sizes: readonly number[], started: number, active: number): number {
+  let before = 0;
+  for (const [index, size] of sizes.entries()) {
+    if (started === before && active > 0) return 0;
+    if (index === sizes.length - 1) return Math.max(0, size - active);
+    if (started < before + size) return before + size - started;
+    before += size;
+  }
+  return 0;
+}
+
+/** Reads `5`, `10%` or `1,10%,50%`. As in Salt, a percentage rounds down, but never to nothing. */
+export function batchSizes(text: string, hostCount: number): number[] {
+  return text.split(",").map((part) => {
+    const [, count, percent] = /^\s*(?:(\d{1,9})|(\d{1,9}(?:\.\d+)?)%)\s*$/.exec(part) ?? [];
+    if (!Number(count ?? percent)) {
+      throw new Failure(`'${text}' is not a batch size. Give a count or a percentage above 0, or several: 1,10%,50%.`);
+    }
+    return Math.max(1, count ? Number(count) : Math.floor((Number(percent) * hostCount) / 100));
+  });
+}

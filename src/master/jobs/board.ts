@@ -1,0 +1,318 @@
+// The record of every unfinished job on every host. It carries out what `decide` says, and knows no wire.
+import { limits } from "../../config/limits.ts";
+import { type Clock, every, type Timer } from "../../host/clock.ts";
+import type { Logger } from "../../host/log.ts";
+import { type HostRecord, isFinal, type StoredJob } from "../../store/records.ts";
+import type { Change, Store } from "../../store/store.ts";
+import { messageOf } from "../../value/failure.ts";
+import type { Outcome, Phase } from "../../wire/messages.ts";
+import type { Roster } from "../roster.ts";
+import { batchState } from "./batch.ts";
+import { type Action, deadlines, decide, type Facts, withPhase, withStatus } from "./decide.ts";
+import { type OpenHost, OpenJob } from "./open-job.ts";
+
+/** Told only what is already durable. */
+export interface BoardListener {
+  jobAdded(job: StoredJob, hosts: readonly HostRecord[]): void;
+  hostFinished(job: StoredJob, host: HostRecord, body: Uint8Array | undefined): void;
+}
+
+interface BoardParts {
+  readonly store: Store;
+  readonly roster: Roster;
+  readonly clock: Clock;
+  readonly log: Logger;
+  readonly listener: BoardListener;
+}
+
+/** A short job's `running` note is overtaken by its return, and so costs no write. */
+const NOTE_DELAY_MS = 100;
+/** Catches the one deadline that has no timer: a host that never comes back. */
+const SWEEP_MS = 3_600_000;
+
+export class JobBoard {
+  readonly jobs = new Map<string, OpenJob>();
+  callBytes = 0;
+  private readonly hostsByMinion = new Map<string, Set<OpenHost>>();
+  private readonly noted = new Set<OpenHost>();
+  private noteTimer: Timer | undefined;
+  private sweeper: Timer | undefined;
+
+  constructor(private readonly parts: BoardParts) {
+    parts.roster.onChange((minion) => {
+      for (const host of this.hostsByMinion.get(minion) ?? []) this.review(host);
+    });
+  }
+
+  /** Takes up the jobs that were unfinished when the master last stopped. */
+  async load(): Promise<void> {
+    const { store, clock } = this.parts;
+    for (const jid of await store.openJids()) {
+      const stored = await store.job(jid);
+      if (stored) this.track(new OpenJob(stored, await store.hosts(jid)));
+    }
+    const reviewAll = () => {
+      for (const open of this.jobs.values()) this.reviewJob(open);
+    };
+    reviewAll();
+    this.sweeper = every(clock, SWEEP_MS, reviewAll);
+  }
+
+  async close(): Promise<void> {
+    this.sweeper?.cancel();
+    for (const open of this.jobs.values()) open.timer?.cancel();
+    await this.writeNotes();
+  }
+
+  /** Resolves once the job is durable. `settled` are hosts whose status is final from the start. */
+  async add(stored: StoredJob, minions: readonly string[], settled: readonly HostRecord[] = []): Promise<void> {
+    const { store, listener } = this.parts;
+    const { job } = stored;
+    let places = job.batch?.sizes[0] ?? minions.length;
+    const records = minions.map((minion) => {
+      const record = this.firstRecord(stored, minion, places > 0 ? "now" : "later");
+      if (record.sentAt !== undefined) places--;
+      return record;
+    });
+    const hosts = [...records, ...settled];
+    const open = new OpenJob(stored, hosts);
+    const done = store.write([{ op: "addJob", ...stored, hosts }]);
+    // Tracked at once, so that a key deleted during the write takes its host with it.
+    this.track(open);
+    for (const host of open.hosts.values()) host.writing = { record: host.record, done };
+    try {
+      await done;
+    } catch (error) {
+      this.untrack(open);
+      throw error;
+    }
+    for (const host of open.hosts.values()) host.writing = undefined;
+    listener.jobAdded(stored, hosts);
+    for (const record of hosts) if (isFinal(record)) listener.hostFinished(stored, record, undefined);
+    if (open.unfinished === 0) this.untrack(open);
+    else this.reviewJob(open);
+  }
+
+  /** False if the job has already finished everywhere. */
+  async cancel(jid: string): Promise<boolean> {
+    const open = this.jobs.get(jid);
+    if (!open) return false;
+    const job = { ...open.job, isCancelled: true };
+    await this.parts.store.write([{ op: "updateJob", job }]);
+    open.job = job;
+    this.reviewJob(open);
+    return true;
+  }
+
+  /** The store does the same in the transaction that deletes the key. */
+  forget(minion: string): void {
+    for (const host of this.hostsByMinion.get(minion) ?? []) {
+      host.isKeyDeleted = true;
+      this.review(host);
+    }
+  }
+
+  onReceipt(minion: string, jid: string, phase: Phase, pid?: number): void {
+    const host = this.sentHost(minion, jid);
+    if (host) this.note(host, withPhase({ ...host.record, pid }, phase, this.parts.clock.wallMs()));
+  }
+
+  onOutput(minion: string, jid: string, text: Uint8Array): void {
+    for (const watcher of this.sentHost(minion, jid)?.open.watchers ?? []) watcher.onOutput(minion, text);
+  }
+
+  /** Resolves to whether the minion may forget the outcome: it is stored, was stored before, or is not wanted. */
+  async onOutcome(minion: string, jid: string, outcome: Outcome, body: Uint8Array): Promise<boolean> {
+    const host = this.sentHost(minion, jid);
+    if (!host) return true;
+    host.outcomesWaiting++;
+    while (host.writing) await host.writing.done.catch(() => {});
+    host.outcomesWaiting--;
+    if (!this.sentHost(minion, jid)) {
+      this.review(host);
+      return true;
+    }
+    return this.commit(host, finalRecord(host.record, outcome, body, this.parts.clock.wallMs()), body);
+  }
+
+  /** A minion speaks only of jobs that were sent to it. */
+  private sentHost(minion: string, jid: string): OpenHost | undefined {
+    const host = this.jobs.get(jid)?.hosts.get(minion);
+    return host?.record.sentAt !== undefined && !isFinal(host.record) && !host.isKeyDeleted ? host : undefined;
+  }
+
+  private firstRecord({ job }: StoredJob, minion: string, turn: Facts["turn"]): HostRecord {
+    const blank: HostRecord = { minion, status: "queued", cause: "", changedAt: job.createdAt };
+    if ((this.hostsByMinion.get(minion)?.size ?? 0) >= limits.openJobsPerHostMax) {
+      return withStatus(
+        blank,
+        "skipped",
+        `The host already has ${limits.openJobsPerHostMax} unfinished jobs.`,
+        job.createdAt,
+      );
+    }
+    const action = decide(job, blank, this.facts(job.jid, minion, undefined, turn));
+    return action.kind === "wait" ? blank : action.record;
+  }
+
+  private facts(jid: string, minion: string, host: OpenHost | undefined, turn: Facts["turn"]): Facts {
+    const { roster, clock } = this.parts;
+    const link = roster.linkTo(minion);
+    return {
+      now: clock.wallMs(),
+      link: link && { journalId: link.journalId, phase: link.inventory.get(jid), isSynced: host?.syncedLink === link },
+      isExpected: roster.isExpected(minion),
+      absence: () => roster.absence(minion),
+      isKeyDeleted: host?.isKeyDeleted ?? false,
+      turn,
+    };
+  }
+
+  private review(host: OpenHost): void {
+    const { open } = host;
+    if (!open.job.batch) {
+      this.step(host, "now");
+    } else if (!open.isReviewDue) {
+      // In a batch one host's news moves the others, and one look at them all serves a whole commit's worth.
+      open.isReviewDue = true;
+      open.timer?.cancel();
+      open.timer = this.parts.clock.after(0, () => this.reviewJob(open));
+    }
+  }
+
+  private reviewJob(open: OpenJob): void {
+    open.isReviewDue = false;
+    open.timer?.cancel();
+    if (!this.jobs.has(open.job.jid)) return;
+    const { clock } = this.parts;
+    const { batch, timeoutMs, expiresAt = 0 } = open.job;
+    const now = clock.wallMs();
+    const hosts = [...open.hosts.values()];
+    for (const host of hosts) if (!batch || host.record.sentAt !== undefined) this.step(host, "now");
+    let wakeAt = expiresAt > now ? expiresAt : Number.POSITIVE_INFINITY;
+    if (batch) {
+      const records = hosts.map((host) => host.batchRecord);
+      let { places, halted, changesAt } = batchState(batch, timeoutMs, records, now);
+      for (const host of hosts) {
+        if (host.batchRecord.sentAt !== undefined) continue;
+        this.step(host, halted ? { halted } : places > 0 ? "now" : "later");
+        if (host.batchRecord.sentAt !== undefined) places--;
+      }
+      wakeAt = Math.min(wakeAt, changesAt);
+    }
+    if (Number.isFinite(wakeAt)) open.timer = clock.after(wakeAt - now, () => this.reviewJob(open));
+  }
+
+  private step(host: OpenHost, turn: Facts["turn"]): void {
+    if (host.isBusy || isFinal(host.record)) return;
+    const { job } = host.open;
+    const { minion } = host.record;
+    this.perform(host, decide(job, host.record, this.facts(job.jid, minion, host, turn)));
+    const link = this.parts.roster.linkTo(minion);
+    if (job.isCancelled && link && host.syncedLink === link && host.cancelledLink !== link) {
+      host.cancelledLink = link;
+      link.send({ type: "cancel", jid: job.jid });
+    }
+  }
+
+  private perform(host: OpenHost, action: Action): void {
+    if (action.kind === "commit") void this.commit(host, action.record);
+    else if (action.kind !== "wait") this.note(host, action.record);
+    if (action.kind !== "sync") return;
+    const link = this.parts.roster.linkTo(host.record.minion);
+    host.syncedLink = link;
+    if (!link || !action.isToSend) return;
+    const { job, call } = host.open;
+    const { deliverBy, startBy } = deadlines(job, host.record.sentAt ?? 0);
+    const { jid, fun, user, follow } = job;
+    link.send(
+      { type: "job", jid, fun, user, follow, deliverByMs: link.clockAt(deliverBy), startByMs: link.clockAt(startBy) },
+      call,
+    );
+  }
+
+  private async commit(host: OpenHost, record: HostRecord, given?: Uint8Array): Promise<boolean> {
+    const { store, clock, log, listener } = this.parts;
+    const { open } = host;
+    const body = record.hasBody ? given : undefined;
+    const done = store.write([{ op: "updateHost", jid: open.job.jid, host: record, body }]);
+    host.writing = { record, done };
+    try {
+      await done;
+    } catch (error) {
+      log.error(messageOf(error), { jid: open.job.jid, minion: record.minion });
+      host.writing = undefined;
+      clock.after(limits.storeRetryMs, () => this.review(host));
+      return false;
+    }
+    host.writing = undefined;
+    this.show(host, record, body);
+    if (isFinal(record)) {
+      listener.hostFinished(open, record, body);
+      this.release(host);
+      if (--open.unfinished === 0) this.untrack(open);
+    }
+    if (open.unfinished > 0) this.review(host);
+    return true;
+  }
+
+  private note(host: OpenHost, record: HostRecord): void {
+    if (record === host.record) return;
+    this.show(host, record, undefined);
+    this.noted.add(host);
+    this.noteTimer ??= this.parts.clock.after(NOTE_DELAY_MS, () => void this.writeNotes());
+  }
+
+  private show(host: OpenHost, record: HostRecord, body: Uint8Array | undefined): void {
+    host.record = record;
+    for (const watcher of host.open.watchers) watcher.onHost(record, body);
+  }
+
+  private async writeNotes(): Promise<void> {
+    this.noteTimer?.cancel();
+    this.noteTimer = undefined;
+    // A host that is being written has a newer record on its way, which a note must not follow.
+    const changes = [...this.noted]
+      .filter((host) => !host.writing && !isFinal(host.record))
+      .map(({ open, record }): Change => ({ op: "updateHost", jid: open.job.jid, host: record }));
+    this.noted.clear();
+    if (changes.length > 0)
+      await this.parts.store.write(changes).catch((error) => this.parts.log.error(messageOf(error)));
+  }
+
+  private track(open: OpenJob): void {
+    this.jobs.set(open.job.jid, open);
+    this.callBytes += open.call.length;
+    for (const [minion, host] of open.hosts) {
+      if (isFinal(host.record)) continue;
+      this.hostsByMinion.set(minion, (this.hostsByMinion.get(minion) ?? new Set<OpenHost>()).add(host));
+    }
+  }
+
+  private untrack(open: OpenJob): void {
+    open.timer?.cancel();
+    this.jobs.delete(open.job.jid);
+    this.callBytes -= open.call.length;
+    for (const host of open.hosts.values()) this.release(host);
+  }
+
+  private release(host: OpenHost): void {
+    const hosts = this.hostsByMinion.get(host.record.minion);
+    if (hosts?.delete(host) && hosts.size === 0) this.hostsByMinion.delete(host.record.minion);
+  }
+}
+
+export function finalRecord(record: HostRecord, outcome: Outcome, body: Uint8Array, now: number): HostRecord {
+  const { status, cause, retcode, success, outputter } = outcome;
+  return {
+    ...record,
+    status,
+    cause,
+    retcode,
+    success,
+    outputter,
+    wait: undefined,
+    changedAt: now,
+    hasBody: body.length > 0,
+  };
+}

@@ -1,0 +1,159 @@
+// Minion keys and their states. Memory changes first, so a revoked key is out at once; a failed write puts it back.
+import { limits } from "../config/limits.ts";
+import type { KeyRecord, KeyState } from "../store/records.ts";
+import type { Change, Store } from "../store/store.ts";
+import type { JoinAnswer } from "../wire/join.ts";
+import { KEY_DELETED } from "./jobs/decide.ts";
+
+export type KeyAction = "accept" | "reject" | "delete";
+
+export interface KeyListener {
+  /** The id's accepted key is gone: close its links. Called before the write. */
+  revoked(id: string): void;
+  /** The rest are called after it. `forgotten` is the moment to drop all that is held for the id. */
+  forgotten(id: string): void;
+  offered(key: KeyRecord): void;
+  changed(action: KeyAction, key: KeyRecord): void;
+}
+
+interface Edit {
+  readonly removed: readonly KeyRecord[];
+  readonly added?: KeyRecord | undefined;
+}
+
+export class KeyRing {
+  private readonly held = new Map<string, KeyRecord>();
+  private readonly denied = new Map<string, KeyRecord>();
+  private readonly acceptedIds = new Map<string, string>();
+  private undecided = 0;
+  /** Changes run one after another, since each may have to be undone. */
+  private lastChange: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly store: Store,
+    private readonly listener: KeyListener | undefined,
+  ) {}
+
+  async load(): Promise<void> {
+    for (const key of await this.store.keys()) this.add(key);
+  }
+
+  list(): KeyRecord[] {
+    return [...this.held.values(), ...this.denied.values()];
+  }
+
+  has(id: string): boolean {
+    return this.held.has(id);
+  }
+
+  isAccepted(id: string): boolean {
+    return this.held.get(id)?.state === "accepted";
+  }
+
+  accepted(): string[] {
+    return [...this.acceptedIds.values()].sort();
+  }
+
+  /** The id that this key is accepted for. */
+  ownerOf(publicKey: string): string | undefined {
+    return this.acceptedIds.get(publicKey);
+  }
+
+  /** `verdict` is what the configuration says of the id: a pending key is decided as soon as it says so. */
+  async offer(id: string, publicKey: string, verdict: Exclude<KeyState, "denied">): Promise<JoinAnswer["state"]> {
+    const held = this.held.get(id);
+    if (held?.publicKey === publicKey && (held.state !== "pending" || verdict === "pending")) return held.state;
+    if (this.ownerOf(publicKey) !== undefined) return "shared";
+    const state = held && held.publicKey !== publicKey ? "denied" : verdict;
+    const previous = state === "denied" ? this.denied.get(id) : held;
+    if (state === "denied" && previous?.publicKey === publicKey) return state;
+    const isUndecided = state === "pending" || state === "denied";
+    if (!previous && (this.held.size >= limits.keysMax || (isUndecided && this.undecided >= limits.pendingKeysMax))) {
+      return "full";
+    }
+    const key: KeyRecord = { id, state, publicKey };
+    await this.apply([{ removed: previous ? [previous] : [], added: key }]);
+    this.listener?.offered(key);
+    return state;
+  }
+
+  /** Resolves to the keys that were changed, as they were before. */
+  change(action: KeyAction, named: readonly KeyRecord[]): Promise<KeyRecord[]> {
+    const changing = this.lastChange.then(() => this.changeNow(action, named));
+    this.lastChange = changing.catch(() => {});
+    return changing;
+  }
+
+  private async changeNow(action: KeyAction, named: readonly KeyRecord[]): Promise<KeyRecord[]> {
+    const changed: KeyRecord[] = [];
+    const edits = named.values().flatMap((key) => {
+      const edit = this.editFor(action, key);
+      if (edit) changed.push(key);
+      return edit ? [edit] : [];
+    });
+    await this.apply(edits);
+    for (const key of changed) this.listener?.changed(action, key);
+    return changed;
+  }
+
+  private editFor(action: KeyAction, { id, state, publicKey }: KeyRecord): Edit | undefined {
+    const key = (state === "denied" ? this.denied : this.held).get(id);
+    if (key?.state !== state || key.publicKey !== publicKey) return undefined;
+    if (action === "delete") return { removed: [key] };
+    const next = action === "accept" ? "accepted" : "rejected";
+    if (next === state || (action === "accept" && this.ownerOf(publicKey) !== undefined)) return undefined;
+    // Deciding on a denied key puts it in the place of the one that it clashed with.
+    const displaced = state === "denied" ? this.held.get(id) : undefined;
+    return { removed: displaced ? [key, displaced] : [key], added: { id, state: next, publicKey } };
+  }
+
+  /** Each edit takes effect before the next is read, so `edits` may be lazy and depend on those before. */
+  private async apply(edits: Iterable<Edit>): Promise<void> {
+    const applied: Edit[] = [];
+    const changes: Change[] = [];
+    const forgotten: string[] = [];
+    for (const edit of edits) {
+      applied.push(edit);
+      for (const key of edit.removed) {
+        this.remove(key);
+        changes.push({ op: "deleteKey", key });
+        const isGone = key.state !== "denied" && edit.added?.publicKey !== key.publicKey;
+        if (key.state === "accepted") this.listener?.revoked(key.id);
+        if (key.state !== "accepted" && !isGone) continue;
+        forgotten.push(key.id);
+        changes.push({ op: "forgetMinion", id: key.id, cause: KEY_DELETED, at: Date.now() });
+      }
+      if (!edit.added) continue;
+      this.add(edit.added);
+      changes.push({ op: "putKey", key: edit.added });
+    }
+    try {
+      if (changes.length > 0) await this.store.write(changes);
+    } catch (error) {
+      for (const { removed, added } of applied.reverse()) {
+        if (added) this.remove(added);
+        if (added?.state === "accepted") this.listener?.revoked(added.id);
+        for (const key of removed) this.add(key);
+      }
+      throw error;
+    }
+    for (const id of forgotten) this.listener?.forgotten(id);
+  }
+
+  private add(key: KeyRecord): void {
+    const table = key.state === "denied" ? this.denied : this.held;
+    const present = table.get(key.id);
+    if (present) this.remove(present);
+    table.set(key.id, key);
+    if (key.state === "accepted") this.acceptedIds.set(key.publicKey, key.id);
+    else if (key.state !== "rejected") this.undecided++;
+  }
+
+  private remove(key: KeyRecord): void {
+    const table = key.state === "denied" ? this.denied : this.held;
+    if (table.get(key.id) !== key) return;
+    table.delete(key.id);
+    if (key.state === "accepted") this.acceptedIds.delete(key.publicKey);
+    else if (key.state !== "rejected") this.undecided--;
+  }
+}

@@ -1,0 +1,142 @@
+// The master's end of every link: one CURVE socket that admits accepted keys only, and a session for each peer.
+import { limits } from "../../config/limits.ts";
+import { every, type Timer } from "../../host/clock.ts";
+import type { ZmqMessage } from "../../host/native/addon.d.ts";
+import { unpackChecked } from "../../wire/checked.ts";
+import { TICKS_PER_HEARTBEAT } from "../../wire/heartbeat.ts";
+import { type KeyPair, keyBytes } from "../../wire/link-keys.ts";
+import { LINK_FRAME_BYTES_MAX, toMasterSchema } from "../../wire/messages.ts";
+import { EVENT, LoopSocket, NOTIFY_DISCONNECT, OPTION, SOCKET, tcpEndpoint } from "../../wire/zmq.ts";
+import type { KeyRing } from "../keys.ts";
+import { dropConnection, Handshakes } from "./connections.ts";
+import { Session, type SessionParts } from "./session.ts";
+
+const ZAP_ENDPOINT = "inproc://zeromq.zap.01";
+const LISTEN_BACKLOG = 4096;
+/** The daemon's link, and those of `saltbox call` commands while it has none. */
+const SESSIONS_PER_MINION = 32;
+
+interface ServerParts extends Omit<SessionParts, "replaceOthers"> {
+  readonly keys: KeyRing;
+  readonly keyPair: KeyPair;
+  readonly address: string;
+  readonly port: number;
+}
+
+/** Only a hello opens a session, since what a closed session had already sent still arrives. */
+const isHello = (bytes: Uint8Array): boolean => unpackChecked(bytes, toMasterSchema)?.message.type === "hello";
+
+export class LinkServer {
+  private readonly sessions = new Map<string, Session>();
+  private readonly sessionsByMinion = new Map<string, Set<Session>>();
+  private readonly handshakes: Handshakes;
+  private readonly zap = new LoopSocket(SOCKET.router, (request) => this.authenticate(request));
+  private readonly router = new LoopSocket(SOCKET.router, (message) => this.route(message));
+  private readonly sessionParts: SessionParts;
+  private readonly ticker: Timer;
+
+  constructor(private readonly parts: ServerParts) {
+    const { address, port, keyPair, clock, heartbeatMs } = parts;
+    this.handshakes = new Handshakes(port);
+    this.sessionParts = { ...parts, replaceOthers: (session) => this.replaceOthers(session) };
+    // Without a handler, libzmq would admit every key, so the handler comes first. Its queues must never fill.
+    this.zap.raw.setOption(OPTION.sendHighWater, 0);
+    this.zap.raw.setOption(OPTION.receiveHighWater, 0);
+    this.zap.raw.bind(ZAP_ENDPOINT);
+    const socket = this.router.raw;
+    socket.setOption(OPTION.curveServer, 1);
+    socket.setOption(OPTION.curveSecretKey, keyBytes(keyPair.secretKey));
+    socket.setOption(OPTION.zapDomain, Buffer.from("saltbox"));
+    socket.setOption(OPTION.routerMandatory, 1);
+    socket.setOption(OPTION.routerNotify, NOTIFY_DISCONNECT);
+    socket.setOption(OPTION.maxMessageSize, BigInt(LINK_FRAME_BYTES_MAX));
+    socket.setOption(OPTION.sendHighWater, limits.linkOutboxMessages);
+    socket.setOption(OPTION.receiveHighWater, limits.linkInboxMessages);
+    socket.setOption(OPTION.handshakeInterval, limits.handshakeMsMax);
+    socket.setOption(OPTION.backlog, LISTEN_BACKLOG);
+    socket.setOption(OPTION.ipv6, Number(address.includes(":")));
+    this.router.onEvents(EVENT.accepted | EVENT.disconnected, (event, fd) =>
+      event === EVENT.accepted ? this.handshakes.accepted(fd) : this.handshakes.disconnected(fd),
+    );
+    socket.bind(tcpEndpoint(address, port));
+    const tickMs = heartbeatMs / TICKS_PER_HEARTBEAT;
+    this.ticker = every(clock, tickMs, () => {
+      this.handshakes.sweep(tickMs);
+      for (const session of this.sessions.values()) session.tick();
+    });
+  }
+
+  get handshakeCount(): number {
+    return this.handshakes.count;
+  }
+
+  addressOf(id: string): string | undefined {
+    return [...(this.sessionsByMinion.get(id) ?? [])].find((session) => session.isReady)?.connection.address;
+  }
+
+  closeAll(id: string, reason: string): void {
+    for (const session of this.sessionsByMinion.get(id) ?? []) session.close(reason);
+  }
+
+  /** Leaves the roster as it is, so that the next master expects these minions back. */
+  close(): void {
+    this.ticker.cancel();
+    this.router.close();
+    this.zap.close();
+  }
+
+  /** ZAP (RFC 27), with the frames of a REQ peer in front: route, delimiter, version, request id, ... credentials. */
+  private authenticate({ frames }: ZmqMessage): void {
+    const [route, delimiter, version, requestId, , , , mechanism, credential] = frames;
+    if (!route || !delimiter || !version || !requestId) return;
+    const isCurve = mechanism !== undefined && Buffer.from(mechanism).toString() === "CURVE";
+    const publicKey = isCurve && credential ? Buffer.from(credential).toString("hex") : "";
+    const isAccepted = this.parts.keys.ownerOf(publicKey) !== undefined;
+    // The User-Id is the key, not the id, so that a later owner of the id shares nothing with this connection.
+    const verdict = isAccepted ? ["200", "OK", publicKey, ""] : ["400", "The key is not accepted", "", ""];
+    this.zap.send(
+      [route, delimiter, version, requestId, ...verdict.map((text) => Buffer.from(text))].map((part) => [part]),
+    );
+  }
+
+  private route({ frames, userId, sourceFd }: ZmqMessage): void {
+    const [route, bytes] = frames;
+    if (!route || !bytes) return;
+    const routeKey = Buffer.from(route).toString("latin1");
+    const session = this.sessions.get(routeKey) ?? (isHello(bytes) ? this.open(routeKey, userId, sourceFd) : undefined);
+    // An empty message is libzmq's notice that the peer has gone.
+    if (bytes.length === 0) session?.close("its connection closed");
+    else if (frames.length !== 2 || userId !== session?.publicKey) session?.fault("it sent a malformed message");
+    else session?.receive(bytes);
+  }
+
+  private open(routeKey: string, publicKey: string | undefined, fd: number): Session | undefined {
+    const connection = this.handshakes.identify(fd);
+    const id = publicKey === undefined ? undefined : this.parts.keys.ownerOf(publicKey);
+    // By the time that a message is read, its connection may have closed and its descriptor become another's.
+    if (!connection || this.handshakes.isSession(connection)) return undefined;
+    const siblings = id === undefined ? undefined : (this.sessionsByMinion.get(id) ?? new Set<Session>());
+    if (id === undefined || publicKey === undefined || !siblings || siblings.size >= SESSIONS_PER_MINION)
+      return undefined;
+    const route = [Buffer.from(routeKey, "latin1")];
+    const session: Session = new Session(id, publicKey, connection, this.sessionParts, {
+      transmit: (parts) => this.router.send([route, parts]),
+      onClosed: () => {
+        this.sessions.delete(routeKey);
+        if (siblings.delete(session) && siblings.size === 0) this.sessionsByMinion.delete(id);
+        this.handshakes.sessionEnded(connection);
+        dropConnection(connection);
+      },
+    });
+    this.handshakes.sessionBegan(connection);
+    this.sessions.set(routeKey, session);
+    this.sessionsByMinion.set(id, siblings.add(session));
+    return session;
+  }
+
+  private replaceOthers(ready: Session): void {
+    for (const session of this.sessionsByMinion.get(ready.id) ?? []) {
+      if (session !== ready && session.isReady) session.close("a newer link replaced it");
+    }
+  }
+}

@@ -1,0 +1,218 @@
+// One minion's link, from its hello to its close. All that it sends is credited to the id of its key.
+import { limits } from "../../config/limits.ts";
+import type { Clock } from "../../host/clock.ts";
+import type { Logger } from "../../host/log.ts";
+import type { Watchdog } from "../../host/watchdog.ts";
+import { explain, Failure } from "../../value/failure.ts";
+import { isDict } from "../../value/value.ts";
+import { Channel, type Intake } from "../../wire/channel.ts";
+import { bodyFault, decodedField } from "../../wire/checked.ts";
+import { NO_BODY } from "../../wire/frame.ts";
+import { Pulse } from "../../wire/heartbeat.ts";
+import { Unavailable } from "../../wire/local.ts";
+import {
+  type Hello,
+  LINK_VERSIONS,
+  type Outcome,
+  type Phase,
+  type ToMaster,
+  type ToMinion,
+  toMasterSchema,
+  unfinished,
+} from "../../wire/messages.ts";
+import type { EventBus } from "../events.ts";
+import type { JobBoard } from "../jobs/board.ts";
+import type { Gate } from "../operations/gate.ts";
+import { grainsIn } from "../operations/minion.ts";
+import type { HostLink, Roster } from "../roster.ts";
+import type { Connection } from "./connections.ts";
+import { PeerClock } from "./peer-clock.ts";
+
+export interface SessionParts {
+  readonly board: JobBoard;
+  readonly roster: Roster;
+  readonly events: EventBus;
+  readonly gate: Gate;
+  readonly intake: Intake;
+  readonly clock: Clock;
+  readonly log: Logger;
+  readonly watchdog: Watchdog;
+  readonly heartbeatMs: number;
+  /** Closes the minion's earlier link, now that this one takes its jobs. */
+  replaceOthers(session: Session): void;
+}
+
+interface Transport {
+  transmit(parts: Uint8Array[]): "sent" | "full" | "unroutable";
+  onClosed(): void;
+}
+
+type Message<Type> = Extract<ToMaster, { type: Type }>;
+
+export const linkActivity = (type: string): string => `link message ${type}`;
+
+const INVENTORY_BYTES_MAX = 4 * 1024 * 1024;
+
+export class Session {
+  private readonly channel: Channel<typeof toMasterSchema, ToMinion>;
+  private readonly pulse = new Pulse();
+  private readonly peerClock: PeerClock;
+  private hello: Hello | undefined;
+  private link: HostLink | undefined;
+  private lastHeardAt = 0;
+  private requests = 0;
+  private outcomes = 0;
+
+  constructor(
+    readonly id: string,
+    readonly publicKey: string,
+    readonly connection: Connection,
+    private readonly parts: SessionParts,
+    private readonly transport: Transport,
+  ) {
+    const { clock, intake, log, watchdog } = parts;
+    this.peerClock = new PeerClock(clock);
+    this.channel = new Channel({
+      schema: toMasterSchema,
+      clock,
+      intake,
+      creditMsMax: limits.transferStallMs,
+      transmit: (frame) => {
+        // Not at once: whoever is sending is in the middle of something that closing would change.
+        if (transport.transmit(frame) === "full") queueMicrotask(() => this.fault("it stopped reading"));
+      },
+      onMessage: (message, body) => watchdog.during(linkActivity(message.type), () => this.handle(message, body)),
+      onFault: (reason) => this.fault(reason),
+      onError: (error) => log.error(`Cannot take a message from a minion: ${explain(error)}`, { minion: id }),
+    });
+  }
+
+  get isReady(): boolean {
+    return this.link !== undefined;
+  }
+
+  receive(bytes: Uint8Array): void {
+    this.pulse.heard();
+    this.lastHeardAt = this.parts.clock.wallMs();
+    this.channel.receive(bytes);
+  }
+
+  tick(): void {
+    const state = this.pulse.tick();
+    if (state === "dead") this.fault("its link went silent for three heartbeats");
+    else if (state === "beat" && this.hello) this.channel.post({ type: "heartbeat" });
+  }
+
+  fault(reason: string): void {
+    this.close(reason, "warning");
+  }
+
+  close(reason: string, level: "info" | "warning" = "info"): void {
+    if (this.channel.signal.aborted) return;
+    const { id, link } = this;
+    const { log, roster } = this.parts;
+    this.channel.close();
+    this.transport.onClosed();
+    log.log(link || level === "warning" ? level : "debug", `Link closed: ${reason}.`, { minion: id });
+    if (link) roster.disconnect(id, link, reason, this.lastHeardAt);
+  }
+
+  private handle(message: ToMaster, body: Uint8Array): void | Promise<void> {
+    const { board } = this.parts;
+    if (message.type === "hello") return this.hello ? this.fault("it said hello twice") : this.greet(message);
+    if (!this.hello) return this.fault("it spoke before it was welcomed");
+    if (message.type === "heartbeat") return this.peerClock.observe(message.clockMs);
+    if (message.type === "request") {
+      const answering = this.answer(message, body);
+      // A large body stays on the intake's account. A small one must not hold up returns while its worker runs.
+      return body.length > limits.chunkBytes ? answering : undefined;
+    }
+    if (message.type === "goodbye") return this.close("the minion shut down");
+    if (this.hello.purpose !== "daemon") return this.fault("it spoke of jobs on a link that takes none");
+    if (message.type === "receipt") return board.onReceipt(this.id, message.jid, message.phase, message.pid);
+    if (message.type === "output")
+      return board.onOutput(this.id, message.jid, body.subarray(0, limits.inlineBodyBytesMax));
+    return message.type === "outcome" ? this.store(message, body) : this.becomeReady(message, body, this.hello);
+  }
+
+  /** A peer that is refused is left to close the connection, so that it gets to read why. */
+  private greet(hello: Hello): void {
+    const { oldest, newest } = LINK_VERSIONS;
+    const version = Math.min(newest, hello.newestVersion);
+    let reason: string | undefined;
+    if (version < oldest || version < hello.oldestVersion) {
+      reason = `The minion speaks link protocol ${hello.oldestVersion} to ${hello.newestVersion}, and the master ${oldest} to ${newest}. Upgrade the older one.`;
+    } else if (hello.expectedId !== this.id) {
+      reason = `This key is accepted for '${this.id}'. Give this minion that id, or a key of its own.`;
+    }
+    if (reason === undefined) this.hello = hello;
+    else this.parts.log.warning(`Refused a link. ${reason}`, { minion: this.id, address: this.connection.address });
+    this.channel.post(
+      reason ? { type: "refused", reason } : { type: "welcome", version, heartbeatMs: this.parts.heartbeatMs },
+    );
+  }
+
+  private becomeReady({ clockMs, journalId, isFirstLink }: Message<"ready">, body: Uint8Array, hello: Hello): void {
+    const { roster, events, log, replaceOthers } = this.parts;
+    const isSound = !this.link && body.length <= INVENTORY_BYTES_MAX && bodyFault(body) === undefined;
+    const grains = isSound ? grainsIn(body) : undefined;
+    const jobs = grains && decodedField(body, "jobs");
+    if (!grains || !isDict(jobs)) {
+      this.fault(`its grains are malformed or over ${limits.grainsBytesMax} bytes`);
+      return;
+    }
+    this.peerClock.observe(clockMs);
+    this.link = {
+      journalId,
+      inventory: new Map(
+        Array.from(jobs, ([jid, phase]): [string, Phase] => [String(jid), phase === "running" ? phase : "waiting"]),
+      ),
+      clockAt: (wallMs) => this.peerClock.at(wallMs),
+      send: (message, call = NO_BODY) => void this.channel.send(message, call),
+    };
+    roster.connect(this.id, this.link, hello.release, grains);
+    replaceOthers(this);
+    log.info("Minion connected.", { minion: this.id, address: this.connection.address });
+    if (!isFirstLink) return;
+    for (const tag of ["minion_start", `salt/minion/${this.id}/start`]) {
+      events.publish(tag, () => ({
+        id: this.id,
+        tag,
+        data: `Minion ${this.id} started`,
+        cmd: "_minion_event",
+        pretag: null,
+      }));
+    }
+  }
+
+  private async store({ type: _, jid, ...claimed }: Message<"outcome">, given: Uint8Array): Promise<void> {
+    if (this.outcomes >= 2 * limits.unacknowledgedMax) return this.fault("it sent too many returns at once");
+    const fault = given.length > 0 || claimed.status === "returned" ? bodyFault(given) : undefined;
+    // A return that nobody could read would otherwise be sent again for ever.
+    const outcome: Outcome = fault === undefined ? claimed : unfinished("died", `Its return is damaged: ${fault}.`);
+    this.outcomes++;
+    const isStored = await this.parts.board.onOutcome(this.id, jid, outcome, fault === undefined ? given : NO_BODY);
+    this.outcomes--;
+    this.channel.post({ type: isStored ? "ack" : "defer", jid });
+  }
+
+  private async answer({ id, operation }: Message<"request">, body: Uint8Array): Promise<void> {
+    const { gate, log } = this.parts;
+    this.requests++;
+    try {
+      if (this.requests > limits.requestsAtOnce)
+        throw new Unavailable("The minion has too many requests at the master.");
+      const reply = (answer: Uint8Array) => this.channel.send({ type: "reply", id }, answer);
+      await gate.forMinion(operation, { minion: this.id, body, signal: this.channel.signal, reply });
+    } catch (error) {
+      if (this.channel.signal.aborted) return;
+      if (!(error instanceof Failure)) log.error(explain(error), { minion: this.id, operation });
+      const text =
+        error instanceof Failure ? error.message : "The master met an internal error. Its log has the details.";
+      const message = Buffer.from(text).subarray(0, limits.inlineBodyBytesMax);
+      this.channel.post({ type: "reply", id, isFailure: true, isBusy: error instanceof Unavailable }, message);
+    } finally {
+      this.requests--;
+    }
+  }
+}

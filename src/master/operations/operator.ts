@@ -1,0 +1,66 @@
+// What an operator may ask of the master.
+import { limits } from "../../config/limits.ts";
+import { decodeDict, encode } from "../../value/codec.ts";
+import { Failure } from "../../value/failure.ts";
+import type { Dict } from "../../value/value.ts";
+import type { MinionSummary } from "../../wire/operations.ts";
+import type { Core } from "../core.ts";
+import { storedJob } from "../jobs/submit.ts";
+import { watchJob } from "../jobs/watch.ts";
+import type { OperatorTable } from "./gate.ts";
+
+/** What only the adapters around the core know. */
+export interface Outside {
+  status(): Promise<Dict>;
+  addressOf(id: string): string | undefined;
+}
+
+export function operatorOperations(core: Core, outside: Outside): OperatorTable {
+  const { store, keys, roster, board, submissions, targeting, events } = core;
+
+  function summary(id: string): MinionSummary {
+    const { presence, labels } = roster.record(id) ?? {};
+    const isConnected = roster.linkTo(id) !== undefined;
+    return { ...presence, id, isConnected, isExpected: roster.isExpected(id), address: outside.addressOf(id), labels };
+  }
+
+  return {
+    ping: () => ({}),
+    status: async () => ({ body: encode(await outside.status()) }),
+    "targets.resolve": async (params) => ({ result: await targeting.resolve(params) }),
+    "minions.list": () => ({ result: keys.accepted().map(summary) }),
+
+    async "labels.set"({ id }, { body }) {
+      if (!keys.isAccepted(id)) throw new Failure(`No accepted key has the id '${id}'. See 'saltbox key'.`);
+      if (body.length > limits.grainsBytesMax)
+        throw new Failure(`Labels may take at most ${limits.grainsBytesMax} bytes.`);
+      await roster.setLabels(id, encode(decodeDict(body)));
+      targeting.setPillar(id, undefined);
+      return {};
+    },
+
+    "keys.list": () => ({ result: keys.list() }),
+    "keys.change": async ({ action, keys: named }) => ({ result: await keys.change(action, named) }),
+
+    "jobs.submit": async (params, { body }) => ({ result: await submissions.submit(params, body) }),
+    "jobs.retry": async (params) => ({ result: await submissions.retry(params) }),
+    async "jobs.cancel"({ jid }) {
+      await storedJob(store, jid);
+      return { result: { wasOpen: await board.cancel(jid) } };
+    },
+    async "jobs.get"({ jid }) {
+      const stored = await store.job(jid);
+      return { result: stored && { ...stored, hosts: board.jobs.get(jid)?.records ?? (await store.hosts(jid)) } };
+    },
+    "jobs.list": async (query) => ({ result: await store.jobs(query) }),
+    "jobs.open": () => ({
+      result: [...board.jobs.values()].map(({ job, call, records }) => ({ job, call, hosts: records })),
+    }),
+    "jobs.watch": async (params, { stream }) => ({ result: await watchJob(core, params, stream) }),
+
+    async "events.listen"({ pattern }, { stream }) {
+      await events.listen(pattern, stream);
+      return {};
+    },
+  };
+}

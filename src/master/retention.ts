@@ -1,0 +1,29 @@
+// Keeps the store within its limits of age and size.
+import type { MasterConfig } from "../config/master.ts";
+import type { Clock, Timer } from "../host/clock.ts";
+import type { Logger } from "../host/log.ts";
+import type { Store } from "../store/store.ts";
+import { messageOf } from "../value/failure.ts";
+
+/** A pass that finds nothing to do is one indexed query, so it can be frequent, and the size limit tight. */
+const PASS_MS = 2000;
+
+export function startRetention(store: Store, config: MasterConfig, clock: Clock, log: Logger): Timer {
+  let isStopped = false;
+  let timer = clock.after(0, pass);
+  async function pass() {
+    const { keep_jobs_seconds, keep_jobs_bytes } = config;
+    const finishedBefore = keep_jobs_seconds === 0 ? 0 : clock.wallMs() - keep_jobs_seconds * 1000;
+    const removed = await store.prune({ finishedBefore, bytesMax: keep_jobs_bytes }).catch((error) => {
+      log.error(`Cannot remove old jobs from the store: ${messageOf(error)}`);
+      return 0;
+    });
+    if (!isStopped) timer = clock.after(removed > 0 ? 0 : PASS_MS, pass);
+  }
+  return {
+    cancel() {
+      isStopped = true;
+      timer.cancel();
+    },
+  };
+}

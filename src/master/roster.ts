@@ -1,0 +1,124 @@
+// Which minions are connected, and what is known of each: when it was last seen, its grains and its labels.
+import type { Clock, Timer } from "../host/clock.ts";
+import type { Logger } from "../host/log.ts";
+import type { MinionRecord } from "../store/records.ts";
+import type { Store } from "../store/store.ts";
+import { messageOf } from "../value/failure.ts";
+import type { Phase, ToMinion } from "../wire/messages.ts";
+
+/** A minion's live link, whatever carries it. */
+export interface HostLink {
+  readonly journalId: string;
+  /** The jobs that the minion held when the link came up. It has started no other since that journal began. */
+  readonly inventory: ReadonlyMap<string, Phase>;
+  /** What the minion's own clock will read, at the least, at this time on the master's. */
+  clockAt(wallMs: number): number;
+  send(message: ToMinion, body?: Uint8Array): void;
+}
+
+export class Roster {
+  private readonly records = new Map<string, MinionRecord>();
+  private readonly links = new Map<string, HostLink>();
+  private readonly expected = new Set<string>();
+  private readonly listeners: ((minion: string) => void)[] = [];
+  private graceTimer: Timer | undefined;
+
+  constructor(
+    private readonly store: Store,
+    private readonly clock: Clock,
+    private readonly log: Logger,
+  ) {}
+
+  /** Hosts that were connected when the master stopped get `graceMs` to come back. */
+  async load(graceMs: number): Promise<void> {
+    for (const record of await this.store.minions()) {
+      this.records.set(record.id, record);
+      if (record.presence.isConnected) this.expected.add(record.id);
+    }
+    const startedAt = this.clock.wallMs();
+    this.graceTimer = this.clock.after(graceMs, () => {
+      for (const id of this.expected) this.markAbsent(id, "it did not come back after the master restarted", startedAt);
+    });
+  }
+
+  close(): void {
+    this.graceTimer?.cancel();
+  }
+
+  onChange(listener: (minion: string) => void): void {
+    this.listeners.push(listener);
+  }
+
+  get connectedCount(): number {
+    return this.links.size;
+  }
+
+  record(id: string): MinionRecord | undefined {
+    return this.records.get(id);
+  }
+
+  linkTo(id: string): HostLink | undefined {
+    return this.links.get(id);
+  }
+
+  isExpected(id: string): boolean {
+    return this.expected.has(id);
+  }
+
+  absence(id: string): string {
+    const { lastSeenAt, closeReason } = this.records.get(id)?.presence ?? {};
+    if (lastSeenAt === undefined) return "It has never connected.";
+    return `Last seen ${new Date(lastSeenAt).toISOString().replace(/\.\d+/, "")}: ${closeReason}.`;
+  }
+
+  /** Replaces any earlier link. */
+  connect(id: string, link: HostLink, release: string, grains: Uint8Array): void {
+    this.links.set(id, link);
+    this.expected.delete(id);
+    const presence = { isConnected: true, lastSeenAt: this.clock.wallMs(), release };
+    const known = this.records.get(id)?.grains;
+    // Ten thousand minions coming back at once should not rewrite ten thousand unchanged sets of grains.
+    this.remember(id, known && Buffer.compare(known, grains) === 0 ? { presence } : { presence, grains });
+    this.announce(id);
+  }
+
+  disconnect(id: string, link: HostLink, reason: string, lastSeenAt: number): void {
+    if (this.links.get(id) !== link) return;
+    this.links.delete(id);
+    this.markAbsent(id, reason, lastSeenAt);
+  }
+
+  setGrains(id: string, grains: Uint8Array): void {
+    this.remember(id, { grains });
+  }
+
+  async setLabels(id: string, labels: Uint8Array): Promise<void> {
+    await this.store.write([{ op: "putMinion", id, labels }]);
+    this.records.set(id, { id, presence: { isConnected: false }, ...this.records.get(id), labels });
+  }
+
+  /** The store does the same in the transaction that deletes the key. */
+  forget(id: string): void {
+    this.links.delete(id);
+    this.expected.delete(id);
+    this.records.delete(id);
+  }
+
+  private markAbsent(id: string, closeReason: string, lastSeenAt: number): void {
+    this.expected.delete(id);
+    this.remember(id, { presence: { ...this.records.get(id)?.presence, isConnected: false, lastSeenAt, closeReason } });
+    this.announce(id);
+  }
+
+  /** The minion tells all this again when it next connects, so a write that fails is only logged. */
+  private remember(id: string, fields: { presence?: MinionRecord["presence"]; grains?: Uint8Array }): void {
+    this.records.set(id, { id, presence: { isConnected: false }, ...this.records.get(id), ...fields });
+    this.store
+      .write([{ op: "putMinion", id, ...fields }])
+      .catch((error) => this.log.error(messageOf(error), { minion: id }));
+  }
+
+  private announce(id: string): void {
+    for (const listener of this.listeners) listener(id);
+  }
+}

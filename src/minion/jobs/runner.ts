@@ -1,0 +1,188 @@
+// Starts job processes, takes over those of an earlier minion, and establishes how each one ended.
+import { open } from "node:fs/promises";
+import { limits } from "../../config/limits.ts";
+import { spawnSelf } from "../../host/child.ts";
+import type { Clock } from "../../host/clock.ts";
+import { LOG_LEVELS, type Logger } from "../../host/log.ts";
+import type { ExitStatus } from "../../host/native/addon.d.ts";
+import { childExit, exitText, signalSession, strangerExit } from "../../host/processes.ts";
+import { Encoded, encode } from "../../value/codec.ts";
+import { errorCode, Failure, messageOf } from "../../value/failure.ts";
+import { type Dict, dict } from "../../value/value.ts";
+import { encodedField } from "../../wire/checked.ts";
+import { NO_BODY } from "../../wire/frame.ts";
+import { type JobOrder, unfinished } from "../../wire/messages.ts";
+import type { Journal } from "./journal.ts";
+import type { Finished, JobRunner, Recovered, RunningJob } from "./table.ts";
+
+interface RunnerParts {
+  readonly journal: Journal;
+  readonly clock: Clock;
+  readonly log: Logger;
+  /** The minion's configuration and its current grains, which every job is given. */
+  readonly options: Dict;
+  grains(): Dict;
+  answerAtOnce: JobRunner["answerAtOnce"];
+}
+
+/** `wasSeen` is false for a job that was already gone when this minion started. */
+interface Ending {
+  readonly status: ExitStatus | undefined;
+  readonly wasSeen: boolean;
+}
+
+export class ProcessRunner implements JobRunner {
+  readonly answerAtOnce: JobRunner["answerAtOnce"];
+  private readonly options: Encoded;
+
+  constructor(private readonly parts: RunnerParts) {
+    this.answerAtOnce = parts.answerAtOnce;
+    this.options = new Encoded(encode(parts.options));
+  }
+
+  async recover(): Promise<Recovered[]> {
+    const { journal } = this.parts;
+    const recovered: Recovered[] = [];
+    for (const { message, body } of await journal.scan(() => false)) {
+      const { order } = message;
+      // A return from a newer saltbox stops the minion here, with everything left as it is.
+      await journal.readReturn(order.jid);
+      recovered.push({ order, call: encodedField(body, "call")?.bytes ?? NO_BODY, job: await this.adopt(order) });
+    }
+    return recovered;
+  }
+
+  async launch(order: JobOrder, call: Uint8Array): Promise<RunningJob | undefined> {
+    const { journal, grains } = this.parts;
+    const body = encode(dict({ call: new Encoded(call), options: this.options, grains: grains() }));
+    const file = await journal.create(order, body).catch(refuse("it cannot write its journal"));
+    if (!file) return undefined;
+    let pid: number;
+    try {
+      const stderr = await open(journal.path(order.jid, "log"), "w", 0o600);
+      try {
+        pid = spawnSelf(["job", order.jid], file.fd, stderr.fd);
+      } finally {
+        void stderr.close();
+      }
+    } catch (error) {
+      await journal.discard(order.jid);
+      return refuse("it cannot start a process")(error);
+    } finally {
+      void file.close();
+    }
+    const ending = childExit(pid).then((status) => ({ status, wasSeen: true }));
+    return this.supervise(order, pid, ending);
+  }
+
+  retire({ jid, deliverByMs }: JobOrder): Promise<void> {
+    const { journal, clock } = this.parts;
+    // After a reboot the order's deadline is on another clock, so it is kept within what a deadline can be.
+    const leftMs = Math.min(Math.max(0, deliverByMs - clock.steadyMs()), limits.openJobMsMax);
+    return journal.retire(jid, new Date(clock.wallMs() + leftMs));
+  }
+
+  private async adopt(order: JobOrder): Promise<RunningJob> {
+    const { journal } = this.parts;
+    const isAlive = () => journal.isRunning(order.jid).catch(() => true);
+    if (!(await isAlive()))
+      return this.supervise(order, undefined, Promise.resolve({ status: undefined, wasSeen: false }));
+    // Undefined for a job that was started a moment ago, and holds its lock but has not yet written its id.
+    const { pid } = await journal.readProgress(order.jid);
+    const ending = strangerExit(pid, isAlive).then((status) => ({ status, wasSeen: true }));
+    return this.supervise(order, pid, ending);
+  }
+
+  private supervise(order: JobOrder, knownPid: number | undefined, ending: Promise<Ending>): RunningJob {
+    const { clock, journal } = this.parts;
+    let pid = knownPid;
+    let stopCause: string | undefined;
+    let hasEnded = false;
+    const endSession = (signal: NodeJS.Signals) => {
+      const sessionId = pid;
+      if (sessionId === undefined) return;
+      signalSession(sessionId, signal);
+      clock.after(limits.killGraceMs, () => signalSession(sessionId, "SIGKILL"));
+    };
+    const finished = ending.then(async ({ status, wasSeen }) => {
+      hasEnded = true;
+      const spooled = await this.readReturn(order.jid);
+      const stderr = this.relayLog(order.jid, await journal.readLogTail(order.jid).catch(messageOf));
+      if (spooled) return spooled;
+      // What a dead job had started would otherwise run on, accounted for nowhere.
+      if (wasSeen && stopCause === undefined) endSession("SIGTERM");
+      return this.reportDeath(order, deathCause(status, wasSeen), stopCause, stderr);
+    });
+    return {
+      pid,
+      finished,
+      async stop(cause, signal = "SIGTERM") {
+        pid ??= (await journal.readProgress(order.jid).catch(() => undefined))?.pid;
+        if (hasEnded) return;
+        stopCause = cause;
+        endSession(signal);
+      },
+    };
+  }
+
+  /** A return that is there but cannot be read just now must not be mistaken for a death. */
+  private async readReturn(jid: string): Promise<Finished | undefined> {
+    const { journal, log } = this.parts;
+    for (const deadline = performance.now() + limits.spoolRetryMsMax; ; await Bun.sleep(limits.storeRetryMs)) {
+      try {
+        return await journal.readReturn(jid);
+      } catch (error) {
+        log.error(`Cannot read a job's return: ${messageOf(error)}`, { jid });
+        if (performance.now() > deadline) return undefined;
+      }
+    }
+  }
+
+  private async reportDeath({ jid, fun }: JobOrder, how: string, stopCause: string | undefined, stderr: string) {
+    const { journal, log } = this.parts;
+    const { states } = await journal.readProgress(jid).catch(() => ({ states: new Map() }));
+    const outcome = stopCause === undefined ? unfinished("died", how) : unfinished("cancelled", `${stopCause} ${how}`);
+    const finished = { outcome, body: encode(dict({ stderr: stderr.slice(-limits.stderrTailBytes), states })) };
+    log.log(stopCause === undefined ? "error" : "info", outcome.cause, { jid, fun });
+    await journal
+      .writeReturn(jid, finished)
+      .catch((error) => log.error(`Cannot spool an outcome: ${messageOf(error)}`, { jid }));
+    return finished;
+  }
+
+  /** A job logs JSON lines to its stderr. They go to the minion's log, and come back as plain lines with the rest. */
+  private relayLog(jid: string, tail: string): string {
+    const lines = tail.split("\n").filter((line) => line !== "");
+    return lines
+      .map((line) => {
+        const { level, message, time: _, ...fields } = parseLogLine(line);
+        const known = LOG_LEVELS.find((name) => name === level);
+        if (!known || typeof message !== "string") return line;
+        this.parts.log.log(known, message, { ...fields, jid });
+        return message;
+      })
+      .join("\n");
+  }
+}
+
+function parseLogLine(line: string): Record<string, string | number | boolean | undefined> {
+  try {
+    return line.startsWith('{"time"') ? JSON.parse(line) : {};
+  } catch {
+    return {};
+  }
+}
+
+function deathCause(status: ExitStatus | undefined, wasSeen: boolean): string {
+  if (status) return `The job's process ${exitText(status)}.`;
+  if (wasSeen)
+    return "The job's process ended with no return. It had outlived its minion, so its exit status is unknown.";
+  return "The job was interrupted: its process ended while the minion was not running, by a kill, a crash or a reboot.";
+}
+
+const refuse =
+  (what: string) =>
+  (error: unknown): never => {
+    const isFull = errorCode(error) === "ENOSPC" || errorCode(error) === "EDQUOT";
+    throw new Failure(`${what} (${isFull ? "the disk is full" : messageOf(error)}).`);
+  };

@@ -1,0 +1,140 @@
+// Keeps a link to the master: it looks the name up, enrols if need be, connects, and starts over when that is lost.
+// Nothing that a peer says makes it stop trying.
+import { lookup } from "node:dns/promises";
+import { isIP } from "node:net";
+import { limits } from "../../config/limits.ts";
+import type { MinionConfig } from "../../config/minion.ts";
+import { errorCode, explain, Failure } from "../../value/failure.ts";
+import { NO_BODY } from "../../wire/frame.ts";
+import { readPinnedKey } from "../../wire/link-keys.ts";
+import { Unavailable } from "../../wire/local.ts";
+import { checkFinger, enrol, KeyPending } from "./enrol.ts";
+import { LinkSession, type SessionParts } from "./session.ts";
+
+interface KeeperParts extends SessionParts {
+  readonly config: MinionConfig;
+  onLost(): void;
+}
+
+const FIRST_PAUSE_MS = 100;
+/** A link that lasted this long was sound, and its loss starts the back-off afresh. */
+const SOUND_MS = 5000;
+/** How long a request waits for a link before its sender is told why there is none. */
+const LINK_WAIT_MS = 1000;
+const GOODBYE_MS_MAX = 300;
+const REMINDER_MS = 600_000;
+
+export class LinkKeeper {
+  /** Why there is no link, in words for an operator. */
+  trouble = "The minion is still connecting to the master.";
+  private session: LinkSession | undefined;
+  private welcomed = Promise.withResolvers<void>();
+  private readonly reported = new Map<string, number>();
+  private isPending = false;
+  private isStopped = false;
+
+  constructor(private readonly parts: KeeperParts) {}
+
+  get live(): LinkSession | undefined {
+    return this.session?.isWelcomed ? this.session : undefined;
+  }
+
+  async request(operation: string, body: Uint8Array): Promise<Uint8Array> {
+    if (!this.live) await Promise.race([this.welcomed.promise, Bun.sleep(LINK_WAIT_MS)]);
+    if (!this.live) throw new Unavailable(this.trouble);
+    return this.live.request(operation, body);
+  }
+
+  async run(): Promise<void> {
+    const { config, clock } = this.parts;
+    for (let failures = 0; !this.isStopped; failures++) {
+      for (const name of config.master) {
+        const addresses = await addressesOf(name).catch((error) => this.report(error));
+        for (const address of addresses ?? []) {
+          const startedAt = clock.steadyMs();
+          const hadLink = await this.visit(address).catch((error) => this.report(error));
+          if (hadLink && clock.steadyMs() - startedAt > SOUND_MS) failures = 0;
+          // The name may point elsewhere by now.
+          if (hadLink || this.isPending) break;
+        }
+      }
+      const ceilingMs = this.isPending
+        ? limits.joinRetryMs
+        : Math.min(limits.reconnectMsMax, FIRST_PAUSE_MS * 2 ** failures);
+      // The jitter spreads out a fleet that lost its master all at once.
+      await Bun.sleep(ceilingMs * (0.5 + Math.random() / 2));
+    }
+  }
+
+  async stop(): Promise<void> {
+    this.isStopped = true;
+    const { live } = this;
+    if (live)
+      await Promise.race([live.send({ type: "goodbye" }, NO_BODY).then(() => live.ended), Bun.sleep(GOODBYE_MS_MAX)]);
+    this.session?.close("the minion is stopping");
+  }
+
+  /** Resolves to true after a link that was up has ended. Throws if none came up. */
+  private async visit(address: string): Promise<true> {
+    const { config, id, keyPair } = this.parts;
+    const pinned = readPinnedKey(config.pki_dir);
+    if (pinned !== undefined) checkFinger(config, pinned);
+    // A minion that is known never needs the join port, and one that is waiting does not try the link each time.
+    const isWorthTrying = pinned !== undefined && !this.isPending;
+    if (isWorthTrying && (await this.connect(address, pinned))) return true;
+    const masterKey = await enrol(config, address, { id, publicKey: keyPair.publicKey });
+    if (await this.connect(address, masterKey)) return true;
+    throw new Failure(
+      `The master at ${address} accepts this key, but its port ${config.link_port} gave no link. Check 'link_port'.`,
+    );
+  }
+
+  private async connect(address: string, masterKey: string): Promise<boolean> {
+    const { config, log, onWelcome, onLost } = this.parts;
+    if (this.isStopped) return true;
+    const session = new LinkSession(address, config.link_port, masterKey, {
+      ...this.parts,
+      onWelcome: (welcomed) => {
+        log.info("Connected to the master.", { address, id: config.id });
+        this.reported.clear();
+        this.isPending = false;
+        onWelcome(welcomed);
+        this.welcomed.resolve();
+      },
+    });
+    this.session = session;
+    const { reason, wasRefused } = await session.ended;
+    this.session = undefined;
+    if (wasRefused) throw new Failure(`The master refused the link. ${reason}`);
+    if (!session.isWelcomed) return false;
+    this.welcomed = Promise.withResolvers();
+    onLost();
+    if (!this.isStopped) this.report(new Failure(`The link to the master at ${address} was lost: ${reason}.`));
+    return true;
+  }
+
+  /** The same trouble is logged once, and then only now and again. */
+  private report(error: unknown): undefined {
+    const { log, clock } = this.parts;
+    this.trouble = explain(error);
+    this.isPending = error instanceof KeyPending;
+    if (clock.steadyMs() < (this.reported.get(this.trouble) ?? 0)) return;
+    if (this.reported.size > 64) this.reported.clear();
+    this.reported.set(this.trouble, clock.steadyMs() + REMINDER_MS);
+    log.warning(this.trouble);
+  }
+}
+
+async function addressesOf(name: string): Promise<string[]> {
+  const bare = name.replace(/^\[(.*)\]$/, "$1");
+  if (isIP(bare)) return [bare];
+  try {
+    const timeout = Bun.sleep(limits.handshakeMsMax).then(() => Promise.reject(new Error("timeout")));
+    const found = await Promise.race([lookup(name, { all: true }), timeout]);
+    return [...new Set(found.sort((a, b) => a.family - b.family).map(({ address }) => address))];
+  } catch (error) {
+    throw new Failure(
+      `Cannot look up the master's name '${name}' (${errorCode(error) ?? "no answer"}). Check 'master', or --master.`,
+    );
+  }
+}

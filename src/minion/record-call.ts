@@ -1,0 +1,35 @@
+// Reports a job that `saltbox call` ran, so that it is in the master's record with all the others.
+import { toArgList } from "../formats/call.ts";
+import type { Logger } from "../host/log.ts";
+import type { Call, Executed } from "../modules/execute.ts";
+import { Encoded } from "../value/codec.ts";
+import { Failure } from "../value/failure.ts";
+import { dict, type Value } from "../value/value.ts";
+import { operatorName } from "../wire/follow-job.ts";
+import type { Requester } from "../wire/requester.ts";
+import { encodeReturn } from "./jobs/perform.ts";
+
+/** The operator has the result on their screen, so a master that cannot be told costs a warning and no more. */
+export function recordCall(
+  master: Requester,
+  call: Call,
+  metadata: Value | undefined,
+  executed: Executed,
+  log: Logger,
+): void {
+  const { outcome, body } = encodeReturn(executed);
+  const { retcode, success, outputter } = outcome;
+  const job = {
+    requestId: crypto.randomUUID(),
+    fun: call.fun,
+    user: operatorName(),
+    arg: toArgList({ ...call, positional: [...call.positional] }),
+    metadata,
+  };
+  try {
+    master.request("jobs.record", dict({ ...job, retcode, success, outputter, return: new Encoded(body) }));
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    log.warning(`The master has no record of this call. ${error.message} To work without a master, give --local.`);
+  }
+}

@@ -1,0 +1,108 @@
+// Runners about which minions are there.
+import { VERSION } from "../config/version.ts";
+import { TARGET_TYPES } from "../target/index.ts";
+import { type ArgValues, arg } from "../value/arg.ts";
+import { encode } from "../value/codec.ts";
+import { type Dict, dict, type Value } from "../value/value.ts";
+import { followJob, submitJob } from "../wire/follow-job.ts";
+import { defineRunner, type RunnerContext } from "./declare.ts";
+
+const pingArgs = {
+  tgt: arg
+    .custom("Which minions to ask.", "text or a list of texts", (value) =>
+      typeof value === "string" ? value : arg.strings("").parts.convert(value),
+    )
+    .default("*"),
+  tgt_type: arg.oneOf("How the target is read.", TARGET_TYPES).default("glob"),
+  timeout: arg.number("Seconds to wait for a connected minion that does not answer.").optional(),
+  gather_job_timeout: arg.unsupported("saltbox never polls for a job; `timeout` is the only wait.", null),
+};
+
+/** A real ping, since a minion that has just frozen keeps its link for three heartbeats. */
+async function ping({ tgt, tgt_type, timeout }: ArgValues<typeof pingArgs>, { master, config, notice }: RunnerContext) {
+  const timeoutMs = (timeout ?? config.timeout) * 1000;
+  const request = { target: tgt, targetType: tgt_type, fun: "test.ping", timeoutMs, body: encode(dict({ arg: [] })) };
+  const { jid } = await submitJob(master, request, notice);
+  const up: string[] = [];
+  const down: string[] = [];
+  if (jid !== undefined) {
+    await followJob(master, jid, {
+      timeoutMs,
+      onNotice: notice,
+      onResult: ({ minion, status }) => void (status === "returned" ? up : down).push(minion),
+    });
+  }
+  return { up: up.sort(), down: down.sort() };
+}
+
+export const status = defineRunner({
+  doc: "Ping the minions, and list those that are up and those that are down.",
+  args: { output: arg.boolean("Either value does the same, as in Salt.").default(true), ...pingArgs },
+  run: async (args, context) => dict(await ping(args, context)),
+});
+
+export const up = defineRunner({
+  doc: "Ping the minions, and list those that answer.",
+  args: pingArgs,
+  run: async (args, context) => (await ping(args, context)).up,
+});
+
+export const down = defineRunner({
+  doc: "Ping the minions, and list those that do not answer.",
+  args: { removekeys: arg.boolean("Delete their keys.").default(false), ...pingArgs },
+  async run(args, context) {
+    const { down } = await ping(args, context);
+    if (args.removekeys) {
+      const gone = new Set(down);
+      const keys = (await context.master.call("keys.list", undefined)).result.filter((key) => gone.has(key.id));
+      await context.master.call("keys.change", { action: "delete", keys });
+    }
+    return down;
+  },
+});
+
+const presence = (doc: string, isConnected: boolean) =>
+  defineRunner({
+    doc,
+    args: {
+      subset: arg.strings("Only these ids.").optional(),
+      show_ip: arg.boolean("Give each minion's address, as the master sees it.").default(false),
+    },
+    async run({ subset, show_ip }, { master }) {
+      const minions = (await master.call("minions.list", undefined)).result.filter(
+        (minion) => minion.isConnected === isConnected && (!subset || subset.includes(minion.id)),
+      );
+      return show_ip ? new Map(minions.map(({ id, address }) => [id, address ?? null])) : minions.map(({ id }) => id);
+    },
+  });
+
+export const present = presence("List the minions that have a link now. Nothing is sent to them.", true);
+export const not_present = presence("List the accepted minions that have no link now.", false);
+export {
+  not_present as not_alived,
+  not_present as not_joined,
+  not_present as list_not_state,
+  present as alived,
+  present as joined,
+  present as list_state,
+};
+
+const VERSION_HEADINGS = ["Minion requires update", "Up to date", "Minion newer than master"];
+
+function versionHeading(release: string): string {
+  const isVersion = /^\d+\.\d+\.\d+$/.test(release);
+  return VERSION_HEADINGS[isVersion ? Bun.semver.order(release, VERSION) + 1 : 0] ?? "";
+}
+
+export const versions = defineRunner({
+  doc: "Group the minions by how their saltbox version compares with the master's.",
+  args: {},
+  async run(_, { master }) {
+    const groups = new Map<Value, Dict>();
+    for (const { id, isConnected, release = "" } of (await master.call("minions.list", undefined)).result) {
+      const heading = isConnected ? versionHeading(release) : "Minion offline";
+      groups.set(heading, (groups.get(heading) ?? new Map()).set(id, isConnected && release));
+    }
+    return new Map<Value, Value>([...groups, ["Master", VERSION]]);
+  },
+});

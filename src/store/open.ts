@@ -1,0 +1,50 @@
+// Opens the master's store. One process has it at a time: the master, or `saltbox key` while there is none.
+import { closeSync, openSync } from "node:fs";
+import { join } from "node:path";
+import { lockFile } from "../host/daemon.ts";
+import { entryPath } from "../host/self.ts";
+import { Failure } from "../value/failure.ts";
+import { type Invoke, sqliteStore } from "./sqlite/store.ts";
+import type { WorkerAnswer, WorkerRequest } from "./sqlite/worker.ts";
+import type { Store } from "./store.ts";
+
+export const storePath = (dataDir: string): string => join(dataDir, "store.sqlite");
+
+/** Undefined if another process still has the store after `patienceMs`. */
+export async function openStore(dataDir: string, patienceMs: number): Promise<Store | undefined> {
+  const lock = await lockFile(join(dataDir, "store.lock"), patienceMs);
+  if (!lock) return undefined;
+  const path = storePath(dataDir);
+  // SQLite gives its other files the mode of this one.
+  closeSync(openSync(path, "a", 0o600));
+
+  const thread = new Worker(entryPath("store/sqlite/worker.ts"), { smol: true });
+  const waiting: PromiseWithResolvers<unknown>[] = [];
+  thread.onmessage = ({ data }: MessageEvent<WorkerAnswer>) => {
+    const call = waiting.shift();
+    if (data.error === undefined) call?.resolve(data.value);
+    else call?.reject(new Failure(data.error));
+  };
+  // Without its store, a master can keep none of its promises.
+  thread.onerror = (event) => {
+    throw new Error(`The store's thread failed: ${event.message}`);
+  };
+  const ask = (method: WorkerRequest["method"], ...args: unknown[]) => {
+    const call = Promise.withResolvers<unknown>();
+    waiting.push(call);
+    thread.postMessage({ method, args } satisfies WorkerRequest);
+    return call.promise;
+  };
+
+  await ask("open", path).catch((error: Error) => {
+    throw new Failure(`Cannot open the store ${path}: ${error.message}`);
+  });
+  const store = sqliteStore(ask as Invoke);
+  return {
+    ...store,
+    async close() {
+      await store.close();
+      lock[Symbol.dispose]();
+    },
+  };
+}

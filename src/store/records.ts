@@ -1,0 +1,100 @@
+// What the master keeps. Times are milliseconds since 1970, on the master's clock.
+import type { TargetType } from "../target/index.ts";
+import { Failure } from "../value/failure.ts";
+
+export const OPEN_STATUSES = ["queued", "sent", "running", "unreachable"] as const;
+export const FINAL_STATUSES = ["returned", "offline", "died", "cancelled", "expired", "skipped"] as const;
+export type Status = (typeof OPEN_STATUSES)[number] | (typeof FINAL_STATUSES)[number];
+
+/** What a host waits for: its batch, its return after a master restart, its link, or a free slot on it. */
+export type Wait = "batch" | "reconnect" | "link" | "slot";
+
+/** One job on one host. */
+export interface HostRecord {
+  readonly minion: string;
+  readonly status: Status;
+  readonly wait?: Wait | undefined;
+  /** Why the host has this status, in words for an operator. */
+  readonly cause: string;
+  /** Set, durably, before the job is first sent. Without it, the job certainly has not started. */
+  readonly sentAt?: number | undefined;
+  /** The minion's journal at that time. Only that journal can say that the job has not started. */
+  readonly journalId?: string | undefined;
+  readonly startedAt?: number | undefined;
+  /** The job's process on the host. */
+  readonly pid?: number | undefined;
+  /** When the host got this status. */
+  readonly changedAt: number;
+  readonly retcode?: number | undefined;
+  readonly success?: boolean | undefined;
+  readonly outputter?: string | undefined;
+  readonly hasBody?: boolean | undefined;
+}
+
+export const isFinal = ({ status }: Pick<HostRecord, "status">): boolean =>
+  (FINAL_STATUSES as readonly string[]).includes(status);
+
+export const succeeded = ({ status, retcode }: HostRecord): boolean => status === "returned" && retcode === 0;
+
+export interface BatchPolicy {
+  /** Hosts at a time. Each size but the last is one wave that must finish; the last is a sliding window. */
+  readonly sizes: readonly number[];
+  /** How long a finished host keeps its place. */
+  readonly waitMs: number;
+  /** No further host starts once this many have failed. */
+  readonly failuresMax?: number | undefined;
+}
+
+export interface JobRecord {
+  readonly jid: string;
+  /** Chosen by the client, so that a repeated submission is the same job. */
+  readonly requestId: string;
+  readonly fun: string;
+  readonly user: string;
+  readonly target: string | readonly string[];
+  readonly targetType: TargetType;
+  readonly createdAt: number;
+  /** From `--deliver-within`. Without it, a host that is not connected is `offline` at once. */
+  readonly expiresAt?: number | undefined;
+  /** How long an unreachable host keeps its place in a batch. */
+  readonly timeoutMs: number;
+  readonly follow: boolean;
+  readonly batch?: BatchPolicy | undefined;
+  readonly retryOf?: string | undefined;
+  readonly isCancelled?: boolean | undefined;
+}
+
+/** `call` is the encoded mapping that minions get: `arg`, `tgt`, `tgt_type` and any `metadata`. */
+export interface StoredJob {
+  readonly job: JobRecord;
+  readonly call: Uint8Array;
+}
+
+export const noSuchJob = (jid: string): Failure =>
+  new Failure(`There is no job ${jid}. It may be older than keep_jobs_seconds; see 'saltbox runner jobs.list_jobs'.`);
+
+export const KEY_STATES = ["accepted", "pending", "rejected", "denied"] as const;
+export type KeyState = (typeof KEY_STATES)[number];
+
+/** An id has at most one key that is accepted, pending or rejected, and one that is denied for differing from it. */
+export interface KeyRecord {
+  readonly id: string;
+  readonly state: KeyState;
+  readonly publicKey: string;
+}
+
+export interface Presence {
+  /** As last written: after a restart, it means that the host is expected back. */
+  readonly isConnected: boolean;
+  readonly lastSeenAt?: number | undefined;
+  readonly closeReason?: string | undefined;
+  readonly release?: string | undefined;
+}
+
+/** Grains and labels are encoded mappings. */
+export interface MinionRecord {
+  readonly id: string;
+  readonly presence: Presence;
+  readonly grains?: Uint8Array | undefined;
+  readonly labels?: Uint8Array | undefined;
+}

@@ -1,0 +1,231 @@
+// The store's operations on SQLite. They block, so the master runs them on a thread of their own.
+import { Database, type SQLQueryBindings } from "bun:sqlite";
+import { messageOf } from "../../value/failure.ts";
+import { type HostRecord, isFinal, type KeyRecord, type MinionRecord, type StoredJob } from "../records.ts";
+import type { Change, JobQuery, Retention } from "../store.ts";
+import { migrate } from "./schema.ts";
+
+type JobRow = { record: string; call: Uint8Array };
+type Nullable<T> = { [K in keyof T]-?: Exclude<T[K], undefined> | null };
+type HostRow = Pick<HostRecord, "minion" | "status" | "cause" | "changedAt"> &
+  Nullable<Pick<HostRecord, "wait" | "sentAt" | "journalId" | "startedAt" | "pid" | "retcode" | "outputter">> & {
+    success: number | null;
+    hasBody: number;
+  };
+
+const PAGE_BYTES_MAX = 4 * 1024 * 1024;
+/** Pruning yields after this long, so that returns are not kept waiting behind it. */
+const PRUNE_MS = 20;
+const VACUUM_PAGES = 2048;
+
+export class SqliteDatabase {
+  private readonly database: Database;
+
+  constructor(path: string) {
+    this.database = new Database(path);
+    migrate(this.database);
+  }
+
+  /** Commits several writes with one sync. Gives each one's error, or undefined where it succeeded. */
+  writeGroup(writes: readonly (readonly Change[])[]): (string | undefined)[] {
+    try {
+      this.transaction(() => {
+        for (const changes of writes) for (const change of changes) this.apply(change);
+      });
+      return writes.map(() => undefined);
+    } catch (error) {
+      // One return that does not fit must not take the others with it.
+      return writes.length === 1 ? [messageOf(error)] : writes.flatMap((changes) => this.writeGroup([changes]));
+    }
+  }
+
+  keys(): KeyRecord[] {
+    return this.all("SELECT id, state, public_key AS publicKey FROM keys");
+  }
+
+  minions(): MinionRecord[] {
+    type Row = { id: string; presence: string | null; labels: Uint8Array | null; grains: Uint8Array | null };
+    return this.all<Row>("SELECT * FROM minions").map((row) => ({
+      id: row.id,
+      presence: row.presence === null ? { isConnected: false } : JSON.parse(row.presence),
+      labels: row.labels ?? undefined,
+      grains: row.grains ?? undefined,
+    }));
+  }
+
+  job(jid: string): StoredJob | undefined {
+    return this.all<JobRow>("SELECT record, call FROM jobs WHERE jid = ?", jid).map(toStoredJob)[0];
+  }
+
+  jidOfRequest(requestId: string): string | undefined {
+    return this.all<{ jid: string }>("SELECT jid FROM jobs WHERE request_id = ?", requestId)[0]?.jid;
+  }
+
+  jobs({ before = "a", limit }: JobQuery): StoredJob[] {
+    const sql = "SELECT jid, length(call) AS bytes FROM jobs WHERE jid < ? ORDER BY jid DESC LIMIT ?";
+    const page: StoredJob[] = [];
+    let total = 0;
+    for (const { jid, bytes } of this.all<{ jid: string; bytes: number }>(sql, before, limit)) {
+      total += bytes;
+      if (total > PAGE_BYTES_MAX && page.length > 0) break;
+      const stored = this.job(jid);
+      if (stored) page.push(stored);
+    }
+    return page;
+  }
+
+  openJids(): string[] {
+    const sql = "SELECT DISTINCT jid FROM hosts INDEXED BY open_hosts WHERE is_final = 0 ORDER BY jid";
+    return this.all<{ jid: string }>(sql).map((row) => row.jid);
+  }
+
+  hosts(jid: string): HostRecord[] {
+    const sql = `SELECT minion, status, wait, cause, sent_at AS sentAt, journal_id AS journalId, started_at AS startedAt, pid,
+      changed_at AS changedAt, retcode, success, outputter, has_body AS hasBody FROM hosts WHERE jid = ?`;
+    return this.all<HostRow>(sql, jid).map((row) => ({
+      ...row,
+      wait: row.wait ?? undefined,
+      sentAt: row.sentAt ?? undefined,
+      journalId: row.journalId ?? undefined,
+      startedAt: row.startedAt ?? undefined,
+      pid: row.pid ?? undefined,
+      retcode: row.retcode ?? undefined,
+      outputter: row.outputter ?? undefined,
+      success: row.success === null ? undefined : row.success === 1,
+      hasBody: row.hasBody === 1,
+    }));
+  }
+
+  body(jid: string, minion: string): Uint8Array | undefined {
+    return this.all<{ body: Uint8Array }>("SELECT body FROM bodies WHERE jid = ? AND minion = ?", jid, minion)[0]?.body;
+  }
+
+  prune({ finishedBefore, bytesMax }: Retention): number {
+    const isFinished = "NOT EXISTS (SELECT 1 FROM hosts INDEXED BY open_hosts WHERE jid = jobs.jid AND is_final = 0)";
+    const oldest = `SELECT jid, created_at AS createdAt, (SELECT max(changed_at) FROM hosts WHERE jid = jobs.jid) AS changedAt
+      FROM jobs WHERE jid > ? AND ${isFinished} ORDER BY jid LIMIT 1`;
+    const deadline = performance.now() + PRUNE_MS;
+    let removed = 0;
+    this.transaction(() => {
+      for (let after = ""; removed === 0 || performance.now() < deadline; ) {
+        const [job] = this.all<{ jid: string; createdAt: number; changedAt: number | null }>(oldest, after);
+        const isOverSize = this.sizeBytes() > bytesMax;
+        if (!job || (!isOverSize && job.createdAt >= finishedBefore)) break;
+        after = job.jid;
+        // A return that came in late still gets its full time in the store.
+        if (!isOverSize && (job.changedAt ?? 0) >= finishedBefore) continue;
+        this.run("DELETE FROM jobs WHERE jid = ?", job.jid);
+        removed++;
+      }
+    });
+    if (this.pragma("freelist_count") > 0) this.all(`PRAGMA incremental_vacuum(${VACUUM_PAGES})`);
+    return removed;
+  }
+
+  sizeBytes(): number {
+    return (this.pragma("page_count") - this.pragma("freelist_count")) * this.pragma("page_size");
+  }
+
+  close(): void {
+    this.database.close();
+  }
+
+  private apply(change: Change): void {
+    switch (change.op) {
+      case "putKey": {
+        const { id, state, publicKey } = change.key;
+        this.run("REPLACE INTO keys VALUES (?, ?, ?, ?)", id, state === "denied", state, publicKey);
+        break;
+      }
+      case "deleteKey":
+        this.run("DELETE FROM keys WHERE id = ? AND is_denied = ?", change.key.id, change.key.state === "denied");
+        break;
+      case "putMinion":
+        this.run(
+          `INSERT INTO minions VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE
+           SET presence = coalesce(?2, presence), labels = coalesce(?3, labels), grains = coalesce(?4, grains)`,
+          change.id,
+          change.presence ? JSON.stringify(change.presence) : null,
+          change.labels ?? null,
+          change.grains ?? null,
+        );
+        break;
+      case "forgetMinion":
+        this.run("DELETE FROM minions WHERE id = ?", change.id);
+        this.run(
+          `UPDATE hosts INDEXED BY open_hosts SET is_final = 1, status = 'cancelled', wait = NULL, cause = ?, changed_at = ?
+           WHERE is_final = 0 AND minion = ?`,
+          change.cause,
+          change.at,
+          change.id,
+        );
+        break;
+      case "addJob": {
+        const { job, call, hosts } = change;
+        this.run(
+          "INSERT INTO jobs VALUES (?, ?, ?, ?, ?)",
+          job.jid,
+          job.requestId,
+          job.createdAt,
+          JSON.stringify(job),
+          call,
+        );
+        const sql = "INSERT INTO hosts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        for (const host of hosts) this.run(sql, job.jid, host.minion, ...hostColumns(host));
+        break;
+      }
+      case "updateJob":
+        this.run("UPDATE jobs SET record = ? WHERE jid = ?", JSON.stringify(change.job), change.job.jid);
+        break;
+      case "updateHost": {
+        const { jid, host, body } = change;
+        const sql = `UPDATE hosts SET is_final = ?, status = ?, wait = ?, cause = ?, sent_at = ?, journal_id = ?, started_at = ?,
+          pid = ?, changed_at = ?, retcode = ?, success = ?, outputter = ?, has_body = ? WHERE jid = ? AND minion = ? AND is_final = 0`;
+        const wasOpen = this.run(sql, ...hostColumns(host), jid, host.minion) > 0;
+        if (wasOpen && body) this.run("INSERT INTO bodies VALUES (?, ?, ?)", jid, host.minion, body);
+        break;
+      }
+    }
+  }
+
+  private transaction(work: () => void): void {
+    this.run("BEGIN IMMEDIATE");
+    try {
+      work();
+      this.run("COMMIT");
+    } finally {
+      // SQLite has already rolled back after some errors, a full disk among them.
+      if (this.database.inTransaction) this.run("ROLLBACK");
+    }
+  }
+
+  private run(sql: string, ...values: SQLQueryBindings[]): number {
+    return this.database.query(sql).run(...values).changes;
+  }
+
+  private all<Row>(sql: string, ...values: SQLQueryBindings[]): Row[] {
+    return this.database.query<Row, SQLQueryBindings[]>(sql).all(...values);
+  }
+
+  private pragma(name: string): number {
+    return this.all<Record<string, number>>(`PRAGMA ${name}`)[0]?.[name] ?? 0;
+  }
+}
+
+const toStoredJob = ({ record, call }: JobRow): StoredJob => ({ job: JSON.parse(record), call });
+
+const hostColumns = (host: HostRecord): SQLQueryBindings[] => [
+  isFinal(host),
+  host.status,
+  host.wait ?? null,
+  host.cause,
+  host.sentAt ?? null,
+  host.journalId ?? null,
+  host.startedAt ?? null,
+  host.pid ?? null,
+  host.changedAt,
+  host.retcode ?? null,
+  host.success ?? null,
+  host.outputter ?? null,
+  host.hasBody ?? false,
+];

@@ -1,0 +1,43 @@
+// The SQLite store's format. `user_version` counts the migrations applied; a released one is never edited.
+import type { Database } from "bun:sqlite";
+import { Failure } from "../../value/failure.ts";
+
+const MIGRATIONS = [
+  `CREATE TABLE keys (
+     id TEXT NOT NULL, is_denied INTEGER NOT NULL, state TEXT NOT NULL, public_key TEXT NOT NULL,
+     PRIMARY KEY (id, is_denied)
+   ) STRICT, WITHOUT ROWID;
+   CREATE TABLE minions (id TEXT PRIMARY KEY, presence TEXT, labels BLOB, grains BLOB) STRICT;
+   CREATE TABLE jobs (
+     jid TEXT PRIMARY KEY, request_id TEXT NOT NULL UNIQUE, created_at INTEGER NOT NULL,
+     record TEXT NOT NULL, call BLOB NOT NULL
+   ) STRICT;
+   CREATE TABLE hosts (
+     jid TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE, minion TEXT NOT NULL,
+     is_final INTEGER NOT NULL, status TEXT NOT NULL, wait TEXT, cause TEXT NOT NULL,
+     sent_at INTEGER, journal_id TEXT, started_at INTEGER, pid INTEGER, changed_at INTEGER NOT NULL,
+     retcode INTEGER, success INTEGER, outputter TEXT, has_body INTEGER NOT NULL,
+     PRIMARY KEY (jid, minion)
+   ) STRICT, WITHOUT ROWID;
+   CREATE INDEX open_hosts ON hosts (jid) WHERE is_final = 0;
+   CREATE TABLE bodies (
+     jid TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE, minion TEXT NOT NULL, body BLOB NOT NULL,
+     PRIMARY KEY (jid, minion)
+   ) STRICT;`,
+];
+
+export function migrate(database: Database): void {
+  const version = database.query<{ user_version: number }, []>("PRAGMA user_version").get()?.user_version ?? 0;
+  if (version > MIGRATIONS.length) {
+    throw new Failure(`it has format ${version}, from a newer saltbox; this one reads up to ${MIGRATIONS.length}.`);
+  }
+  // Only a new, empty file can take this setting, without which pruning would never shrink it.
+  if (version === 0) database.run("PRAGMA auto_vacuum = INCREMENTAL");
+  database.run(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
+    PRAGMA journal_size_limit = 8388608; PRAGMA temp_store = MEMORY`);
+  if (version === MIGRATIONS.length) return;
+  database.transaction(() => {
+    for (const migration of MIGRATIONS.slice(version)) database.run(migration);
+    database.run(`PRAGMA user_version = ${MIGRATIONS.length}`);
+  })();
+}

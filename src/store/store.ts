@@ -1,0 +1,57 @@
+// The store's interface. It is asynchronous so that the master never waits for a disk or a database.
+import type { HostRecord, JobRecord, KeyRecord, MinionRecord, Presence, StoredJob } from "./records.ts";
+
+export type Change =
+  | { readonly op: "putKey"; readonly key: KeyRecord }
+  | { readonly op: "deleteKey"; readonly key: KeyRecord }
+  /** Fields that are left out keep their values. */
+  | {
+      readonly op: "putMinion";
+      readonly id: string;
+      readonly presence?: Presence;
+      readonly grains?: Uint8Array;
+      readonly labels?: Uint8Array;
+    }
+  /** Removes all that a later key with this id could inherit, and cancels the id's unfinished jobs. */
+  | { readonly op: "forgetMinion"; readonly id: string; readonly cause: string; readonly at: number }
+  | ({ readonly op: "addJob"; readonly hosts: readonly HostRecord[] } & StoredJob)
+  | { readonly op: "updateJob"; readonly job: JobRecord }
+  /** Does nothing to a host whose status is final, which is what stores a return exactly once. */
+  | {
+      readonly op: "updateHost";
+      readonly jid: string;
+      readonly host: HostRecord;
+      readonly body?: Uint8Array | undefined;
+    };
+
+export interface JobQuery {
+  /** Newest first, from just below this jid. */
+  readonly before?: string | undefined;
+  readonly limit: number;
+}
+
+export interface Retention {
+  /** Finished jobs that last changed before this time are removed. */
+  readonly finishedBefore: number;
+  /** So are the oldest finished jobs, for as long as the store is larger than this. */
+  readonly bytesMax: number;
+}
+
+export interface Store {
+  /** All of the changes or none. It resolves once they are durable, and writes take effect in the order made. */
+  write(changes: readonly Change[]): Promise<void>;
+  keys(): Promise<KeyRecord[]>;
+  minions(): Promise<MinionRecord[]>;
+  job(jid: string): Promise<StoredJob | undefined>;
+  jidOfRequest(requestId: string): Promise<string | undefined>;
+  /** A page may be shorter than the limit when its arguments are large; only an empty one is the last. */
+  jobs(query: JobQuery): Promise<StoredJob[]>;
+  /** The jobs that have a host whose status is not final, oldest first. */
+  openJids(): Promise<string[]>;
+  hosts(jid: string): Promise<HostRecord[]>;
+  body(jid: string, minion: string): Promise<Uint8Array | undefined>;
+  /** Does a bounded amount of work, and resolves to the number of jobs removed. Call it again until that is zero. */
+  prune(retention: Retention): Promise<number>;
+  sizeBytes(): Promise<number>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,239 @@
+// One connection's messages. A large body goes in chunks against the receiver's credit, so small messages pass it.
+import * as v from "valibot";
+import { limits } from "../config/limits.ts";
+import type { Clock, Timer } from "../host/clock.ts";
+import { Budget } from "./budget.ts";
+import { unpackChecked } from "./checked.ts";
+import { NO_BODY, pack } from "./frame.ts";
+import { type Transfer, transferSchema } from "./messages.ts";
+
+/** A body that is read as it is sent, and so is never in memory whole. */
+export interface StoredBody {
+  readonly length: number;
+  read(offset: number, length: number): Promise<Uint8Array>;
+}
+export type Body = Uint8Array | StoredBody;
+
+/** Fills `into` with the body's next bytes. Its length is a multiple of the credit, or all that is left. */
+export type Pull = (into: Uint8Array) => Promise<void>;
+
+/** Decides where an offered body is gathered, and when. Its memory is accounted for until `use` has finished. */
+export type Intake = (
+  bytes: number,
+  pull: Pull,
+  use: (body: Uint8Array) => Promise<void>,
+  signal: AbortSignal,
+) => Promise<void>;
+
+export interface ChannelOptions<Schema extends v.GenericSchema> {
+  readonly schema: Schema;
+  readonly clock: Clock;
+  readonly intake: Intake;
+  /** How long an offer may wait for credit. Undefined leaves that to heartbeats, for a receiver that queues. */
+  readonly creditMsMax: number | undefined;
+  transmit(parts: Uint8Array[]): void;
+  onMessage(message: v.InferOutput<Schema>, body: Uint8Array): void | Promise<void>;
+  /** The peer broke the protocol or stalled. The owner must close the connection. */
+  onFault(reason: string): void;
+  /** Gathering or handling a body failed on this side. The sender has been told. */
+  onError(error: unknown): void;
+}
+
+interface Outgoing {
+  readonly body: Body;
+  offset: number;
+  /** What the next credit must echo; undefined while a credit is being served. */
+  token: number | undefined;
+  timer?: Timer | undefined;
+  finish(isSent: boolean): void;
+}
+
+interface Incoming {
+  token: number;
+  window?:
+    | { readonly into: Uint8Array; filled: number; timer: Timer; done(): void; fail(reason: unknown): void }
+    | undefined;
+}
+
+const randomToken = () => crypto.getRandomValues(new Uint32Array(1))[0] ?? 0;
+
+const envelopeSchemas = new WeakMap<v.GenericSchema, v.GenericSchema>();
+
+/** Built once for each direction, not for each of ten thousand connections. */
+function envelopeSchema<Schema extends v.GenericSchema>(schema: Schema) {
+  if (!envelopeSchemas.has(schema)) envelopeSchemas.set(schema, v.union([schema, transferSchema]));
+  return envelopeSchemas.get(schema) as v.GenericSchema<unknown, v.InferOutput<Schema> | Transfer>;
+}
+
+const TRANSFER_TYPES: readonly string[] = ["chunk", "credit", "offer", "abort"] satisfies Transfer["type"][];
+
+export class Channel<Schema extends v.GenericSchema<unknown, { type: string }>, Sent extends object> {
+  private readonly closing = new AbortController();
+  private readonly outgoing = new Map<number, Outgoing>();
+  private readonly incoming = new Map<number, Incoming>();
+  private readonly transfers = new Budget(limits.transfersAtOnce);
+  /** Half of what the peer allows, since a body that we have sent still counts there until it is handled. */
+  private readonly offers = new Budget(limits.offersMax / 2);
+  private nextStream = 0;
+
+  constructor(private readonly options: ChannelOptions<Schema>) {}
+
+  /** Aborted when the channel closes. */
+  get signal(): AbortSignal {
+    return this.closing.signal;
+  }
+
+  /** Sends a message whose body is small or absent, in order with others of its kind. */
+  post(message: Sent | Transfer, body = NO_BODY): void {
+    if (!this.signal.aborted) this.options.transmit(pack(message, body));
+  }
+
+  /** Resolves to whether the whole message was handed to the socket. It never rejects. */
+  async send(message: Sent, body: Body): Promise<boolean> {
+    try {
+      if (body.length > limits.inlineBodyBytesMax) return await this.offer(message, body);
+      this.post(message, body instanceof Uint8Array ? body : await body.read(0, body.length));
+      return !this.signal.aborted;
+    } catch (error) {
+      if (!this.signal.aborted) this.options.onError(error);
+      return false;
+    }
+  }
+
+  receive(bytes: Uint8Array): void {
+    if (this.signal.aborted) return;
+    const frame = unpackChecked(bytes, envelopeSchema(this.options.schema));
+    if (!frame) this.options.onFault("it sent a malformed message");
+    else if (TRANSFER_TYPES.includes(frame.message.type)) this.onTransfer(frame.message as Transfer, frame.body);
+    else if (frame.body.length > limits.inlineBodyBytesMax) this.options.onFault("it sent a large body without credit");
+    else this.options.onMessage(frame.message, frame.body)?.catch(this.options.onError);
+  }
+
+  close(): void {
+    this.closing.abort();
+    for (const transfer of this.outgoing.values()) transfer.finish(false);
+    for (const transfer of this.incoming.values()) transfer.window?.fail(this.signal.reason);
+  }
+
+  private onTransfer(transfer: Transfer, body: Uint8Array): void {
+    if (transfer.type === "chunk") this.onChunk(transfer.stream, transfer.token, body);
+    else if (transfer.type === "credit") void this.onCredit(transfer.stream, transfer.token);
+    else if (transfer.type === "offer") void this.onOffer(transfer);
+    else this.outgoing.get(transfer.stream)?.finish(false);
+  }
+
+  private async offer(message: Sent, body: Body): Promise<boolean> {
+    using _slot = await this.offers.take(1, this.signal);
+    this.signal.throwIfAborted();
+    const stream = this.nextStream++;
+    const { promise, resolve } = Promise.withResolvers<boolean>();
+    const transfer: Outgoing = {
+      body,
+      offset: 0,
+      token: undefined,
+      finish: (isSent) => {
+        transfer.timer?.cancel();
+        this.outgoing.delete(stream);
+        resolve(isSent);
+      },
+    };
+    this.outgoing.set(stream, transfer);
+    this.post({ type: "offer", stream, token: this.awaitCredit(transfer), bytes: body.length, message });
+    return await promise;
+  }
+
+  private awaitCredit(transfer: Outgoing): number {
+    const { clock, creditMsMax, onFault } = this.options;
+    if (creditMsMax !== undefined)
+      transfer.timer = clock.after(creditMsMax, () => onFault("it stopped taking a transfer"));
+    transfer.token = randomToken();
+    return transfer.token;
+  }
+
+  private async onCredit(stream: number, echoed: number): Promise<void> {
+    const transfer = this.outgoing.get(stream);
+    if (transfer?.token !== echoed) return this.options.onFault("it granted credit out of turn");
+    transfer.token = undefined;
+    transfer.timer?.cancel();
+    const { body, offset } = transfer;
+    const length = Math.min(limits.creditBytes, body.length - offset);
+    let window: Uint8Array;
+    try {
+      window = body instanceof Uint8Array ? body.subarray(offset, offset + length) : await body.read(offset, length);
+    } catch (error) {
+      this.options.onError(error);
+      return this.options.onFault("a body could not be read for sending");
+    }
+    if (!this.outgoing.has(stream)) return;
+    transfer.offset += length;
+    const token = this.awaitCredit(transfer);
+    for (let start = 0; start < length; start += limits.chunkBytes) {
+      // Only the last chunk tells the token, so that echoing it proves that all were read.
+      const isLast = start + limits.chunkBytes >= length;
+      this.post(
+        { type: "chunk", stream, token: isLast ? token : 0 },
+        window.subarray(start, start + limits.chunkBytes),
+      );
+    }
+    if (transfer.offset === body.length) transfer.finish(true);
+  }
+
+  private async onOffer({ stream, token, bytes, message }: Extract<Transfer, { type: "offer" }>): Promise<void> {
+    const { schema, intake, onMessage, onFault, onError } = this.options;
+    const parsed = v.safeParse(schema, message);
+    if (!parsed.success || this.incoming.has(stream)) return onFault("it sent a malformed offer");
+    if (bytes > limits.bodyBytesMax)
+      return onFault(`it offered ${bytes} bytes, over the limit of ${limits.bodyBytesMax}`);
+    if (this.incoming.size >= limits.offersMax) return onFault("it made too many offers at once");
+    const transfer: Incoming = { token };
+    this.incoming.set(stream, transfer);
+    const pull: Pull = async (into) => {
+      for (let start = 0; start < into.length; start += limits.creditBytes) {
+        await this.pullWindow(stream, transfer, into.subarray(start, start + limits.creditBytes));
+      }
+    };
+    try {
+      using _slot = await this.transfers.take(1, this.signal);
+      const use = async (body: Uint8Array) => (this.signal.aborted ? undefined : onMessage(parsed.output, body));
+      await intake(bytes, pull, use, this.signal);
+    } catch (error) {
+      if (this.signal.aborted) return;
+      onError(error);
+      this.post({ type: "abort", stream });
+    } finally {
+      this.incoming.delete(stream);
+    }
+  }
+
+  private async pullWindow(stream: number, transfer: Incoming, into: Uint8Array): Promise<void> {
+    this.signal.throwIfAborted();
+    const { promise, resolve, reject } = Promise.withResolvers<void>();
+    transfer.window = { into, filled: 0, timer: this.stallTimer(), done: resolve, fail: reject };
+    this.post({ type: "credit", stream, token: transfer.token });
+    try {
+      await promise;
+    } finally {
+      transfer.window?.timer.cancel();
+      transfer.window = undefined;
+    }
+  }
+
+  private stallTimer(): Timer {
+    return this.options.clock.after(limits.transferStallMs, () => this.options.onFault("it stalled in mid-transfer"));
+  }
+
+  private onChunk(stream: number, token: number, chunk: Uint8Array): void {
+    const transfer = this.incoming.get(stream);
+    const window = transfer?.window;
+    if (!transfer || !window || chunk.length !== Math.min(limits.chunkBytes, window.into.length - window.filled)) {
+      this.options.onFault("it sent a chunk without credit");
+      return;
+    }
+    window.into.set(chunk, window.filled);
+    window.filled += chunk.length;
+    transfer.token = token;
+    window.timer.cancel();
+    if (window.filled === window.into.length) window.done();
+    else window.timer = this.stallTimer();
+  }
+}

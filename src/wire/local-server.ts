@@ -1,0 +1,179 @@
+// Serves a daemon's local socket over the addon's framed connections, so that no client can block the daemon.
+import { chmodSync, closeSync, rmSync } from "node:fs";
+import * as v from "valibot";
+import { limits } from "../config/limits.ts";
+import type { Logger } from "../host/log.ts";
+import type { CloseReason, FramedConnection, FrameLimits, Watch } from "../host/native/addon.d.ts";
+import { addon } from "../host/native/load.ts";
+import { shortSocketPath } from "../host/private-files.ts";
+import { commandOf } from "../host/processes.ts";
+import { explain, Failure, messageOf } from "../value/failure.ts";
+import { unpackChecked } from "./checked.ts";
+import { pack } from "./frame.ts";
+import { LOCAL_VERSION, type LocalAnswer, Unavailable } from "./local.ts";
+import { count, text } from "./messages.ts";
+
+/** The way back to a client, for a request that sends items before its reply. */
+export interface ItemStream<Item = unknown> {
+  /** Aborted when the client goes away. */
+  readonly signal: AbortSignal;
+  push(item: Item, body?: Uint8Array): void;
+  /** A sender that can wait does so, rather than let the client be dropped. */
+  isCongested(): boolean;
+  drained(): Promise<void>;
+  /** For a sender that cannot wait: the client is dropped once this many bytes are waiting for it. */
+  limitBacklog(bytes: number): void;
+}
+
+export interface Reply<Result = unknown> {
+  readonly result?: Result;
+  readonly body?: Uint8Array | undefined;
+}
+
+export interface LocalCall {
+  readonly uid: number;
+  readonly operation: string;
+  readonly params: unknown;
+  readonly body: Uint8Array;
+  readonly stream: ItemStream;
+}
+
+export type LocalHandler = (call: LocalCall) => Reply | Promise<Reply>;
+
+const requestSchema = v.object({ version: count, id: count, operation: text(64), params: v.optional(v.unknown()) });
+
+const ACCEPT_PAUSE_MS = 200;
+const CONGESTED_BYTES = 256 * 1024;
+const ENVELOPE_BYTES_MAX = 16 * 1024 * 1024;
+
+export const LOCAL_LIMITS: FrameLimits = {
+  frameBytesMax: limits.bodyBytesMax + ENVELOPE_BYTES_MAX,
+  outboxBytesMax: limits.bodyBytesMax + ENVELOPE_BYTES_MAX,
+  readMsMax: limits.localReadMsMax,
+  writeMsMax: limits.localWriteMsMax,
+};
+
+export class LocalServer {
+  private readonly connections = new Set<FramedConnection>();
+  private stopListening = () => {};
+
+  constructor(
+    private readonly handle: LocalHandler,
+    private readonly log: Logger,
+  ) {}
+
+  get status(): { connections: number; backlogBytes: number } {
+    const backlogBytes = [...this.connections].reduce((sum, connection) => sum + connection.pendingBytes(), 0);
+    return { connections: this.connections.size, backlogBytes };
+  }
+
+  /** The caller holds the daemon's lock, so a socket that is already there is stale. */
+  listen(path: string): void {
+    rmSync(path, { force: true });
+    using short = shortSocketPath(path);
+    const listener = addon().listenUnix(short.path);
+    chmodSync(path, 0o600);
+    let pause: ReturnType<typeof setTimeout> | undefined;
+    const startWatch = (): Watch =>
+      addon().watchReadable(listener, () => {
+        if (this.accept(listener)) return;
+        // With no descriptors left, the listener would stay readable and the loop would spin.
+        watch.stop();
+        pause = setTimeout(() => (watch = startWatch()), ACCEPT_PAUSE_MS);
+      });
+    let watch = startWatch();
+    this.stopListening = () => {
+      clearTimeout(pause);
+      watch.stop();
+      closeSync(listener);
+      rmSync(path, { force: true });
+    };
+  }
+
+  close(): void {
+    this.stopListening();
+    for (const connection of this.connections) connection.close();
+  }
+
+  private accept(listener: number): boolean {
+    try {
+      for (let fd = addon().acceptUnix(listener); fd !== undefined; fd = addon().acceptUnix(listener)) {
+        const { uid } = addon().peerCredentials(fd);
+        const isOwner = uid === 0 || uid === process.geteuid?.();
+        if (isOwner && this.connections.size < limits.localConnectionsMax) {
+          this.serve(fd);
+        } else {
+          closeSync(fd);
+          this.log.warning(`Refused a local client: ${isOwner ? "too many are connected" : "it is another user"}.`, {
+            uid,
+          });
+        }
+      }
+      return true;
+    } catch (error) {
+      this.log.error(`Cannot accept a local client: ${messageOf(error)}`);
+      return false;
+    }
+  }
+
+  /** Takes ownership of a connected socket. */
+  serve(fd: number, onClosed?: () => void): void {
+    const { pid, uid } = addon().peerCredentials(fd);
+    const gone = new AbortController();
+    let drain: PromiseWithResolvers<void> | undefined;
+    let lastOperation: string | undefined;
+    const wake = () => {
+      drain?.resolve();
+      drain = undefined;
+    };
+    const drop = (reason: CloseReason | "malformed-frame") => {
+      if (reason === "closed" || reason === "peer-closed" || reason === "io-error") return;
+      this.log.warning("Dropped a local client.", { reason, pid, program: commandOf(pid), operation: lastOperation });
+    };
+    const answer = (message: LocalAnswer, body?: Uint8Array) => void connection.write(pack(message, body));
+
+    const connection: FramedConnection = addon().openFramed(fd, LOCAL_LIMITS, {
+      onDrain: wake,
+      onClose: (reason) => {
+        this.connections.delete(connection);
+        drop(reason);
+        gone.abort();
+        wake();
+        onClosed?.();
+      },
+      onFrame: async (bytes) => {
+        const frame = unpackChecked(bytes, requestSchema);
+        if (!frame) {
+          drop("malformed-frame");
+          return connection.close();
+        }
+        const { version, id, operation, params } = frame.message;
+        lastOperation = operation;
+        const stream: ItemStream = {
+          signal: gone.signal,
+          push: (item, body) => answer({ type: "item", id, item }, body),
+          isCongested: () => !gone.signal.aborted && connection.pendingBytes() > CONGESTED_BYTES,
+          drained: () => {
+            drain ??= Promise.withResolvers();
+            return drain.promise;
+          },
+          limitBacklog: (bytes) => connection.setLimits({ ...LOCAL_LIMITS, outboxBytesMax: bytes }),
+        };
+        try {
+          if (version !== LOCAL_VERSION) {
+            throw new Failure(
+              `This command speaks local protocol ${version}, the daemon ${LOCAL_VERSION}. Restart the daemon.`,
+            );
+          }
+          const { result, body } = await this.handle({ uid, operation, params, body: frame.body, stream });
+          answer({ type: "reply", id, result }, body);
+        } catch (error) {
+          if (gone.signal.aborted) return;
+          if (!(error instanceof Failure)) this.log.error(explain(error), { operation });
+          answer({ type: "failure", id, message: explain(error), mayRetry: error instanceof Unavailable });
+        }
+      },
+    });
+    this.connections.add(connection);
+  }
+}

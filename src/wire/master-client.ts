@@ -1,0 +1,56 @@
+// An operator's typed connection to the master, which connects on first use and again after it is lost.
+import { limits } from "../config/limits.ts";
+import { Unavailable } from "./local.ts";
+import { type Answered, type CallOptions, LocalClient } from "./local-client.ts";
+import type { Item, Operation, Params, Results } from "./operations.ts";
+
+const RECONNECT_MS = 100;
+
+export class MasterClient implements Disposable {
+  private connection: LocalClient | undefined;
+  private hasConnected = false;
+
+  constructor(private readonly sockDir: string) {}
+
+  async call<Name extends Operation>(
+    operation: Name,
+    params: Params<Name>,
+    options?: CallOptions<Item<Name>>,
+  ): Promise<Answered<Results[Name]>> {
+    try {
+      this.connection ??= await LocalClient.connect("master", this.sockDir);
+      this.hasConnected = true;
+      return (await this.connection.call(operation, params, options)) as Answered<Results[Name]>;
+    } catch (error) {
+      if (error instanceof Unavailable) this[Symbol.dispose]();
+      throw error;
+    }
+  }
+
+  /**
+   * Repeats `attempt`, which must be safe to repeat, until it gets through a restart of the master.
+   * A master that was never there is not waited for.
+   */
+  async persist<Result>(attempt: () => Promise<Result>, onLost: (error: Unavailable) => void): Promise<Result> {
+    for (let giveUpAt: number | undefined; ; await Bun.sleep(RECONNECT_MS)) {
+      const startedAt = performance.now();
+      try {
+        return await attempt();
+      } catch (error) {
+        if (!(error instanceof Unavailable) || !this.hasConnected) throw error;
+        const now = performance.now();
+        // An attempt that outlasted the limit on silence had a live master for a while, so this is a new outage.
+        if (giveUpAt === undefined || now - startedAt > 2 * limits.daemonSilenceMsMax) {
+          giveUpAt = now + limits.masterReturnMsMax;
+          onLost(error);
+        }
+        if (now > giveUpAt) throw error;
+      }
+    }
+  }
+
+  [Symbol.dispose](): void {
+    this.connection?.[Symbol.dispose]();
+    this.connection = undefined;
+  }
+}

@@ -1,0 +1,103 @@
+// The envelopes of the link between master and minion. None names its sender: that comes from the connection.
+import * as v from "valibot";
+import { limits } from "../config/limits.ts";
+
+/** The versions of this protocol that we speak. `hello` and `refused` keep their form in every version. */
+export const LINK_VERSIONS = { oldest: 1, newest: 1 } as const;
+
+export const text = (lengthMax: number) => v.pipe(v.string(), v.maxLength(lengthMax));
+export const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
+export const jid = v.pipe(v.string(), v.regex(/^\d{20}$/));
+const time = v.pipe(v.number(), v.finite());
+const message = <const Type extends string, Entries extends v.ObjectEntries>(type: Type, entries: Entries) =>
+  v.object({ type: v.literal(type), ...entries });
+
+export const CAUSE_LENGTH_MAX = 1000;
+
+export const outcomeFields = {
+  status: v.picklist(["returned", "died", "cancelled", "expired", "skipped"]),
+  /** Why there is no return; empty for `returned`. */
+  cause: text(CAUSE_LENGTH_MAX),
+  retcode: v.pipe(v.number(), v.safeInteger()),
+  /** False when the function was unknown or threw, as in Salt's return events. */
+  success: v.boolean(),
+  outputter: v.optional(text(64)),
+};
+const outcomeSchema = v.object(outcomeFields);
+/** How a job ended on one host. Its body is the return, or for a job that was cut off, what is known of it. */
+export type Outcome = v.InferOutput<typeof outcomeSchema>;
+
+export const unfinished = (status: Exclude<Outcome["status"], "returned">, cause: string): Outcome => ({
+  status,
+  cause: cause.slice(0, CAUSE_LENGTH_MAX),
+  retcode: 1,
+  success: false,
+});
+
+const phase = v.picklist(["waiting", "running"]);
+export type Phase = v.InferOutput<typeof phase>;
+
+const hello = message("hello", {
+  oldestVersion: count,
+  newestVersion: count,
+  /** Only compared with the key's id, so that a copied key is refused instead of displacing its owner. */
+  expectedId: text(255),
+  /** A `call` link serves one `saltbox call` while no daemon runs. It is sent no jobs. */
+  purpose: v.picklist(["daemon", "call"]),
+  release: text(64),
+});
+
+export const toMasterSchema = v.variant("type", [
+  message("heartbeat", { clockMs: time }),
+  /** Sent once the job is journaled (`running`), or while it waits for a free slot (`waiting`). */
+  message("receipt", { jid, phase, pid: v.optional(count) }),
+  message("outcome", { jid, ...outcomeFields }),
+  /** Body: the text. */
+  message("output", { jid }),
+  message("request", { id: count, operation: text(64) }),
+  /** Body: `grains`, and `jobs`, which maps each unacknowledged jid to its phase. */
+  message("ready", { clockMs: time, journalId: text(64), isFirstLink: v.boolean() }),
+  message("goodbye", {}),
+  hello,
+]);
+
+const jobOrder = message("job", {
+  jid,
+  fun: text(255),
+  user: text(255),
+  follow: v.boolean(),
+  /** Both are readings of the minion's own clock. */
+  deliverByMs: time,
+  startByMs: time,
+});
+/** Body: `arg`, `tgt` and `tgt_type`, as in Salt's job record. */
+export type JobOrder = v.InferOutput<typeof jobOrder>;
+
+export const toMinionSchema = v.variant("type", [
+  message("heartbeat", {}),
+  jobOrder,
+  message("ack", { jid }),
+  /** The outcome could not be stored; send it again later. */
+  message("defer", { jid }),
+  message("cancel", { jid }),
+  /** With `isFailure`, the body is the message; with `isBusy` too, the request may be made again. */
+  message("reply", { id: count, isFailure: v.optional(v.boolean()), isBusy: v.optional(v.boolean()) }),
+  message("welcome", { version: count, heartbeatMs: v.pipe(v.number(), v.minValue(10)) }),
+  message("refused", { reason: text(CAUSE_LENGTH_MAX) }),
+]);
+
+export type ToMaster = v.InferOutput<typeof toMasterSchema>;
+export type ToMinion = v.InferOutput<typeof toMinionSchema>;
+export type Hello = v.InferOutput<typeof hello>;
+
+/** Either side's way of moving a large body. A credit must echo the last token, which proves that the peer reads. */
+export const transferSchema = v.variant("type", [
+  message("chunk", { stream: count, token: count }),
+  message("credit", { stream: count, token: count }),
+  message("offer", { stream: count, token: count, bytes: count, message: v.unknown() }),
+  message("abort", { stream: count }),
+]);
+export type Transfer = v.InferOutput<typeof transferSchema>;
+
+/** A chunk or an inline body, with room for the largest envelope. */
+export const LINK_FRAME_BYTES_MAX = limits.chunkBytes + 8192;

@@ -1,0 +1,115 @@
+// What an operator can ask of the master: each operation's parameters, its result and the items that it streams.
+// Commands import only the types, so that checking costs them nothing at start-up.
+import * as v from "valibot";
+import { limits } from "../config/limits.ts";
+import {
+  type HostRecord,
+  type JobRecord,
+  KEY_STATES,
+  type KeyRecord,
+  type Presence,
+  type StoredJob,
+} from "../store/records.ts";
+import { TARGET_TYPES } from "../target/index.ts";
+import { count, jid, text } from "./messages.ts";
+
+const id = text(255);
+const milliseconds = v.pipe(v.number(), v.minValue(0), v.maxValue(limits.openJobMsMax));
+const positive = v.pipe(count, v.minValue(1));
+
+const target = {
+  target: v.union([v.string(), v.array(v.string())]),
+  targetType: v.picklist(TARGET_TYPES),
+  delimiter: v.optional(text(16)),
+};
+
+const delivery = {
+  requestId: text(64),
+  user: text(255),
+  timeoutMs: milliseconds,
+  deliverWithinMs: v.optional(milliseconds),
+  follow: v.optional(v.boolean()),
+  subset: v.optional(positive),
+  batch: v.optional(v.object({ sizes: text(255), waitMs: milliseconds, failuresMax: v.optional(positive) })),
+};
+
+export const operatorParams = {
+  ping: v.undefined(),
+  status: v.undefined(),
+  "targets.resolve": v.object(target),
+  "minions.list": v.undefined(),
+  /** Body: the mapping. */
+  "labels.set": v.object({ id }),
+  "keys.list": v.undefined(),
+  /** Each key is named with the state and value that the operator saw, so one that changed since is left alone. */
+  "keys.change": v.object({
+    action: v.picklist(["accept", "reject", "delete"]),
+    keys: v.array(v.object({ id, state: v.picklist(KEY_STATES), publicKey: text(64) })),
+  }),
+  /** Body: a mapping with `arg`, and `metadata` if there is any. */
+  "jobs.submit": v.object({ ...target, ...delivery, fun: text(255) }),
+  "jobs.retry": v.object({ ...delivery, jid }),
+  "jobs.cancel": v.object({ jid }),
+  "jobs.get": v.object({ jid }),
+  "jobs.list": v.object({ before: v.optional(jid), limit: v.pipe(positive, v.maxValue(1000)) }),
+  "jobs.open": v.undefined(),
+  /** Streams each host's record, then each change until all are final. `skip` names hosts that the client has. */
+  "jobs.watch": v.object({ jid, skip: v.optional(v.array(id)), isSnapshot: v.optional(v.boolean()) }),
+  /** Streams the events whose tag matches the glob. The first item has no tag, and says that listening has begun. */
+  "events.listen": v.object({ pattern: text(1024) }),
+};
+
+export type Operation = keyof typeof operatorParams;
+export type Params<Name extends Operation> = v.InferOutput<(typeof operatorParams)[Name]>;
+
+export interface Submitted {
+  /** Undefined when no host matched, and so no job was made. */
+  readonly jid: string | undefined;
+  readonly fun: string;
+  readonly warnings: readonly string[];
+}
+
+export interface MinionSummary extends Presence {
+  readonly id: string;
+  /** It was connected when the master stopped, and still has time to come back. */
+  readonly isExpected: boolean;
+  readonly address: string | undefined;
+  readonly labels: Uint8Array | undefined;
+}
+
+export interface JobDetail extends StoredJob {
+  readonly hosts: readonly HostRecord[];
+}
+
+export interface Results {
+  ping: undefined;
+  /** Body: the report. */
+  status: undefined;
+  "targets.resolve": { readonly minions: readonly string[]; readonly warnings: readonly string[] };
+  "minions.list": readonly MinionSummary[];
+  "labels.set": undefined;
+  "keys.list": readonly KeyRecord[];
+  /** The keys that were changed, as they were before. */
+  "keys.change": readonly KeyRecord[];
+  "jobs.submit": Submitted;
+  "jobs.retry": Submitted;
+  "jobs.cancel": { readonly wasOpen: boolean };
+  "jobs.get": JobDetail | undefined;
+  "jobs.list": readonly StoredJob[];
+  "jobs.open": readonly JobDetail[];
+  "jobs.watch": JobRecord;
+  "events.listen": undefined;
+}
+
+export type WatchItem =
+  /** With a body, there is one record, and that is its return. `hasMore` says that stored returns are on their way. */
+  | { readonly hosts: readonly HostRecord[]; readonly hasMore?: boolean }
+  /** Body: live text from that host. */
+  | { readonly output: string };
+
+export interface Items {
+  "jobs.watch": WatchItem;
+  /** Body: the event's data. */
+  "events.listen": { readonly tag?: string };
+}
+export type Item<Name extends Operation> = Name extends keyof Items ? Items[Name] : never;
