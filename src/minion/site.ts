@@ -4,6 +4,7 @@ import { limits } from "../config/limits.ts";
 import { type MinionConfig, withOptions } from "../config/minion.ts";
 import type { Context, PillarRequest, Site } from "../declare/context.ts";
 import { localSite } from "../modules/local-site.ts";
+import { pillarenvFor } from "../pillar/request.ts";
 import { encode } from "../value/codec.ts";
 import { Failure } from "../value/failure.ts";
 import { type Dict, dict, isDict, type Value } from "../value/value.ts";
@@ -40,7 +41,7 @@ export function remoteSite(config: MinionConfig): JobSite {
     const request = dict({
       grains,
       saltenv: saltenv ?? config.saltenv,
-      pillarenv: pillarenv ?? config.pillarenv,
+      pillarenv: pillarenvFor(config, { saltenv, pillarenv }),
       override,
     });
     const compiled = asDict(master.request(isStanding ? "pillar.refresh" : "pillar.compile", request));
