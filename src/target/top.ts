@@ -103,7 +103,7 @@ export interface TopOptions {
   warn(message: string): void;
 }
 
-export function entryMatches(entry: TopEntry, subject: Subject, { nodegroups, warn }: TopOptions): boolean {
+function entryMatches(entry: TopEntry, subject: Subject, { nodegroups, warn }: TopOptions): boolean {
   let matches: (subject: Subject) => boolean;
   try {
     matches = compileTarget(entry.target, entry.type, { nodegroups });
