@@ -130,6 +130,8 @@ export const limits = {
   commandLingerMsMax: 100,
   /** A login profile, or a query to a system tool such as `systemctl` or `rpm`, that takes longer is stuck. */
   systemQueryMsMax: 1 * MINUTE,
+  /** One of the system's tools gets this long to make a change, such as installing packages. */
+  systemChangeMsMax: 120 * MINUTE,
   /** Grains wait this long for DNS when /etc/hosts lacks the host's name, then go on with the bare name. */
   hostLookupMsMax: 2 * SECOND,
 

@@ -71,7 +71,10 @@ export interface StateDefinition extends StateDescription {
 
 export function defineState<const Table extends ArgTable, Found>(
   declaration: StateDescription<Table> & {
-    /** May read anything, and must write nothing. */
+    /**
+     * May read anything, and must write nothing. It throws `Missing` for a prerequisite that is not there: that fails
+     * the state, except in a dry run in which an earlier state is pending.
+     */
     observe(args: ArgValues<Table>, context: StateContext): Found;
     /** Pure. */
     plan(args: ArgValues<Table>, found: Found): Plan;

@@ -6,6 +6,7 @@ import { quoteShellWord } from "../formats/shell-words.ts";
 import { type Content, MODE_BITS, type Permissions, TemporaryFile, writeAtomically } from "../host/atomic-file.ts";
 import { type Command, type CommandResult, runCommand } from "../host/command.ts";
 import { makeFolder, setPermissions } from "../host/permissions.ts";
+import { type Answer, runTool, type ToolOptions } from "../host/query.ts";
 import { errorCode, Failure, messageOf } from "../value/failure.ts";
 import type { Dict, Value } from "../value/value.ts";
 import type { Context } from "./context.ts";
@@ -40,11 +41,14 @@ export type Step =
   | CheckStep
   /** Its result has `ran`. A status other than zero is for the state to judge. */
   | { readonly op: "run"; readonly command: Command }
+  /** Has one of the system's tools make a change, and fails if the tool does. Its result has `answer`. */
+  | ({ readonly op: "tool"; readonly argv: readonly string[] } & ToolOptions)
   /** Calls an execution function. Its result has `returned`. */
   | { readonly op: "call"; readonly name: string; readonly keywords: Dict };
 
 export interface StepResult {
   readonly ran?: CommandResult;
+  readonly answer?: Answer;
   readonly returned?: Value;
 }
 
@@ -60,6 +64,7 @@ export const defaultShell = ({ grains }: Context): string => String(grains.get("
 
 function applyStep(step: Step, context: Context): StepResult {
   if (step.op === "run") return { ran: runInJob(step.command, context) };
+  if (step.op === "tool") return { answer: runTool(step.argv, step) };
   if (step.op === "call") return { returned: callFunction(context, step.name, [], step.keywords) };
   try {
     if (step.op === "check") check(step, context);

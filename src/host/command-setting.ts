@@ -2,7 +2,7 @@
 import { homedir } from "node:os";
 import { isAbsolute } from "node:path";
 import { limits } from "../config/limits.ts";
-import { Failure } from "../value/failure.ts";
+import { Failure, Missing } from "../value/failure.ts";
 import { findAccount, findGroup, ownIds } from "./accounts.ts";
 import { statOf } from "./entry.ts";
 import type { Account } from "./native/addon.d.ts";
@@ -33,7 +33,7 @@ const C_LOCALE: Environment = Object.fromEntries(
 
 export function startOptions(setting: CommandSetting, shell: string | undefined): StartOptions {
   const account = setting.runas === undefined ? undefined : findAccount(setting.runas);
-  if (setting.runas !== undefined && !account) throw new Failure(`There is no user '${setting.runas}' to run as.`);
+  if (setting.runas !== undefined && !account) throw new Missing(`There is no user '${setting.runas}' to run as.`);
   const user = identity(account, setting.group);
   const cwd = workingFolder(setting.cwd, account?.home ?? homedir());
   const env: Record<string, string | undefined> = {
@@ -53,7 +53,7 @@ const isFolder = (path: string): boolean => unlessRefused(() => statOf(path, tru
 function workingFolder(given: string | undefined, home: string): string {
   if (!given) return isFolder(home) ? home : "/";
   if (!isAbsolute(given)) throw new Failure(`The working directory '${given}' must be an absolute path.`);
-  if (!isFolder(given)) throw new Failure(`The working directory '${given}' does not exist.`);
+  if (!isFolder(given)) throw new Missing(`The working directory '${given}' does not exist.`);
   return given;
 }
 
@@ -62,7 +62,7 @@ function identity(account: Account | undefined, groupName: string | undefined): 
   const own = ownIds();
   const uid = account?.uid ?? own.uid;
   const gid = groupName === undefined ? account?.gid : findGroup(groupName)?.gid;
-  if (gid === undefined) throw new Failure(`There is no group '${groupName}' to run as.`);
+  if (gid === undefined) throw new Missing(`There is no group '${groupName}' to run as.`);
   if (own.uid === 0) return { uid, gid, groups: account ? addon().groupsOf(account.name, account.gid) : [gid] };
   if (uid === own.uid && (groupName === undefined || gid === own.gid)) return undefined;
   throw new Failure("Only root can run a command as another user or group.");

@@ -1,7 +1,7 @@
 // Runs a program and waits for it. This blocks, so it is for job processes only.
 import { closeSync, openSync } from "node:fs";
 import { limits } from "../config/limits.ts";
-import { errorCode, Failure, messageOf } from "../value/failure.ts";
+import { errorCode, Failure, Missing, messageOf } from "../value/failure.ts";
 import type { ExitStatus, SpawnRequest } from "./native/addon.d.ts";
 import { addon } from "./native/load.ts";
 import { findProgram } from "./program-path.ts";
@@ -106,7 +106,7 @@ function start(
   const [name] = argv;
   if (!name) throw new Failure("The command is empty.");
   const path = name.includes("/") ? name : findProgram(name, env.PATH ?? "", cwd);
-  if (path === undefined) throw new Failure(`Cannot run '${name}': there is no such program on the PATH.`);
+  if (path === undefined) throw new Missing(`Cannot run '${name}': there is no such program on the PATH.`);
   const variables: string[] = [];
   for (const key in env) if (env[key] !== undefined) variables.push(`${key}=${env[key]}`);
   if (argv.some(hasNul) || variables.some(hasNul)) {

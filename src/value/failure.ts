@@ -16,6 +16,11 @@ export class ArgumentFailure extends Failure {
   override name = "ArgumentFailure";
 }
 
+/** Something that an earlier state could have provided is not there: a file, an account, a program, a server. */
+export class Missing extends Failure {
+  override name = "Missing";
+}
+
 export const placeText = ({ file, line }: Place): string => (line === undefined ? file : `${file}:${line}`);
 
 /** The `ENOENT`-style code of a failed system call. */

@@ -1,50 +1,49 @@
 // The check that every state with a settled goal must pass.
 import { expect } from "bun:test";
-import { lstatSync, readdirSync } from "node:fs";
-import { join } from "node:path";
-import type { ScratchMinion, StateResult } from "./scratch-minion.ts";
+import type { StateResult } from "./scratch-minion.ts";
 
-/** The inode and the change time give away even a write that restored what was there. */
-function snapshot(path: string): string[] {
-  const stat = lstatSync(path, { bigint: true });
-  const below = stat.isDirectory()
-    ? readdirSync(path)
-        .sort()
-        .flatMap((name) => snapshot(join(path, name)))
-    : [];
-  return [[path, stat.ino, stat.mode, stat.uid, stat.gid, stat.size, stat.mtimeNs, stat.ctimeNs].join(" "), ...below];
+/** A `ScratchMinion` or a `ThrowawayRoot`. */
+interface Host {
+  state(name: string, args: object, test?: boolean): StateResult;
+  /** Differs after any write that a state could make. */
+  snapshot(): unknown;
 }
 
-/**
- * A dry run touches nothing in `work`, the real run makes the changes that it predicted, and a second run makes none.
- * `reported` is for the states whose real run, as in Salt, words its changes differently from the dry one.
- */
-export function expectConvergence(scratch: ScratchMinion, state: string, args: object, reported?: object): StateResult {
-  const work = scratch.path("work");
-  const before = snapshot(work);
-  const dry = scratch.state(state, args, true);
-  expect(dry).toMatchObject({ result: null });
-  expect(dry.changes).not.toEqual({});
-  expect(snapshot(work)).toEqual(before);
+interface Expectations {
+  /** For the states whose real run, as in Salt, words its changes differently from the dry one. */
+  readonly reported?: object;
+  /** Reads what the state changes outside files: a running service, a table in a database, a firewall's rules. */
+  readonly observe?: () => unknown;
+}
 
-  const real = scratch.state(state, args);
+/** A dry run touches nothing, the real run makes the changes that it predicted, and a second run makes none. */
+export function expectConvergence(host: Host, state: string, args: object, { reported, observe }: Expectations = {}) {
+  const snapshot = () => [observe?.(), host.snapshot()];
+  const before = snapshot();
+  const dry = host.state(state, args, true);
+  expect(dry).toMatchObject({ result: null });
+  if (!reported) expect(dry.changes).not.toEqual({});
+  expect(snapshot()).toEqual(before);
+
+  const real = host.state(state, args);
   expect(real).toMatchObject({ result: true });
   expect<object>(real.changes).toEqual(reported ?? dry.changes);
-  const after = snapshot(work);
+  const after = snapshot();
   expect(after).not.toEqual(before);
 
   for (const isDry of [true, false]) {
-    const { result, changes } = scratch.state(state, args, isDry);
-    expect({ result, changes }).toEqual({ result: true, changes: {} });
+    expect(host.state(state, args, isDry)).toSatisfy(
+      ({ result, changes }) => result === true && Bun.deepEquals(changes, {}),
+    );
   }
-  expect(snapshot(work)).toEqual(after);
+  expect(snapshot()).toEqual(after);
   return real;
 }
 
-/** A real run fails, says why, and touches nothing in `work`. */
-export function expectRefusal(scratch: ScratchMinion, state: string, args: object, cause: string): void {
-  const before = snapshot(scratch.path("work"));
-  const { result, changes, comment } = scratch.state(state, args);
+/** A real run fails, says why, and touches nothing. */
+export function expectRefusal(host: Host, state: string, args: object, cause: string): void {
+  const before = host.snapshot();
+  const { result, changes, comment } = host.state(state, args);
   expect({ result, changes, comment }).toEqual({ result: false, changes: {}, comment: expect.stringContaining(cause) });
-  expect(snapshot(scratch.path("work"))).toEqual(before);
+  expect(host.snapshot()).toEqual(before);
 }

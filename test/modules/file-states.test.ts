@@ -79,7 +79,7 @@ describe("file.managed converges", () => {
       mode: "keep",
       makedirs: true,
     };
-    expectConvergence(scratch, "file.managed", args, { diff: "New file", mode: "0750" });
+    expectConvergence(scratch, "file.managed", args, { reported: { diff: "New file", mode: "0750" } });
     expect([modeOf(scratch.path("work/a")), modeOf(args.name)]).toEqual([0o750, 0o750]);
   });
 
@@ -87,7 +87,7 @@ describe("file.managed converges", () => {
     using scratch = new ScratchMinion();
     const name = scratch.path("work/link");
     symlinkSync("target", name);
-    expectConvergence(scratch, "file.managed", { name, contents: "x" }, { diff: "New file" });
+    expectConvergence(scratch, "file.managed", { name, contents: "x" }, { reported: { diff: "New file" } });
     expect([lstatSync(name).isSymbolicLink(), readFileSync(scratch.path("work/target"), "utf8")]).toEqual([
       true,
       "x\n",

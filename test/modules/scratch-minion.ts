@@ -1,5 +1,6 @@
 // A masterless minion in a folder of its own, for calling functions and states in this process.
-import { chmodSync, mkdirSync } from "node:fs";
+import { chmodSync, lstatSync, mkdirSync, readdirSync } from "node:fs";
+import { join } from "node:path";
 import { minionConfig } from "../../src/config/minion.ts";
 import type { Context } from "../../src/declare/context.ts";
 import { callFunction } from "../../src/declare/function.ts";
@@ -18,6 +19,17 @@ export interface StateResult {
   readonly comment: string;
   readonly changes: Record<string, unknown>;
   readonly warnings?: string[];
+}
+
+/** The inode and the change time give away even a write that restored what was there. */
+function snapshot(path: string): string[] {
+  const stat = lstatSync(path, { bigint: true });
+  const below = stat.isDirectory()
+    ? readdirSync(path)
+        .sort()
+        .flatMap((name) => snapshot(join(path, name)))
+    : [];
+  return [[path, stat.ino, stat.mode, stat.uid, stat.gid, stat.size, stat.mtimeNs, stat.ctimeNs].join(" "), ...below];
 }
 
 export class ScratchMinion extends Scratch {
@@ -54,6 +66,11 @@ export class ScratchMinion extends Scratch {
 
   call(name: string, positional: unknown[] = [], keywords: object = {}): unknown {
     return plain(callFunction(this.context, name, parseJson(JSON.stringify(positional)) as Value[], toDict(keywords)));
+  }
+
+  /** Of the folder `work`. */
+  snapshot(): string[] {
+    return snapshot(this.path("work"));
   }
 
   /** Runs one state through the engine. */

@@ -20,11 +20,15 @@ const requestFields = {
   file: arg.string("Where the state is written.").optional(),
   line: arg.integer("Its line in that file.").optional(),
   isDry: arg.boolean("Whether the run is a dry one."),
+  followsPending: arg.boolean("Whether an earlier state of the dry run would change anything."),
   by: arg.oneOf("The kind of requisite that triggered the state.", ["watch", "listen"]).optional(),
   tags: arg.strings("The states that triggered it.").default([]),
 };
 
-export const encodeRequest = ({ chunk, isDry, trigger }: Task, { job, config, grains, pillar }: Context): Uint8Array =>
+export const encodeRequest = (
+  { chunk, isDry, followsPending, trigger }: Task,
+  { job, config, grains, pillar }: Context,
+): Uint8Array =>
   encode(
     dict({
       jid: job.jid,
@@ -35,15 +39,20 @@ export const encodeRequest = ({ chunk, isDry, trigger }: Task, { job, config, gr
       file: chunk.locate()?.file,
       line: chunk.locate()?.line,
       isDry,
+      followsPending,
       by: trigger?.by,
       tags: trigger && [...trigger.tags],
     }),
   );
 
 export function decodeRequest(bytes: Uint8Array) {
-  const { low, file, line, isDry, by, tags, ...surroundings } = bind(requestFields, [], decodeDict(bytes));
+  const { low, file, line, isDry, followsPending, by, tags, ...surroundings } = bind(
+    requestFields,
+    [],
+    decodeDict(bytes),
+  );
   const chunk = chunkFrom(low, () => (file === undefined ? undefined : { file, line }));
-  const task: Task = { chunk, isDry, trigger: by && { by, tags } };
+  const task: Task = { chunk, isDry, followsPending, trigger: by && { by, tags } };
   return { task, ...surroundings };
 }
 

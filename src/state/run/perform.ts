@@ -2,7 +2,7 @@
 import type { Context } from "../../declare/context.ts";
 import type { Outcome, Plan, StateContext, StateDefinition } from "../../declare/state.ts";
 import { applySteps } from "../../declare/steps.ts";
-import { ArgumentFailure, explain } from "../../value/failure.ts";
+import { ArgumentFailure, explain, Missing } from "../../value/failure.ts";
 import { repr } from "../../value/repr.ts";
 import type { Dict } from "../../value/value.ts";
 import type { Chunk } from "../compile/chunks.ts";
@@ -17,6 +17,8 @@ import { fillSlots } from "./slots.ts";
 export interface Task {
   readonly chunk: Chunk;
   readonly isDry: boolean;
+  /** An earlier state of this dry run would have changed the host, so what is missing now may not be in a real run. */
+  readonly followsPending: boolean;
   /** After a `watch`, a state reacts if it changed nothing by itself. After a `listen`, it only reacts. */
   readonly trigger?: { readonly by: "watch" | "listen"; readonly tags: readonly string[] } | undefined;
 }
@@ -119,6 +121,9 @@ export class Performance {
     try {
       return action();
     } catch (error) {
+      if (error instanceof Missing && this.task.followsPending) {
+        return { result: null, comment: `${error.message} An earlier state may provide it.`, changes: new Map() };
+      }
       if (!(error instanceof ArgumentFailure)) return failed(explain(error));
       const { chunk } = this.task;
       const message = `Wrong arguments for ${stateNameOf(chunk)}: ${error.message}`;

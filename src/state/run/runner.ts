@@ -30,6 +30,7 @@ export class Runner implements Visitor {
   private readonly compileWarnings: Map<string | undefined, string[]> = new Map();
   private readonly disabled: readonly string[];
   private parallel: ParallelStates | undefined;
+  private hasPending = false;
   private hasFailedHard = false;
   private hasFailedToReload = false;
 
@@ -145,8 +146,9 @@ export class Runner implements Visitor {
     else if (trigger?.by === "listen" && !definition.reacts) refuse(cannotListenText(chunk));
     else if (this.isMock) this.settle(turn, succeeded("Not run, because mock=True."));
     else {
+      const dryness = { isDry: config.test || isForecast, followsPending: config.test && this.hasPending };
       // For a state that cannot react, `watch` is `require`.
-      const task = { chunk, isDry: config.test || isForecast, trigger: definition.reacts ? trigger : undefined };
+      const task = { chunk, ...dryness, trigger: definition.reacts ? trigger : undefined };
       this.performTask(turn, task, definition);
     }
   }
@@ -204,6 +206,7 @@ export class Runner implements Visitor {
   private settle(turn: Turn, report: Report, start = this.begin(turn), parallelMs?: number): void {
     this.reports.set(turn, report);
     if (turn.isForecast) return;
+    if (report.result === null) this.hasPending = true;
     const { chunk } = turn;
     const { job, config } = this.context;
     const warnings = this.compileWarnings.get(chunk.sls)?.splice(0) ?? [];
