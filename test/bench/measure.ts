@@ -1,0 +1,41 @@
+// Times whole processes, in turns, and checks every answer.
+import { type RunOptions, runProcess } from "../support/binary.ts";
+
+export interface Contender extends RunOptions {
+  readonly argv: readonly string[];
+  /** Throws if the output is wrong. It runs after the clock has stopped. */
+  check(stdout: string): void;
+}
+
+export interface Times {
+  readonly median: number;
+  readonly least: number;
+  readonly most: number;
+  readonly count: number;
+}
+
+/** One run of each in every round, so that a change in the machine's load falls on all. A first round warms caches. */
+export async function compare(rounds: number, contenders: readonly Contender[]): Promise<Times[]> {
+  const samples = contenders.map((): number[] => []);
+  for (let round = 0; round <= rounds; round++) {
+    for (const [index, contender] of contenders.entries()) samples[index].push(await timeOnce(contender));
+  }
+  return samples.map((all) => summarize(all.slice(1)));
+}
+
+async function timeOnce({ argv, check, ...options }: Contender): Promise<number> {
+  const start = performance.now();
+  const { status, stdout, stderr } = await runProcess(argv, options);
+  const elapsed = performance.now() - start;
+  if (status !== 0)
+    throw new Error(`${argv.join(" ")} ended with status ${status}:\n${stderr}${stdout.slice(0, 2000)}`);
+  check(stdout);
+  return elapsed;
+}
+
+function summarize(samples: readonly number[]): Times {
+  const sorted = samples.toSorted((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  const median = (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;
+  return { median, least: sorted[0], most: sorted.at(-1), count: sorted.length };
+}

@@ -1,0 +1,35 @@
+// Set-ups that several benchmarks share.
+import { type Scratch, saltbox } from "../support/binary.ts";
+import type { Fleet } from "../support/fleet.ts";
+
+export const numbers = (count: number) => Array.from({ length: count }, (_, index) => index);
+
+/** State `n` prints `n`. */
+export const echoStates = (count: number) => `
+{% for n in range(${count}) %}
+echo-{{ n }}:
+  cmd.run:
+    - name: echo {{ n }}
+{% endfor %}
+`;
+
+/** The command that runs a function on the fleet's minion. */
+export const onMinion = (fleet: Fleet, ...words: string[]) => [
+  ...saltbox,
+  ...["run", "-c", fleet.master.configDir, "--out=json", "web1", ...words],
+];
+
+/** Writes a masterless configuration that suits Salt as well, and gives the arguments that call with it. */
+export function localCall(scratch: Scratch, name: string, fileRoot: string): string[] {
+  const settings = {
+    id: "web1",
+    root_dir: scratch.path(name),
+    file_client: "local",
+    // Salt would otherwise wait for DNS at every start.
+    enable_fqdns_grains: false,
+    file_roots: { base: [fileRoot] },
+    pillar_roots: { base: [scratch.path("pillar")] },
+  };
+  scratch.write(`${name}/etc/minion`, JSON.stringify(settings));
+  return ["--local", "-c", scratch.path(name, "etc"), "--out=json"];
+}
