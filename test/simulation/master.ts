@@ -1,0 +1,155 @@
+// The real board, roster and store, on a simulated disk and network. The database outlives each run of the master.
+import { JobBoard } from "../../src/master/jobs/board.ts";
+import { PeerClock } from "../../src/master/link/peer-clock.ts";
+import { type HostLink, Roster } from "../../src/master/roster.ts";
+import { isFinal, type StoredJob } from "../../src/store/records.ts";
+import { SqliteDatabase } from "../../src/store/sqlite/database.ts";
+import { sqliteStore } from "../../src/store/sqlite/store.ts";
+import { NO_BODY } from "../../src/wire/frame.ts";
+import type { Ledger } from "./ledger.ts";
+import type { End } from "./network.ts";
+import { EPOCH_MS, Process, quietLog, type World } from "./world.ts";
+
+const RECONNECT_GRACE_MS = 10_000;
+
+export class Master {
+  readonly database = new SqliteDatabase(":memory:");
+  /** Undefined until the master has loaded its jobs. */
+  serving: { readonly board: JobBoard; readonly roster: Roster } | undefined;
+  /** The share of writes that fail. */
+  failureRate = 0;
+  diskMsMax = 10;
+  /** Kills the master once its next write is durable, and before it hears so. */
+  diesAtCommit = false;
+  private process: Process | undefined;
+  private readonly sessions = new Map<End, string>();
+
+  constructor(
+    private readonly world: World,
+    private readonly ledger: Ledger,
+  ) {}
+
+  async start(): Promise<void> {
+    const { world, ledger } = this;
+    world.say("master starts");
+    const offset = world.random.below(1e9);
+    const clock = new Process(
+      world,
+      () => EPOCH_MS + world.now,
+      () => offset + world.now,
+    );
+    this.process = clock;
+    const store = this.storeFor(clock);
+    const roster = new Roster(store, clock, quietLog);
+    roster.onChange((minion) => ledger.setReachable(minion, roster.linkTo(minion) !== undefined));
+    const listener = {
+      jobAdded: ({ job }) => world.require(this.database.job(job.jid), `${job.jid} was announced unstored`),
+      hostFinished: ({ job }, host) => {
+        const stored = this.database.hosts(job.jid).find(({ minion }) => minion === host.minion);
+        world.require(stored?.status === host.status, `${job.jid} on ${host.minion} was announced unstored`);
+        ledger.announced(job.jid, host);
+      },
+    };
+    const board = new JobBoard({ store, roster, clock, log: quietLog, listener });
+    await roster.load(RECONNECT_GRACE_MS);
+    await board.load();
+    for (const minion of ledger.minions) if (!roster.isExpected(minion)) ledger.setReachable(minion, false);
+    this.serving = { board, roster };
+  }
+
+  crash(): void {
+    const { world } = this;
+    if (!this.process?.isAlive) return;
+    world.say("master crashes");
+    this.process.isAlive = false;
+    this.serving = undefined;
+    for (const end of this.sessions.keys()) {
+      end.onClose = () => {};
+      if (world.random.chance(0.3)) end.mute();
+      end.close();
+    }
+    this.sessions.clear();
+    world.after(world.delay(20_000), () => void this.start());
+  }
+
+  /** The job may be stored even if this never resolves. */
+  async submit(stored: StoredJob, minions: readonly string[]): Promise<boolean> {
+    try {
+      await this.serving?.board.add(stored, minions);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  /** Does what a link session does. */
+  accept(minion: string, end: End): void {
+    const { board, roster } = this.serving;
+    const clock = this.process;
+    const peerClock = new PeerClock(clock);
+    let link: HostLink | undefined;
+    this.sessions.set(end, minion);
+    end.onClose = () => {
+      this.world.say(`master loses a link to ${minion}`);
+      this.sessions.delete(end);
+      if (link) roster.disconnect(minion, link, "the connection closed", clock.wallMs());
+    };
+    end.onMessage = ({ type, jid, ...fields }, body) => {
+      if (type === "heartbeat") return peerClock.observe(fields.clockMs);
+      this.world.say(`master gets ${type} from ${minion} ${jid ?? ""} ${fields.phase ?? fields.status ?? ""}`);
+      if (type === "receipt") return board.onReceipt(minion, jid, fields.phase, fields.pid);
+      if (type === "outcome") {
+        const storing = board.onOutcome(minion, jid, fields, body);
+        return void storing.then((isStored) => end.send({ type: isStored ? "ack" : "defer", jid }));
+      }
+      peerClock.observe(fields.clockMs);
+      link = {
+        journalId: fields.journalId,
+        inventory: fields.inventory,
+        clockAt: (wallMs) => peerClock.at(wallMs),
+        send: (message, call) => void end.send(message, call),
+      };
+      roster.connect(minion, link, "simulated", NO_BODY);
+      for (const [other, id] of this.sessions) if (id === minion && other !== end) other.close();
+    };
+  }
+
+  /** As on the store's thread, calls are served in order, and each is answered some time after it took effect. */
+  private storeFor(process: Process) {
+    const { world, database } = this;
+    let freeAt = 0;
+    const serve = (method, args) => {
+      if (method !== "writeGroup") return database[method](...args);
+      if (this.diesAtCommit) world.after(0, () => this.crash());
+      this.diesAtCommit = false;
+      return args[0].map((changes) => {
+        if (world.random.chance(this.failureRate)) return "database or disk is full";
+        for (const { op, jid, host } of changes) {
+          if (op === "updateHost") world.say(`store has ${jid} on ${host.minion} ${host.status}. ${host.cause}`);
+        }
+        return database.writeGroup([changes])[0];
+      });
+    };
+    const store = sqliteStore(async (method, ...args) => {
+      const servedAt = Math.max(freeAt, world.now) + world.delay(method === "writeGroup" ? this.diskMsMax : 5);
+      const answerMs = world.delay(10);
+      freeAt = servedAt + answerMs;
+      await process.sleep(servedAt - world.now);
+      const value = serve(method, args);
+      await process.sleep(answerMs);
+      return value;
+    });
+    return {
+      ...store,
+      write: (changes) => {
+        for (const { host, hosts = host ? [host] : [] } of changes) {
+          for (const { minion, status } of hosts.filter(isFinal)) {
+            const hasLink = this.serving?.roster.linkTo(minion);
+            world.require(status !== "offline" || !hasLink, `${minion} was called offline while it had a link`);
+          }
+        }
+        return store.write(changes);
+      },
+    };
+  }
+}
