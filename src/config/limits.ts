@@ -65,6 +65,10 @@ export const limits = {
   stagingBytesMax: 2048 * MiB,
   /** Memory for gathered bodies on their way to the store. A larger body goes alone. */
   largeBodiesBytesMax: 32 * MiB,
+  /** Disk that the store sets aside, so that on a full disk it can still open, remove old jobs and delete a key. */
+  storeReserveBytes: 8 * MiB,
+  /** With less free disk than this, new jobs are refused: what is left is for the returns of those that run. */
+  newJobDiskBytesMin: 1 * MiB,
   /** Memory for files and pillar on their way out. */
   repliesBytesMax: 64 * MiB,
   /** Keys waiting for a decision, denied ones included. Further offers are turned away, and try again. */
@@ -108,7 +112,7 @@ export const limits = {
   tombstoneMs: 60 * MINUTE,
   /** Pieces of live output that a minion sends in one second. The rest are dropped, and the gap is marked. */
   outputPiecesPerSecond: 500,
-  /** The end of a job's stderr that is kept for the report of its death. */
+  /** The end of a job's stderr, and of its command's output, that is kept for the report of its death. */
   stderrTailBytes: 4 * KiB,
 
   // Output

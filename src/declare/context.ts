@@ -30,11 +30,11 @@ export interface PillarRequest {
 /** What a job tells the outside while it runs. */
 export interface JobReporter {
   readonly jid: string;
-  /** Whether an operator is watching with `--follow`. */
+  /** Whether `output` is wanted, as when an operator is watching with `--follow`. */
   readonly isFollowed: boolean;
   /** Non-zero marks the job as failed. */
   retcode: number;
-  /** Live text for `--follow`. Best effort: it may be dropped, and it is never stored. */
+  /** Live text, for `--follow` and for the report of a command that is cut off. It may be dropped. */
   output(text: string): void;
   /** Journals one finished state, so that it is still reported if the job dies. */
   stateFinished(tag: string, result: Dict): void;

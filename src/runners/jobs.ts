@@ -77,8 +77,8 @@ export const status = defineRunner({
     if (!hosts.some((host) => host.hasBody && !hasReturned(host))) return byMinion(hosts, statusOf);
     return byMinion(await hostResults(context, jid), (host) => {
       if (hasReturned(host) || !host.hasBody) return statusOf(host);
-      const { stderr, states } = remainsOf(host.body);
-      return statusOf(host).set("stderr", stderr).set("finished_states", new Map(states));
+      const { stderr, output, states } = remainsOf(host.body);
+      return statusOf(host).set("output", output).set("stderr", stderr).set("finished_states", new Map(states));
     });
   },
 });

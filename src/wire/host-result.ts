@@ -36,6 +36,8 @@ function noReturnText(jid: string, { status, wait, cause }: HostRecord, body: Ui
 
 export interface Remains {
   readonly stderr: string;
+  /** The end of what the command of a `cmd` function had printed. */
+  readonly output: string;
   /** By tag, the result of each state that had finished. */
   readonly states: ReadonlyMap<Value, Value>;
 }
@@ -43,15 +45,17 @@ export interface Remains {
 /** What a job that was cut off left behind. */
 export function remainsOf(body: Uint8Array): Remains {
   const remains = body.length > 0 ? decode(body) : null;
-  const states = isDict(remains) ? remains.get("states") : undefined;
+  const field = (name: string) => (isDict(remains) ? remains.get(name) : undefined) ?? "";
+  const states = field("states");
   return {
-    stderr: isDict(remains) ? str(remains.get("stderr") ?? "") : "",
+    stderr: str(field("stderr")),
+    output: str(field("output")).trimEnd(),
     states: isDict(states) ? states : new Map(),
   };
 }
 
 function remainsLines(body: Uint8Array): string[] {
-  const { stderr, states } = remainsOf(body);
+  const { stderr, output, states } = remainsOf(body);
   const named = [...states].slice(-STATES_NAMED_MAX).map(([tag, result]) => {
     const parts = str(tag).split("_|-");
     return `    ${parts[0]}.${parts.at(-1)} ${parts[1]}: ${str(isDict(result) ? (result.get("result") ?? null) : null)}`;
@@ -59,6 +63,10 @@ function remainsLines(body: Uint8Array): string[] {
   const heading = `It had finished ${states.size} state(s)${states.size > named.length ? `; the last ${named.length}` : ""}:`;
   return [
     ...(states.size > 0 ? [heading, ...named] : []),
-    ...(stderr === "" ? [] : ["The end of its stderr:", ...stderr.split("\n").map((line) => `    ${line}`)]),
+    ...quoted("The end of its command's output:", output),
+    ...quoted("The end of its stderr:", stderr),
   ];
 }
+
+const quoted = (heading: string, text: string): string[] =>
+  text === "" ? [] : [heading, ...text.split("\n").map((line) => `    ${line}`)];

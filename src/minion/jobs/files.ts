@@ -2,7 +2,7 @@
 //
 //   JID.job       The order and all that the job needs. It is durable before the job starts, and locked while it runs.
 //                 Emptied, it is the memory of a job that is done, kept until its modification time.
-//   JID.progress  The job's process id, then each state as it finishes.
+//   JID.progress  The job's process id, then each state as it finishes, or the end of its command's output so far.
 //   JID.log       The job's stderr.
 //   JID.return    The outcome and its body. It appears whole, by a rename.
 import { join } from "node:path";
@@ -25,7 +25,7 @@ export interface JobHeader {
   readonly order: JobOrder;
 }
 
-export type ProgressHeader = { readonly pid: number } | { readonly tag: string };
+export type ProgressHeader = { readonly pid: number } | { readonly tag: string } | { readonly output: string };
 
 /** In the return file, the body follows this record bare, so that it can be sent from disk piece by piece. */
 export interface ReturnHeader {

@@ -41,6 +41,12 @@ const LOG_TAIL_BYTES = 64 * 1024;
 /** Of the states that a dead job had finished, this much is reported. */
 const PROGRESS_BYTES_MAX = 32 * 1024 * 1024;
 
+export interface Progress {
+  pid?: number;
+  output?: string;
+  readonly states: Dict;
+}
+
 const ignoreMissing = (error: unknown): undefined => {
   if (errorCode(error) !== "ENOENT") throw error;
 };
@@ -147,15 +153,16 @@ export class Journal {
     await rename(this.path(jid, "return.part"), this.path(jid, "return"));
   }
 
-  async readProgress(jid: string): Promise<{ pid: number | undefined; states: Dict }> {
+  async readProgress(jid: string): Promise<Progress> {
     const part = await readPart(this.path(jid, "progress"), 0, PROGRESS_BYTES_MAX).catch(ignoreMissing);
-    let pid: number | undefined;
-    const states: Dict = new Map();
+    const progress: Progress = { states: new Map() };
     for (const { message, body } of part ? records<ProgressHeader>(part.bytes) : []) {
-      if ("pid" in message) pid = message.pid;
-      else states.set(message.tag, new Encoded(body));
+      // What follows output is only the rest of an earlier, longer record.
+      if ("output" in message) return { ...progress, output: message.output };
+      if ("pid" in message) progress.pid = message.pid;
+      else progress.states.set(message.tag, new Encoded(body));
     }
-    return { pid, states };
+    return progress;
   }
 
   async readLogTail(jid: string): Promise<string> {

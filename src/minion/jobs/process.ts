@@ -59,20 +59,33 @@ function bestEffort(write: () => unknown): boolean {
   }
 }
 
-function reporterFor({ jid, follow }: JobOrder, folder: string, sendOutput: (text: string) => void): JobReporter {
+function reporterFor({ jid, fun, follow }: JobOrder, folder: string, sendOutput: (text: string) => void): JobReporter {
   let fd: number;
+  let end = 0;
   // Nothing is added after a failed write, which may have left half a record.
-  let isSound = bestEffort(() => (fd = openSync(jobPath(folder, jid, "progress"), "a", 0o600)));
+  let isSound = bestEffort(() => (fd = openSync(jobPath(folder, jid, "progress"), "w", 0o600)));
   const note = (header: ProgressHeader, value?: Value) => {
-    if (isSound)
-      isSound = bestEffort(() => writeFileSync(fd, record(header, value === undefined ? undefined : encode(value))));
+    if (!isSound) return;
+    isSound = bestEffort(() => {
+      const bytes = record(header, value === undefined ? undefined : encode(value));
+      if (writeSync(fd, bytes, 0, bytes.length, end) < bytes.length) throw new Failure("The disk is full.");
+      // Output does not pile up: each record of it takes the place of the last.
+      if (!("output" in header)) end += bytes.length;
+    });
   };
   note({ pid: process.pid });
+  // Only output that would have been the return is kept. A command in a template may print a secret.
+  const keepsOutput = fun.startsWith("cmd.");
+  let tail = "";
   return {
     jid,
-    isFollowed: follow,
+    isFollowed: follow || keepsOutput,
     retcode: 0,
-    output: (text) => (follow ? sendOutput(text) : undefined),
+    output(text) {
+      tail = (tail + text).slice(-limits.stderrTailBytes);
+      if (keepsOutput) note({ output: tail });
+      if (follow) sendOutput(text);
+    },
     stateFinished: (tag, result) => note({ tag }, result),
   };
 }

@@ -12,7 +12,7 @@ import { type Dict, dict } from "../../value/value.ts";
 import { encodedField } from "../../wire/checked.ts";
 import { NO_BODY } from "../../wire/frame.ts";
 import { type JobOrder, unfinished } from "../../wire/messages.ts";
-import type { Journal } from "./journal.ts";
+import type { Journal, Progress } from "./journal.ts";
 import type { Finished, JobRunner, Recovered, RunningJob } from "./table.ts";
 
 interface RunnerParts {
@@ -140,9 +140,9 @@ export class ProcessRunner implements JobRunner {
 
   private async reportDeath({ jid, fun }: JobOrder, how: string, stopCause: string | undefined, stderr: string) {
     const { journal, log } = this.parts;
-    const { states } = await journal.readProgress(jid).catch(() => ({ states: new Map() }));
+    const { states, output } = await journal.readProgress(jid).catch((): Progress => ({ states: new Map() }));
     const outcome = stopCause === undefined ? unfinished("died", how) : unfinished("cancelled", `${stopCause} ${how}`);
-    const finished = { outcome, body: encode(dict({ stderr: stderr.slice(-limits.stderrTailBytes), states })) };
+    const finished = { outcome, body: encode(dict({ stderr: stderr.slice(-limits.stderrTailBytes), states, output })) };
     log.log(stopCause === undefined ? "error" : "info", outcome.cause, { jid, fun });
     await journal
       .writeReturn(jid, finished)
