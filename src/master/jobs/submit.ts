@@ -56,8 +56,12 @@ export class Submissions {
       const warnings = hosts
         .filter((host) => !isFinal(host))
         .map(({ minion, status }) => `${minion} is left out: it is still ${status} in job ${job.jid}.`);
+      // Otherwise the hosts that a halted rollout had spared would all be hit at once.
+      const batch = params.batch ?? (job.batch && { ...job.batch, sizes: job.batch.sizes.join(",") });
+      if (batch && !params.batch && target.length > 0)
+        warnings.push(`The job runs in batches of ${batch.sizes}, as it did before. Give -b to change that.`);
       const work = { fun: job.fun, target, targetType: "list", call, retryOf: job.jid } as const;
-      return { jid: await this.start(work, params, target), fun: job.fun, warnings };
+      return { jid: await this.start(work, { ...params, batch }, target), fun: job.fun, warnings };
     });
   }
 
