@@ -9,6 +9,7 @@ const RECONNECT_MS = 100;
 export class MasterClient implements Disposable {
   private connection: LocalClient | undefined;
   private hasConnected = false;
+  private itemsHeard = 0;
 
   constructor(private readonly sockDir: string) {}
 
@@ -20,7 +21,13 @@ export class MasterClient implements Disposable {
     try {
       this.connection ??= await LocalClient.connect("master", this.sockDir);
       this.hasConnected = true;
-      return (await this.connection.call(operation, params, options)) as Answered<Results[Name]>;
+      const onItem = (item: unknown, body: Uint8Array) => {
+        this.itemsHeard++;
+        options?.onItem?.(item as Item<Name>, body);
+      };
+      return (await this.connection.call(operation, params, { body: options?.body, onItem })) as Answered<
+        Results[Name]
+      >;
     } catch (error) {
       if (error instanceof Unavailable) this[Symbol.dispose]();
       throw error;
@@ -33,14 +40,14 @@ export class MasterClient implements Disposable {
    */
   async persist<Result>(attempt: () => Promise<Result>, onLost: (error: Unavailable) => void): Promise<Result> {
     for (let giveUpAt: number | undefined; ; await Bun.sleep(RECONNECT_MS)) {
-      const startedAt = performance.now();
+      const heardBefore = this.itemsHeard;
       try {
         return await attempt();
       } catch (error) {
         if (!(error instanceof Unavailable) || !this.hasConnected) throw error;
         const now = performance.now();
-        // An attempt that outlasted the limit on silence had a live master for a while, so this is a new outage.
-        if (giveUpAt === undefined || now - startedAt > 2 * limits.daemonSilenceMsMax) {
+        // An attempt that heard anything had a live master for a while, so this is a new outage.
+        if (giveUpAt === undefined || this.itemsHeard > heardBefore) {
           giveUpAt = now + limits.masterReturnMsMax;
           onLost(error);
         }
