@@ -111,7 +111,12 @@ function decideSent(job: JobRecord, record: HostRecord, sentAt: number, facts: F
     return { kind: "commit", record: { ...queued, sentAt: undefined, journalId: undefined } };
   }
   if (now >= deadlines(job, sentAt).deliverBy) {
-    return finish(record, "expired", "The link was lost before the job started, and came back too late.", facts);
+    return finish(
+      record,
+      "expired",
+      "The job had not started, and the host came back too late to be sent it again.",
+      facts,
+    );
   }
   return { kind: "sync", record: withStatus(record, "sent", "", now), isToSend: true };
 }

@@ -168,7 +168,9 @@ export class Session {
         Array.from(jobs, ([jid, phase]): [string, Phase] => [String(jid), phase === "running" ? phase : "waiting"]),
       ),
       clockAt: (wallMs) => this.peerClock.at(wallMs),
-      send: (message, call = NO_BODY) => void this.channel.send(message, call),
+      // A job that did not leave is sent again on the next link.
+      send: (message, call = NO_BODY) =>
+        void this.channel.send(message, call).then((hasLeft) => hasLeft || this.fault("it could not take a job")),
     };
     roster.connect(this.id, this.link, hello.release, grains);
     replaceOthers(this);
