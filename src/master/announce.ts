@@ -1,4 +1,5 @@
-// The events that the master publishes about jobs and keys, with Salt's tags and shapes.
+// The events that the master publishes about jobs, keys and presence, with Salt's tags and shapes.
+import { type Clock, every, type Timer } from "../host/clock.ts";
 import type { JobRecord, KeyRecord } from "../store/records.ts";
 import { Encoded } from "../value/codec.ts";
 import type { Value } from "../value/value.ts";
@@ -6,6 +7,7 @@ import { encodedField } from "../wire/checked.ts";
 import type { EventBus } from "./events.ts";
 import type { BoardListener } from "./jobs/board.ts";
 import type { KeyListener } from "./keys.ts";
+import type { Roster } from "./roster.ts";
 
 const targetOf = ({ target }: JobRecord): Value => (typeof target === "string" ? target : [...target]);
 
@@ -63,4 +65,26 @@ export function keyAnnouncer(events: EventBus): Pick<KeyListener, "offered" | "c
       })),
     changed: (act, { id }) => events.publish("salt/key", () => ({ result: true, act, id })),
   };
+}
+
+/** A fleet that reconnects all at once makes one event in this time, not one for each minion. */
+const PRESENCE_GATHER_MS = 1000;
+
+export function announcePresence(events: EventBus, roster: Roster, clock: Clock, intervalMs: number): Timer {
+  let before = new Set<string>();
+  let gathering: Timer | undefined;
+  const sorted = (ids: Set<string>) => [...ids].sort();
+  function announce(): void {
+    gathering?.cancel();
+    gathering = undefined;
+    const present = roster.connectedIds();
+    const change = { new: sorted(present.difference(before)), lost: sorted(before.difference(present)) };
+    before = present;
+    if (change.new.length + change.lost.length > 0) events.publish("salt/presence/change", () => change);
+    events.publish("salt/presence/present", () => ({ present: sorted(present) }));
+  }
+  roster.onChange(() => {
+    gathering ??= clock.after(PRESENCE_GATHER_MS, announce);
+  });
+  return every(clock, intervalMs, announce);
 }

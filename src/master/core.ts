@@ -8,7 +8,7 @@ import { Encoded, encode } from "../value/codec.ts";
 import { dict } from "../value/value.ts";
 import { Budget } from "../wire/budget.ts";
 import { fingerprint } from "../wire/link-keys.ts";
-import { jobAnnouncer, keyAnnouncer } from "./announce.ts";
+import { announcePresence, jobAnnouncer, keyAnnouncer } from "./announce.ts";
 import { EventBus } from "./events.ts";
 import { JobBoard } from "./jobs/board.ts";
 import { jidSource } from "./jobs/jids.ts";
@@ -75,6 +75,7 @@ export async function startCore({ config, store, clock, log, closeLinks }: CoreP
   const nextJid = jidSource(clock, newest?.job.jid);
   const submissions = new Submissions({ store, board, roster, keys, targeting, listener, clock, nextJid });
   const retention = startRetention(store, config, clock, log);
+  const presence = config.presence_events && announcePresence(events, roster, clock, config.loop_interval * 1000);
 
   return {
     store,
@@ -89,6 +90,7 @@ export async function startCore({ config, store, clock, log, closeLinks }: CoreP
     replies: new Budget(limits.repliesBytesMax),
     async close() {
       retention.cancel();
+      if (presence) presence.cancel();
       roster.close();
       workers.files.close();
       workers.pillar.close();

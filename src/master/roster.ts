@@ -53,6 +53,10 @@ export class Roster {
     return this.links.size;
   }
 
+  connectedIds(): Set<string> {
+    return new Set(this.links.keys());
+  }
+
   record(id: string): MinionRecord | undefined {
     return this.records.get(id);
   }
