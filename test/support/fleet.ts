@@ -70,6 +70,8 @@ export class Daemon {
   process: Running;
   readonly root;
   readonly configDir;
+  /** A command that the daemon is started through, such as `nsenter`. It must keep its process id. */
+  launcher = [];
 
   constructor(
     private readonly fleet: Fleet,
@@ -98,7 +100,11 @@ export class Daemon {
 
   /** Does not wait. `HOST_DIR` in its jobs' environment is this daemon's folder. */
   spawn() {
-    this.process = this.fleet.background([this.role, "-c", this.configDir], { env: { HOST_DIR: this.root } });
+    this.process = this.fleet.background(
+      [this.role, "-c", this.configDir],
+      { env: { HOST_DIR: this.root } },
+      this.launcher,
+    );
     return this.process;
   }
 
@@ -115,6 +121,11 @@ export class Daemon {
 
   stop(signal?) {
     return this.process.stop(signal);
+  }
+
+  /** What `saltbox status` shows of this daemon. */
+  async status() {
+    return (await this.fleet.command(["status", this.role, "-c", this.configDir, "--out=json"])).json()[this.role];
   }
 
   /** `saltbox call` on this minion. */
@@ -173,8 +184,8 @@ export class Fleet implements AsyncDisposable {
     return { ...finished, json: () => JSON.parse(finished.stdout) };
   }
 
-  background(words, options?: RunOptions) {
-    const running = new Running([...saltbox, ...words], options);
+  background(words, options?: RunOptions, launcher = []) {
+    const running = new Running([...launcher, ...saltbox, ...words], options);
     this.processes.push(running);
     return running;
   }
