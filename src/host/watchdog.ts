@@ -1,4 +1,5 @@
 // Watches the event loop from a native thread: it logs a stall, and ends a daemon that stays stuck.
+import type { Logger } from "./log.ts";
 import { addon } from "./native/load.ts";
 
 const PROBE_MS = 1000;
@@ -13,7 +14,7 @@ export class Watchdog {
   private readonly delaysMs: number[] = [];
 
   /** `activities` are all that `during` will be told, since the thread cannot ask JavaScript for a name. */
-  constructor(activities: readonly string[], timeoutMs: number, format: "text" | "json") {
+  constructor(activities: readonly string[], timeoutMs: number, format: "text" | "json", log: Logger) {
     const activityNames = ["timers and completions", ...activities];
     this.indexes = new Map(activityNames.map((name, index) => [name, index]));
     const line = (level: string, message: string) =>
@@ -29,6 +30,9 @@ export class Watchdog {
       activityNames,
       onProbe: (delayMs) => {
         if (this.delaysMs.push(delayMs) > DELAYS_KEPT) this.delaysMs.shift();
+        // The thread's own line reaches only stderr. This one also reaches the log file and `saltbox status`.
+        if (delayMs >= STALL_PROBES * PROBE_MS)
+          log.warning(`The event loop runs again, after a stall of ${Math.round(delayMs / 1000)} s.`);
       },
     });
   }

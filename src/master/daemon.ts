@@ -29,6 +29,8 @@ import { operatorOperations } from "./operations/operator.ts";
 
 /** `saltbox key` has the store for a moment when no master runs. */
 const STORE_PATIENCE_MS = 10_000;
+/** The status is needed most when the disk hangs, so it goes without the size of a store that takes longer. */
+const STATUS_STORE_MS = 2000;
 
 export async function startMaster(config: MasterConfig, daemonLog: DaemonLog): Promise<Daemon> {
   const log = daemonLog.logger;
@@ -36,7 +38,6 @@ export async function startMaster(config: MasterConfig, daemonLog: DaemonLog): P
   if (link_port === join_port) throw new Failure(`link_port and join_port are both ${link_port}. They must differ.`);
   for (const folder of [pki_dir, data_dir, sock_dir]) ensurePrivateFolder(folder);
   await claimFolders("master", [data_dir, sock_dir]);
-  addon().raiseFileLimit();
   const keyPair = ensureKeyPair(pki_dir, () => fromZ85(zmq().curveKeyPair()));
   const address = await listenAddress(config.interface);
   const store = await openStore(data_dir, STORE_PATIENCE_MS);
@@ -46,7 +47,7 @@ export async function startMaster(config: MasterConfig, daemonLog: DaemonLog): P
   const core = await startCore({ config, store, clock, log, closeLinks: (id, reason) => links.closeAll(id, reason) });
   const messageTypes = toMasterSchema.options.map((option) => linkActivity(option.entries.type.literal));
   const activities = [...Object.keys(operatorParams), ...MINION_OPERATIONS, ...messageTypes];
-  const watchdog = new Watchdog(activities, config.watchdog_timeout * 1000, config.log_format);
+  const watchdog = new Watchdog(activities, config.watchdog_timeout * 1000, config.log_format, log);
   const intake = new BodyIntake(data_dir);
   const operators = operatorOperations(core, {
     addressOf: (id) => links.addressOf(id),
@@ -56,6 +57,7 @@ export async function startMaster(config: MasterConfig, daemonLog: DaemonLog): P
   const local = new LocalServer((call) => gate.forOperator(call), log);
   const queues = (): Dict =>
     dict({
+      store_writes: store.writesWaiting(),
       handshakes: links.handshakeCount,
       intake_bytes: intake.memory.inUse,
       intake_waiting: intake.memory.waiting,
@@ -119,7 +121,7 @@ function listening<T>(key: "link_port" | "join_port", address: string, port: num
   }
 }
 
-async function coreStatus({ keys, roster, board, store }: Core): Promise<Record<string, Dict | number>> {
+async function coreStatus({ keys, roster, board, store }: Core): Promise<Record<string, Dict | number | null>> {
   const hosts: Dict = new Map(OPEN_STATUSES.map((status) => [status, 0]));
   for (const open of board.jobs.values()) {
     for (const { status } of open.records) if (hosts.has(status)) hosts.set(status, Number(hosts.get(status)) + 1);
@@ -134,6 +136,6 @@ async function coreStatus({ keys, roster, board, store }: Core): Promise<Record<
     }),
     unfinished_jobs: board.jobs.size,
     unfinished_hosts: hosts,
-    store_bytes: await store.sizeBytes(),
+    store_bytes: await Promise.race([store.sizeBytes().catch(() => null), Bun.sleep(STATUS_STORE_MS).then(() => null)]),
   };
 }

@@ -35,7 +35,7 @@ export async function startMinion(config: MinionConfig, daemonLog: DaemonLog): P
   await claimFolders("minion", [data_dir, sock_dir]);
   let grains = checkedGrains(collectGrains(config));
   const clock = systemClock(addon().bootClockMs);
-  const watchdog = new Watchdog(Object.values(ACTIVITIES), config.watchdog_timeout * 1000, config.log_format);
+  const watchdog = new Watchdog(Object.values(ACTIVITIES), config.watchdog_timeout * 1000, config.log_format, log);
 
   const journal = await Journal.open(journalFolder(data_dir));
   const answerAtOnce = instantAnswers(config, () => grains, log);

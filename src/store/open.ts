@@ -20,6 +20,7 @@ export async function openStore(dataDir: string, patienceMs: number): Promise<St
 
   const thread = new Worker(entryPath("store/sqlite/worker.ts"), { smol: true });
   const waiting: PromiseWithResolvers<unknown>[] = [];
+  let isClosed = false;
   thread.onmessage = ({ data }: MessageEvent<WorkerAnswer>) => {
     const call = waiting.shift();
     if (data.error === undefined) call?.resolve(data.value);
@@ -30,21 +31,25 @@ export async function openStore(dataDir: string, patienceMs: number): Promise<St
     throw new Error(`The store's thread failed: ${event.message}`);
   };
   const ask = (method: WorkerRequest["method"], ...args: unknown[]) => {
+    if (isClosed) return Promise.reject(new Failure("it is closed"));
+    isClosed = method === "close";
     const call = Promise.withResolvers<unknown>();
     waiting.push(call);
     thread.postMessage({ method, args } satisfies WorkerRequest);
     return call.promise;
   };
+  const release = () => {
+    thread.terminate();
+    lock[Symbol.dispose]();
+  };
 
   await ask("open", path).catch((error: Error) => {
-    throw new Failure(`Cannot open the store ${path}: ${error.message}`);
+    release();
+    throw new Failure(`Cannot open the store ${path}: ${error.message}.`);
   });
   const store = sqliteStore(ask as Invoke);
   return {
     ...store,
-    async close() {
-      await store.close();
-      lock[Symbol.dispose]();
-    },
+    close: () => store.close().finally(release),
   };
 }

@@ -53,5 +53,7 @@ export interface Store {
   /** Does a bounded amount of work, and resolves to the number of jobs removed. Call it again until that is zero. */
   prune(retention: Retention): Promise<number>;
   sizeBytes(): Promise<number>;
+  /** Writes that have been made and are not yet durable. It answers even while the disk does not. */
+  writesWaiting(): number;
   close(): Promise<void>;
 }

@@ -1,8 +1,10 @@
 // The store's operations on SQLite. They block, so the master runs them on a thread of their own.
 import { Database, type SQLQueryBindings } from "bun:sqlite";
-import { messageOf } from "../../value/failure.ts";
+import { limits } from "../../config/limits.ts";
+import { errorCode, Failure, messageOf } from "../../value/failure.ts";
 import { type HostRecord, isFinal, type KeyRecord, type MinionRecord, type StoredJob } from "../records.ts";
 import type { Change, JobQuery, Retention } from "../store.ts";
+import { isDiskFull, StoreDisk } from "./disk.ts";
 import { migrate } from "./schema.ts";
 
 type JobRow = { record: string; call: Uint8Array };
@@ -16,26 +18,43 @@ type HostRow = Pick<HostRecord, "minion" | "status" | "cause" | "changedAt"> &
 const PAGE_BYTES_MAX = 4 * 1024 * 1024;
 /** Pruning yields after this long, so that returns are not kept waiting behind it. */
 const PRUNE_MS = 20;
-const VACUUM_PAGES = 2048;
+const VACUUM_PAGES = 64;
+
+const DISK_FULL = "the disk is full. Free some space, or lower keep_jobs_bytes or keep_jobs_seconds";
 
 export class SqliteDatabase {
   private readonly database: Database;
+  private readonly disk: StoreDisk;
 
   constructor(path: string) {
     this.database = new Database(path);
-    migrate(this.database);
+    this.disk = new StoreDisk(`${path}-reserve`);
+    try {
+      this.withReserve(() => migrate(this.database));
+    } catch (error) {
+      this.close();
+      throw error;
+    }
+    // What waits in the write-ahead log must fit in the reserve, or a full disk could never be checkpointed.
+    this.all(`PRAGMA wal_autocheckpoint = ${Math.ceil(this.disk.reserveBytes / 2 / this.pragma("page_size"))}`);
   }
 
   /** Commits several writes with one sync. Gives each one's error, or undefined where it succeeded. */
   writeGroup(writes: readonly (readonly Change[])[]): (string | undefined)[] {
-    try {
+    const changes = writes.flat();
+    const commit = () =>
       this.transaction(() => {
-        for (const changes of writes) for (const change of changes) this.apply(change);
+        for (const change of changes) this.apply(change);
       });
+    try {
+      this.checkRoom(changes);
+      // A stolen key must not stay valid because a disk is full.
+      if (changes.some(({ op }) => op === "deleteKey")) this.withReserve(commit);
+      else commit();
       return writes.map(() => undefined);
     } catch (error) {
       // One return that does not fit must not take the others with it.
-      return writes.length === 1 ? [messageOf(error)] : writes.flatMap((changes) => this.writeGroup([changes]));
+      return writes.length === 1 ? [faultOf(error)] : writes.flatMap((write) => this.writeGroup([write]));
     }
   }
 
@@ -100,7 +119,22 @@ export class SqliteDatabase {
     return this.all<{ body: Uint8Array }>("SELECT body FROM bodies WHERE jid = ? AND minion = ?", jid, minion)[0]?.body;
   }
 
-  prune({ finishedBefore, bytesMax }: Retention): number {
+  prune(retention: Retention): number {
+    const removed = this.withReserve(() => this.removeJobs(retention));
+    if (this.pragma("freelist_count") > 0) this.withReserve(() => this.shrinkFile());
+    return removed;
+  }
+
+  sizeBytes(): number {
+    return (this.pragma("page_count") - this.pragma("freelist_count")) * this.pragma("page_size");
+  }
+
+  close(): void {
+    this.database.close();
+    this.disk.close();
+  }
+
+  private removeJobs({ finishedBefore, bytesMax }: Retention): number {
     const isFinished = "NOT EXISTS (SELECT 1 FROM hosts INDEXED BY open_hosts WHERE jid = jobs.jid AND is_final = 0)";
     const oldest = `SELECT jid, created_at AS createdAt, (SELECT max(changed_at) FROM hosts WHERE jid = jobs.jid) AS changedAt
       FROM jobs WHERE jid > ? AND ${isFinished} ORDER BY jid LIMIT 1`;
@@ -118,16 +152,40 @@ export class SqliteDatabase {
         removed++;
       }
     });
-    if (this.pragma("freelist_count") > 0) this.all(`PRAGMA incremental_vacuum(${VACUUM_PAGES})`);
     return removed;
   }
 
-  sizeBytes(): number {
-    return (this.pragma("page_count") - this.pragma("freelist_count")) * this.pragma("page_size");
+  private shrinkFile(): void {
+    const deadline = performance.now() + PRUNE_MS;
+    do this.database.run(`PRAGMA incremental_vacuum(${VACUUM_PAGES})`);
+    while (this.pragma("freelist_count") > 0 && performance.now() < deadline);
+    this.all("PRAGMA wal_checkpoint(PASSIVE)");
   }
 
-  close(): void {
-    this.database.close();
+  /** Bytes are written twice, to the log and then to the file. A log that the file has no room for would jam the store. */
+  private checkRoom(changes: readonly Change[]): void {
+    this.disk.fillReserve();
+    const bytes = changes.reduce((sum, change) => sum + bulkOf(change), 0);
+    const margin = changes.some(({ op }) => op === "addJob") ? limits.newJobDiskBytesMin : 0;
+    if (this.disk.freeBytes() < 2 * bytes + margin) throw new Failure(DISK_FULL);
+  }
+
+  /** For work that frees space, or cannot wait for it. */
+  private withReserve<Result>(work: () => Result): Result {
+    try {
+      return work();
+    } catch (error) {
+      if (!isDiskFull(error)) throw error;
+      this.disk.releaseReserve();
+      // Emptying the log gives its room back.
+      const emptyLog = () => this.all("PRAGMA wal_checkpoint(TRUNCATE)");
+      emptyLog();
+      const result = work();
+      emptyLog();
+      return result;
+    } finally {
+      this.disk.fillReserve();
+    }
   }
 
   private apply(change: Change): void {
@@ -210,6 +268,18 @@ export class SqliteDatabase {
   private pragma(name: string): number {
     return this.all<Record<string, number>>(`PRAGMA ${name}`)[0]?.[name] ?? 0;
   }
+}
+
+/** What went wrong, for an operator, and what to do about it. */
+export function faultOf(error: unknown): string {
+  if (isDiskFull(error)) return DISK_FULL;
+  if (!/^SQLITE_(?:CORRUPT|NOTADB)/.test(errorCode(error) ?? "")) return messageOf(error);
+  return `it is damaged (${messageOf(error)}). Restore it from a backup, or move it away to start with no keys and no jobs`;
+}
+
+function bulkOf(change: Change): number {
+  if (change.op === "addJob") return change.call.length;
+  return change.op === "updateHost" ? (change.body?.length ?? 0) : 0;
 }
 
 const toStoredJob = ({ record, call }: JobRow): StoredJob => ({ job: JSON.parse(record), call });

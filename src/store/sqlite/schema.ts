@@ -29,7 +29,7 @@ const MIGRATIONS = [
 export function migrate(database: Database): void {
   const version = database.query<{ user_version: number }, []>("PRAGMA user_version").get()?.user_version ?? 0;
   if (version > MIGRATIONS.length) {
-    throw new Failure(`it has format ${version}, from a newer saltbox; this one reads up to ${MIGRATIONS.length}.`);
+    throw new Failure(`it has format ${version}, from a newer saltbox; this one reads up to ${MIGRATIONS.length}`);
   }
   // Only a new, empty file can take this setting, without which pruning would never shrink it.
   if (version === 0) database.run("PRAGMA auto_vacuum = INCREMENTAL");

@@ -17,6 +17,7 @@ interface QueuedWrite {
 
 export function sqliteStore(invoke: Invoke): Store {
   let queue: QueuedWrite[] = [];
+  let waiting = 0;
   let committing: Promise<void> | undefined;
 
   async function commitAll(): Promise<void> {
@@ -29,6 +30,7 @@ export function sqliteStore(invoke: Invoke): Store {
         "writeGroup",
         group.map((write) => write.changes),
       ).catch((error: Error) => group.map(() => error.message));
+      waiting -= group.length;
       for (const [index, write] of group.entries()) {
         const error = errors[index];
         if (error === undefined) write.resolve();
@@ -38,22 +40,29 @@ export function sqliteStore(invoke: Invoke): Store {
     committing = undefined;
   }
 
+  const read: Invoke = (method, ...args) =>
+    invoke(method, ...args).catch((error: Error) => {
+      throw new Failure(`The master cannot use its store: ${error.message}.`);
+    });
+
   return {
     write: (changes) =>
       new Promise((resolve, reject) => {
         queue.push({ changes, resolve, reject });
+        waiting++;
         committing ??= commitAll();
       }),
-    keys: () => invoke("keys"),
-    minions: () => invoke("minions"),
-    job: (jid) => invoke("job", jid),
-    jidOfRequest: (requestId) => invoke("jidOfRequest", requestId),
-    jobs: (query) => invoke("jobs", query),
-    openJids: () => invoke("openJids"),
-    hosts: (jid) => invoke("hosts", jid),
-    body: (jid, minion) => invoke("body", jid, minion),
-    prune: (retention) => invoke("prune", retention),
-    sizeBytes: () => invoke("sizeBytes"),
+    keys: () => read("keys"),
+    minions: () => read("minions"),
+    job: (jid) => read("job", jid),
+    jidOfRequest: (requestId) => read("jidOfRequest", requestId),
+    jobs: (query) => read("jobs", query),
+    openJids: () => read("openJids"),
+    hosts: (jid) => read("hosts", jid),
+    body: (jid, minion) => read("body", jid, minion),
+    prune: (retention) => read("prune", retention),
+    sizeBytes: () => read("sizeBytes"),
+    writesWaiting: () => waiting,
     async close() {
       await committing;
       await invoke("close");

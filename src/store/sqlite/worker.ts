@@ -1,6 +1,5 @@
 // The store's thread. The first request opens the database; each later one calls one of its methods.
-import { messageOf } from "../../value/failure.ts";
-import { SqliteDatabase } from "./database.ts";
+import { faultOf, SqliteDatabase } from "./database.ts";
 import type { Method } from "./store.ts";
 
 export type WorkerRequest = { readonly method: Method | "open"; readonly args: readonly unknown[] };
@@ -19,6 +18,6 @@ self.onmessage = ({ data: { method, args } }: MessageEvent<WorkerRequest>) => {
       value instanceof Uint8Array ? [value.buffer as ArrayBuffer] : [],
     );
   } catch (error) {
-    self.postMessage({ error: messageOf(error) } satisfies WorkerAnswer);
+    self.postMessage({ error: faultOf(error) } satisfies WorkerAnswer);
   }
 };

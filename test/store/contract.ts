@@ -1,0 +1,145 @@
+// What every Store must do, whatever database is behind it.
+import { afterEach, beforeEach, expect, test } from "bun:test";
+import type { Store } from "../../src/store/store.ts";
+import { addJob, finishedJob, host, jidOf, jidsIn, pruneAll, putKey, returned } from "./samples.ts";
+
+/** An empty database, which each `open` connects to. */
+export interface Backend extends Disposable {
+  open(): Promise<Store>;
+}
+
+const bytes = (text) => new TextEncoder().encode(text);
+
+export function storeContract(newBackend: () => Backend) {
+  let backend: Backend;
+  let store: Store;
+  beforeEach(async () => {
+    backend = newBackend();
+    store = await backend.open();
+  });
+  afterEach(async () => {
+    await store.close();
+    backend[Symbol.dispose]();
+  });
+
+  test("a write whose last change fails leaves none of its changes", async () => {
+    await store.write([addJob(1)]);
+    await expect(store.write([putKey("web1"), addJob(2), addJob(1)])).rejects.toThrow("cannot write to its store");
+    expect(await store.keys()).toEqual([]);
+    expect(await jidsIn(store)).toEqual([jidOf(1)]);
+  });
+
+  test("of writes made together, one that fails costs the others nothing, and they keep their order", async () => {
+    const writes = [[addJob(1)], [putKey("web1"), addJob(1)], [returned(1, bytes("done"))], [addJob(2)]];
+    const settling = Promise.allSettled(writes.map((changes) => store.write(changes)));
+    expect(store.writesWaiting()).toBe(4);
+    expect((await settling).map(({ status }) => status)).toEqual(["fulfilled", "rejected", "fulfilled", "fulfilled"]);
+    expect(store.writesWaiting()).toBe(0);
+    expect(await store.keys()).toEqual([]);
+    expect(await store.body(jidOf(1), "web1")).toEqual(bytes("done"));
+    expect(await store.openJids()).toEqual([jidOf(2)]);
+  });
+
+  test("the first final status stands, with its body, whatever follows", async () => {
+    await store.write([addJob(1, { hosts: [host("web1"), host("web2")] })]);
+    await Promise.all(["first", "second"].map((text) => store.write([returned(1, bytes(text))])));
+    await store.write([
+      { op: "updateHost", jid: jidOf(1), host: host("web1", "running") },
+      returned(1, bytes("third")),
+    ]);
+    expect(await store.body(jidOf(1), "web1")).toEqual(bytes("first"));
+    expect(await store.hosts(jidOf(1))).toMatchObject([{ status: "returned" }, { status: "sent" }]);
+  });
+
+  test("a return for a job or a host that the store does not have is not kept", async () => {
+    await store.write([addJob(1), returned(1, bytes("x"), { minion: "other" }), returned(2, bytes("x"))]);
+    expect(await store.body(jidOf(1), "other")).toBeUndefined();
+    expect(await store.body(jidOf(2), "web1")).toBeUndefined();
+    expect(await store.hosts(jidOf(1))).toHaveLength(1);
+  });
+
+  test("a request id names one job", async () => {
+    const [first, second] = [addJob(1), addJob(2)];
+    await store.write([first]);
+    await expect(
+      store.write([{ ...second, job: { ...second.job, requestId: first.job.requestId } }]),
+    ).rejects.toThrow();
+    expect(await store.jidOfRequest(first.job.requestId)).toBe(jidOf(1));
+    expect(await store.jidOfRequest("another")).toBeUndefined();
+  });
+
+  test("everything is there after reopening, also a write that was under way at the close", async () => {
+    const times = { sentAt: 1_800_000_000_001, startedAt: 1_800_000_000_002, changedAt: 1_800_000_000_003 };
+    const result = { retcode: -1, success: false, outputter: "highstate", hasBody: true };
+    const record = { minion: "wéb", status: "returned", cause: "why", journalId: "j", pid: 7, ...times, ...result };
+    const waiting = { ...host("x", "queued"), wait: "batch", hasBody: false };
+    const added = addJob(1, { hosts: [host("wéb"), waiting] });
+    const job = { ...added.job, isCancelled: true, target: ["a", "b"], batch: { sizes: [1, 2], waitMs: 0 } };
+    const body = Uint8Array.from({ length: 300_000 }, (_, index) => index);
+    await store.write([added, { op: "updateJob", job }, { op: "updateHost", jid: job.jid, host: record, body }]);
+    await Promise.all([store.write([putKey("web1")]), store.close()]);
+    await expect(store.write([putKey("late")])).rejects.toThrow("closed");
+
+    store = await backend.open();
+    expect(await store.job(job.jid)).toEqual({ job, call: added.call });
+    expect(await store.hosts(job.jid)).toEqual([record, waiting]);
+    expect(await store.body(job.jid, "wéb")).toEqual(body);
+    expect(await store.keys()).toEqual([putKey("web1").key]);
+  });
+
+  test("an id has one key and one denied key", async () => {
+    const denied = putKey("web1", "denied", "another");
+    await store.write([putKey("web1", "pending"), denied, putKey("web1")]);
+    expect(await store.keys()).toEqual([putKey("web1").key, denied.key]);
+    await store.write([{ op: "deleteKey", key: denied.key }]);
+    expect(await store.keys()).toEqual([putKey("web1").key]);
+  });
+
+  test("a minion's fields are kept apart, and forgetting it cancels only its unfinished jobs", async () => {
+    const fields = { presence: { isConnected: true }, grains: bytes("g"), labels: bytes("l") };
+    for (const [name, value] of Object.entries(fields))
+      await store.write([{ op: "putMinion", id: "web1", [name]: value }]);
+    expect(await store.minions()).toEqual([{ id: "web1", ...fields }]);
+    await store.write([...finishedJob(1, bytes("x")), addJob(2, { hosts: [host("web1"), host("web2")] })]);
+    await store.write([{ op: "forgetMinion", id: "web1", cause: "Gone.", at: 2000 }]);
+    expect(await store.minions()).toEqual([]);
+    expect(await store.hosts(jidOf(1))).toMatchObject([{ status: "returned" }]);
+    expect(await store.hosts(jidOf(2))).toMatchObject([{ status: "cancelled", cause: "Gone." }, { status: "sent" }]);
+  });
+
+  test("pages give every job once, newest first, and are cut short by large arguments", async () => {
+    const indexes = Array.from({ length: 25 }, (_, index) => 25 - index);
+    await store.write(indexes.map((index) => addJob(index, { call: new Uint8Array(index > 22 ? 5_000_000 : 1) })));
+    const pages = [];
+    for (let page = await store.jobs({ limit: 10 }); page.length > 0; ) {
+      pages.push(page.map(({ job }) => job.jid));
+      page = await store.jobs({ limit: 10, before: page.at(-1).job.jid });
+    }
+    expect(pages.flat()).toEqual(indexes.map(jidOf));
+    expect(pages.map((page) => page.length)).toEqual([1, 1, 1, 10, 10, 2]);
+  });
+
+  test("age removes finished jobs, counted from their last return, and never an unfinished one", async () => {
+    await store.write([
+      addJob(1),
+      ...finishedJob(2, bytes("old")),
+      addJob(3),
+      returned(3, bytes("late"), { at: 9000 }),
+    ]);
+    await store.write([...finishedJob(4, bytes("old")), ...finishedJob(5, bytes("new"), 9000)]);
+    expect(await pruneAll(store, { finishedBefore: 5000 })).toBe(2);
+    expect(await jidsIn(store)).toEqual([5, 3, 1].map(jidOf));
+    expect(await store.hosts(jidOf(2))).toEqual([]);
+    expect(await store.body(jidOf(2), "web1")).toBeUndefined();
+  });
+
+  test("size removes the oldest finished jobs, no more than it must, and never an unfinished one", async () => {
+    await store.write([addJob(0)]);
+    for (let index = 1; index <= 20; index++) await store.write(finishedJob(index, new Uint8Array(500_000)));
+    await pruneAll(store, { bytesMax: 2_900_000 });
+    expect(await store.sizeBytes()).toBeLessThanOrEqual(2_900_000);
+    expect(await jidsIn(store)).toEqual([20, 19, 18, 17, 16, 0].map(jidOf));
+    await pruneAll(store, { bytesMax: 1 });
+    expect(await jidsIn(store)).toEqual([jidOf(0)]);
+  });
+}
