@@ -7,7 +7,7 @@ import { hashBytes } from "../../files/hash.ts";
 import type { Content } from "../../host/atomic-file.ts";
 import { encodeText } from "../../host/encoding.ts";
 import { publicUrl } from "../../host/http.ts";
-import { Failure } from "../../value/failure.ts";
+import { Failure, Missing } from "../../value/failure.ts";
 import { lookupPath } from "../../value/path.ts";
 import { str } from "../../value/repr.ts";
 import { type Dict, dict, isTruthy, itemsOf, type Value } from "../../value/value.ts";
@@ -55,7 +55,9 @@ function fromSource(args: ManagedArgs, context: StateContext): Wanted {
   });
   if (!source) {
     const urls = args.source.map(({ url }) => publicUrl(url)).join(", ");
-    throw new Failure(`Found no source for ${args.name} in environment '${saltenv}'. Tried: ${urls}`);
+    // No state can provide a file of the master's.
+    const Kind = args.source.every(({ url }) => url.startsWith("salt://")) ? Failure : Missing;
+    throw new Kind(`Found no source for ${args.name} in environment '${saltenv}'. Tried: ${urls}`);
   }
   if (!args.template) return { source, digest: source.digest(), content: () => ({ copyOf: source.fetch() }) };
   const variables = variablesFor(args, source.url);
