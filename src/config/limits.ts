@@ -136,6 +136,10 @@ export const limits = {
   systemQueryMsMax: 1 * MINUTE,
   /** One of the system's tools gets this long to make a change, such as installing packages. */
   systemChangeMsMax: 120 * MINUTE,
+  /** How long another program may hold the package lock. Unattended upgrades at first boot take several minutes. */
+  packageLockMsMax: 15 * MINUTE,
+  /** A query that may first have to download a repository's index, as dnf's do. */
+  packageQueryMsMax: 15 * MINUTE,
   /** Grains wait this long for DNS when /etc/hosts lacks the host's name, then go on with the bare name. */
   hostLookupMsMax: 2 * SECOND,
 

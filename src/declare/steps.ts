@@ -43,12 +43,15 @@ export type Step =
   | { readonly op: "run"; readonly command: Command }
   /** Has one of the system's tools make a change, and fails if the tool does. Its result has `answer`. */
   | ({ readonly op: "tool"; readonly argv: readonly string[] } & ToolOptions)
+  /** Like `call`, but if the function fails, its result has `failure`, for the state to report with what did change. */
+  | { readonly op: "attempt"; readonly name: string; readonly keywords: Dict }
   /** Calls an execution function. Its result has `returned`. */
   | { readonly op: "call"; readonly name: string; readonly keywords: Dict };
 
 export interface StepResult {
   readonly ran?: CommandResult;
   readonly answer?: Answer;
+  readonly failure?: Failure;
   readonly returned?: Value;
 }
 
@@ -65,6 +68,7 @@ export const defaultShell = ({ grains }: Context): string => String(grains.get("
 function applyStep(step: Step, context: Context): StepResult {
   if (step.op === "run") return { ran: runInJob(step.command, context) };
   if (step.op === "tool") return { answer: runTool(step.argv, step) };
+  if (step.op === "attempt") return attempt({ ...step, op: "call" }, context);
   if (step.op === "call") return { returned: callFunction(context, step.name, [], step.keywords) };
   try {
     if (step.op === "check") check(step, context);
@@ -74,6 +78,15 @@ function applyStep(step: Step, context: Context): StepResult {
     if (errorCode(error) === undefined) throw error;
     const action = step.op === "mkdir" ? "create" : step.op === "permit" ? "set the owner or mode of" : step.op;
     throw new Failure(`Cannot ${action} ${step.path}: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+function attempt(step: Step, context: Context): StepResult {
+  try {
+    return applyStep(step, context);
+  } catch (error) {
+    if (error instanceof Failure) return { failure: error };
+    throw error;
   }
 }
 
