@@ -79,11 +79,12 @@ class Scanner {
 };
 
 // Empty if there is none. An empty container counts as a level, as it does in the codec.
-std::string findProblem(Bytes bytes, size_t depthMax) {
+std::string findProblem(Bytes bytes, size_t depthMax, int64_t valuesMax) {
   Scanner scanner(bytes);
   // How many values are still to come: at the top, then in each open container.
   std::vector<uint64_t> awaited{1};
-  while (!awaited.empty()) {
+  for (int64_t values = 1; !awaited.empty(); values++) {
+    if (values > valuesMax) return "it holds more than " + std::to_string(valuesMax) + " values";
     const Token token = scanner.next();
     if (scanner.problem()) return scanner.problem();
     awaited.back()--;
@@ -98,7 +99,8 @@ std::string findProblem(Bytes bytes, size_t depthMax) {
 
 Napi::Value checkMsgpack(const Call& call) {
   const auto depthMax = static_cast<size_t>(toInteger(call[1], "depthMax", 0, INT_MAX));
-  const std::string problem = findProblem(toBytes(call[0], "bytes"), depthMax);
+  const int64_t valuesMax = call[2].IsUndefined() ? INT64_MAX : toInteger(call[2], "valuesMax", 1, INT_MAX);
+  const std::string problem = findProblem(toBytes(call[0], "bytes"), depthMax, valuesMax);
   return problem.empty() ? call.Env().Undefined() : Napi::String::New(call.Env(), problem);
 }
 

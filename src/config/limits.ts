@@ -9,6 +9,8 @@ export const limits = {
 
   /** The largest return, argument list or pillar. */
   bodyBytesMax: 256 * MiB,
+  /** Values in one body. Walking or decoding it costs by their number, and real data has far fewer than bytes. */
+  bodyValuesMax: 2 ** 24,
   /** A body up to this size rides with its message; a larger one waits for credit. */
   inlineBodyBytesMax: 8 * KiB,
   /** One piece of a large body: small enough that heartbeats get through a slow link. */
@@ -29,6 +31,12 @@ export const limits = {
   handshakeMsMax: 20 * SECOND,
   /** Connections that have not said hello yet. Past that, the oldest is closed. */
   handshakesMax: 16384,
+  /** One key's links: its daemon's, and those of `saltbox call` commands while no daemon runs. */
+  linksPerMinionMax: 32,
+  /** Connections to the join port whose offer has not arrived yet. Past that, the oldest is closed. */
+  joinConnectionsMax: 4096,
+  /** From the TCP connection to the whole offer. A slower connection is closed. */
+  joinMsMax: 10 * SECOND,
   /** The longest pause between attempts to reach the master. Each pause is jittered down by up to half. */
   reconnectMsMax: 4 * SECOND,
   /** How often a minion whose key is pending asks again. */
@@ -160,8 +168,8 @@ export const limits = {
   sourceBytesMax: 32 * MiB,
   /** Processor time for one template with all that it imports. Waiting for a command does not count. */
   renderCpuMsMax: 20 * SECOND,
-  /** All the time for one template, the functions that it calls included. */
-  renderMsMax: 15 * MINUTE,
+  /** All the time for one pillar on the master. It is below `workerMsMax`, so that the error can name its place. */
+  pillarMsMax: 80 * SECOND,
   /** How far one template may raise the peak memory of its process. */
   renderMemoryBytesMax: 1024 * MiB,
   /** Macro calls, includes and imports inside one another. Salt runs out of stack at about this depth. */
@@ -186,6 +194,12 @@ export const limits = {
   yamlAliasBytesMax: 64 * MiB,
   /** Compiled regular expressions that a process keeps. A tree uses far fewer; targets from users never end. */
   regexCacheEntriesMax: 512,
+  /** Processor time for one match, and 0.1 ms more for each 1,000 characters. The engine gives up silently soon after. */
+  regexCpuMsMax: 250,
+  /** A template's search that could take more steps than this, some seconds' worth, is first tried in a child process. */
+  regexUntriedStepsMax: 1e10,
+  /** The time for that trial. */
+  regexTrialMsMax: 10 * SECOND,
 
   // Files and pillar
 

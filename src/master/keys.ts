@@ -25,6 +25,8 @@ export class KeyRing {
   private readonly held = new Map<string, KeyRecord>();
   private readonly denied = new Map<string, KeyRecord>();
   private readonly acceptedIds = new Map<string, string>();
+  /** Ids whose former key's jobs and data are still being removed. */
+  private readonly vacating = new Set<string>();
   private undecided = 0;
   /** Changes run one after another, since each may have to be undone. */
   private lastChange: Promise<unknown> = Promise.resolve();
@@ -57,6 +59,12 @@ export class KeyRing {
   /** The id that this key is accepted for. */
   ownerOf(publicKey: string): string | undefined {
     return this.acceptedIds.get(publicKey);
+  }
+
+  /** The same, but only once nothing of the id's former owner is left for a link to inherit. */
+  linkOwnerOf(publicKey: string): string | undefined {
+    const id = this.ownerOf(publicKey);
+    return id !== undefined && this.vacating.has(id) ? undefined : id;
   }
 
   /** `verdict` is what the configuration says of the id: a pending key is decided as soon as it says so. */
@@ -121,6 +129,7 @@ export class KeyRing {
         if (key.state === "accepted") this.listener?.revoked(key.id);
         if (key.state !== "accepted" && !isGone) continue;
         forgotten.push(key.id);
+        this.vacating.add(key.id);
         changes.push({ op: "forgetMinion", id: key.id, cause: KEY_DELETED, at: Date.now() });
       }
       if (!edit.added) continue;
@@ -136,6 +145,8 @@ export class KeyRing {
         for (const key of removed) this.add(key);
       }
       throw error;
+    } finally {
+      for (const id of forgotten) this.vacating.delete(id);
     }
     for (const id of forgotten) this.listener?.forgotten(id);
   }

@@ -82,7 +82,7 @@ export class Roster {
     const presence = { isConnected: true, lastSeenAt: this.clock.wallMs(), release };
     const known = this.records.get(id)?.grains;
     // Ten thousand minions coming back at once should not rewrite ten thousand unchanged sets of grains.
-    this.remember(id, known && Buffer.compare(known, grains) === 0 ? { presence } : { presence, grains });
+    void this.remember(id, known && Buffer.compare(known, grains) === 0 ? { presence } : { presence, grains });
     this.announce(id);
   }
 
@@ -92,8 +92,8 @@ export class Roster {
     this.markAbsent(id, reason, lastSeenAt);
   }
 
-  setGrains(id: string, grains: Uint8Array): void {
-    this.remember(id, { grains });
+  setGrains(id: string, grains: Uint8Array): Promise<void> {
+    return this.remember(id, { grains });
   }
 
   async setLabels(id: string, labels: Uint8Array): Promise<void> {
@@ -110,14 +110,16 @@ export class Roster {
 
   private markAbsent(id: string, closeReason: string, lastSeenAt: number): void {
     this.expected.delete(id);
-    this.remember(id, { presence: { ...this.records.get(id)?.presence, isConnected: false, lastSeenAt, closeReason } });
+    void this.remember(id, {
+      presence: { ...this.records.get(id)?.presence, isConnected: false, lastSeenAt, closeReason },
+    });
     this.announce(id);
   }
 
   /** The minion tells all this again when it next connects, so a write that fails is only logged. */
-  private remember(id: string, fields: { presence?: MinionRecord["presence"]; grains?: Uint8Array }): void {
+  private remember(id: string, fields: { presence?: MinionRecord["presence"]; grains?: Uint8Array }): Promise<void> {
     this.records.set(id, { id, presence: { isConnected: false }, ...this.records.get(id), ...fields });
-    this.store
+    return this.store
       .write([{ op: "putMinion", id, ...fields }])
       .catch((error) => this.log.error(messageOf(error), { minion: id }));
   }

@@ -67,3 +67,28 @@ export class Budget {
     }
   }
 }
+
+/** The same budget for each of many holders. One that holds nothing costs nothing. */
+export class Shares {
+  private readonly budgets = new Map<string, Budget>();
+
+  constructor(private readonly capacity: number) {}
+
+  isUsedUp(holder: string): boolean {
+    return (this.budgets.get(holder)?.inUse ?? 0) >= this.capacity;
+  }
+
+  /** Takes one of the holder's places. */
+  async take(holder: string, signal: AbortSignal): Promise<Disposable> {
+    signal.throwIfAborted();
+    const budget = this.budgets.get(holder) ?? new Budget(this.capacity);
+    this.budgets.set(holder, budget);
+    const lease = await budget.take(1, signal);
+    return {
+      [Symbol.dispose]: () => {
+        lease[Symbol.dispose]();
+        if (budget.inUse === 0) this.budgets.delete(holder);
+      },
+    };
+  }
+}

@@ -106,7 +106,7 @@ export class Channel<Schema extends v.GenericSchema<unknown, { type: string }>, 
     if (!frame) this.options.onFault("it sent a malformed message");
     else if (TRANSFER_TYPES.includes(frame.message.type)) this.onTransfer(frame.message as Transfer, frame.body);
     else if (frame.body.length > limits.inlineBodyBytesMax) this.options.onFault("it sent a large body without credit");
-    else this.options.onMessage(frame.message, frame.body)?.catch(this.options.onError);
+    else this.deliver(frame.message, frame.body);
   }
 
   close(): void {
@@ -115,11 +115,31 @@ export class Channel<Schema extends v.GenericSchema<unknown, { type: string }>, 
     for (const transfer of this.incoming.values()) transfer.window?.fail(this.signal.reason);
   }
 
+  /** Whatever a peer's message sets off, it costs that peer's connection and no more. */
+  private deliver(message: v.InferOutput<Schema>, body: Uint8Array): void {
+    const fail = (error: unknown) => {
+      this.options.onError(error);
+      this.options.onFault("one of its messages could not be handled");
+    };
+    try {
+      this.options.onMessage(message, body)?.catch(fail);
+    } catch (error) {
+      fail(error);
+    }
+  }
+
   private onTransfer(transfer: Transfer, body: Uint8Array): void {
     if (transfer.type === "chunk") this.onChunk(transfer.stream, transfer.token, body);
     else if (transfer.type === "credit") void this.onCredit(transfer.stream, transfer.token);
     else if (transfer.type === "offer") void this.onOffer(transfer);
-    else this.outgoing.get(transfer.stream)?.finish(false);
+    else this.onAbort(transfer.stream);
+  }
+
+  private onAbort(stream: number): void {
+    const transfer = this.outgoing.get(stream);
+    if (transfer) transfer.finish(false);
+    // Our owner was told that the body had left, and would wait for its answer for as long as the link lasts.
+    else this.options.onFault("it lost a body that was sent whole");
   }
 
   private async offer(message: Sent, body: Body): Promise<boolean> {

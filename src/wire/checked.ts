@@ -1,5 +1,6 @@
 // Reading a peer's bytes. The addon checks them first, so nothing is allocated on a peer's word.
 import * as v from "valibot";
+import { limits } from "../config/limits.ts";
 import { addon } from "../host/native/load.ts";
 import { DEPTH_MAX, decode, Encoded } from "../value/codec.ts";
 import type { Value } from "../value/value.ts";
@@ -23,7 +24,8 @@ export function unpackChecked<Schema extends v.GenericSchema>(
 }
 
 /** What is wrong with a body, or undefined if any consumer can decode it. No value is built. */
-export const bodyFault = (body: Uint8Array): string | undefined => addon().checkMsgpack(body, DEPTH_MAX);
+export const bodyFault = (body: Uint8Array): string | undefined =>
+  addon().checkMsgpack(body, DEPTH_MAX, limits.bodyValuesMax);
 
 /** One field of an encoded mapping, still encoded and not copied. */
 export function encodedField(body: Uint8Array, key: string): Encoded | undefined {
@@ -35,4 +37,10 @@ export function encodedField(body: Uint8Array, key: string): Encoded | undefined
 export function decodedField(body: Uint8Array, key: string): Value | undefined {
   const field = encodedField(body, key);
   return field && decode(field.bytes);
+}
+
+/** Like `decodedField`, for a field whose size is a peer's choice: a larger one counts as absent. */
+export function smallField(body: Uint8Array, key: string, bytesMax: number): Value | undefined {
+  const field = encodedField(body, key);
+  return field && field.bytes.length <= bytesMax ? decode(field.bytes) : undefined;
 }

@@ -101,3 +101,12 @@ export type Transfer = v.InferOutput<typeof transferSchema>;
 
 /** A chunk or an inline body, with room for the largest envelope. */
 export const LINK_FRAME_BYTES_MAX = limits.chunkBytes + 8192;
+
+/**
+ * Each connection names itself to libzmq with this many random bytes. libzmq would otherwise number connections, and
+ * it aborts the process when a number that it hands out is one that a peer has already chosen.
+ */
+export const ROUTING_ID_BYTES = 16;
+
+/** libzmq reserves ids that start with a zero byte. */
+export const newRoutingId = (): Uint8Array => crypto.getRandomValues(new Uint8Array(ROUTING_ID_BYTES)).fill(1, 0, 1);

@@ -5,6 +5,7 @@ import { zmq } from "../host/native/load.ts";
 export const SOCKET = { pair: 0, dealer: 5, router: 6 } as const;
 
 export const OPTION = {
+  routingId: 5,
   fd: 14,
   linger: 17,
   reconnectInterval: 18,
@@ -78,9 +79,14 @@ export class LoopSocket {
     this.monitor.raw.connect(endpoint);
   }
 
+  /** Handles every connection event so far. They come on a socket of their own, and so can lag behind messages. */
+  catchUpOnEvents(): void {
+    this.monitor?.drain(Number.POSITIVE_INFINITY);
+  }
+
   /** Handles what has arrived, up to one batch. */
-  drain(): void {
-    for (let handled = 0; handled < BATCH; handled++) {
+  drain(batch = BATCH): void {
+    for (let handled = 0; handled < batch; handled++) {
       const message = this.isClosed ? undefined : this.raw.receive();
       if (!message) return;
       this.onMessage(message);

@@ -2,14 +2,14 @@
 // They speak the real protocol, and can also send what the real daemons never would.
 import { limits } from "../../src/config/limits.ts";
 import { systemClock } from "../../src/host/clock.ts";
-import { addon, zmq } from "../../src/host/native/load.ts";
+import { zmq } from "../../src/host/native/load.ts";
 import { decode, encode } from "../../src/value/codec.ts";
 import { dict } from "../../src/value/value.ts";
 import { Channel } from "../../src/wire/channel.ts";
 import { NO_BODY } from "../../src/wire/frame.ts";
 import { JOIN_PATH } from "../../src/wire/join.ts";
 import { fromZ85, keyBytes } from "../../src/wire/link-keys.ts";
-import { toMasterSchema, toMinionSchema } from "../../src/wire/messages.ts";
+import { newRoutingId, toMasterSchema, toMinionSchema } from "../../src/wire/messages.ts";
 import { EVENT, LoopSocket, OPTION, SOCKET, tcpEndpoint } from "../../src/wire/zmq.ts";
 import { freePort, until } from "./fleet.ts";
 
@@ -109,9 +109,9 @@ export class TestMinion extends Peer implements Disposable {
     prepare = (_raw) => {},
   ) {
     super(toMinionSchema, (frames) => this.socket.send(frames));
-    addon().raiseFileLimit();
     this.socket = new LoopSocket(SOCKET.dealer, ({ frames: [bytes] }) => this.receive(bytes));
     const { raw } = this.socket;
+    raw.setOption(OPTION.routingId, newRoutingId());
     raw.setOption(OPTION.curveServerKey, keyBytes(masterKey));
     raw.setOption(OPTION.curvePublicKey, keyBytes(keyPair.publicKey));
     raw.setOption(OPTION.curveSecretKey, keyBytes(keyPair.secretKey));

@@ -92,6 +92,8 @@ export interface SpawnRequest {
   readonly cwd?: string | undefined;
   readonly umask?: number | undefined;
   readonly user?: { readonly uid: number; readonly gid: number; readonly groups: readonly number[] } | undefined;
+  /** The child writes its pid here as a line, while it still holds a copy of each of our descriptors. */
+  readonly announceFd?: number | undefined;
 }
 
 /** One of the two is set. */
@@ -153,8 +155,8 @@ export interface Addon {
 
   // msgpack, without building values.
 
-  /** Undefined if `bytes` is exactly one value with containers nested at most `depthMax` deep; else what is wrong. */
-  checkMsgpack(bytes: Uint8Array, depthMax: number): string | undefined;
+  /** Undefined if `bytes` is exactly one value, nested at most `depthMax` deep and within `valuesMax`; else why not. */
+  checkMsgpack(bytes: Uint8Array, depthMax: number, valuesMax?: number): string | undefined;
   /** Where the value of a text key (the last, if repeated) starts and ends in a map. Safe on any bytes. */
   findMsgpackField(bytes: Uint8Array, key: string): [number, number] | undefined;
 
@@ -189,11 +191,6 @@ export interface Addon {
   tryLock(fd: number): boolean;
   /** Milliseconds on a clock that never steps and that counts suspend. All processes of one boot share it. */
   bootClockMs(): number;
-  /**
-   * Raises the soft limit on open files to the hard one, and returns it. Spawned programs get the limit from before
-   * the call, which Bun has usually raised already.
-   */
-  raiseFileLimit(): number;
   findAccount(nameOrUid: string | number): Account | undefined;
   findGroup(nameOrGid: string | number): Group | undefined;
   /** Every group of the account, its own first. */

@@ -2,28 +2,26 @@
 import { limits } from "../../config/limits.ts";
 import { every, type Timer } from "../../host/clock.ts";
 import type { ZmqMessage } from "../../host/native/addon.d.ts";
+import { Shares } from "../../wire/budget.ts";
 import { unpackChecked } from "../../wire/checked.ts";
 import { TICKS_PER_HEARTBEAT } from "../../wire/heartbeat.ts";
 import { type KeyPair, keyBytes } from "../../wire/link-keys.ts";
-import { LINK_FRAME_BYTES_MAX, toMasterSchema } from "../../wire/messages.ts";
+import { LINK_FRAME_BYTES_MAX, ROUTING_ID_BYTES, toMasterSchema } from "../../wire/messages.ts";
 import { EVENT, LoopSocket, NOTIFY_DISCONNECT, OPTION, SOCKET, tcpEndpoint } from "../../wire/zmq.ts";
 import type { KeyRing } from "../keys.ts";
-import { dropConnection, Handshakes } from "./connections.ts";
+import { type Connection, dropConnection, Handshakes, keyOf, type Ticket } from "./connections.ts";
 import { Session, type SessionParts } from "./session.ts";
 
 const ZAP_ENDPOINT = "inproc://zeromq.zap.01";
 const LISTEN_BACKLOG = 4096;
-/** The daemon's link, and those of `saltbox call` commands while it has none. */
-const SESSIONS_PER_MINION = 32;
 
-interface ServerParts extends Omit<SessionParts, "replaceOthers"> {
+interface ServerParts extends Omit<SessionParts, "replaceOthers" | "transfers"> {
   readonly keys: KeyRing;
   readonly keyPair: KeyPair;
   readonly address: string;
   readonly port: number;
 }
 
-/** Only a hello opens a session, since what a closed session had already sent still arrives. */
 const isHello = (bytes: Uint8Array): boolean => unpackChecked(bytes, toMasterSchema)?.message.type === "hello";
 
 export class LinkServer {
@@ -38,7 +36,8 @@ export class LinkServer {
   constructor(private readonly parts: ServerParts) {
     const { address, port, keyPair, clock, heartbeatMs } = parts;
     this.handshakes = new Handshakes(port);
-    this.sessionParts = { ...parts, replaceOthers: (session) => this.replaceOthers(session) };
+    const transfers = new Shares(limits.transfersAtOnce);
+    this.sessionParts = { ...parts, transfers, replaceOthers: (session) => this.replaceOthers(session) };
     // Without a handler, libzmq would admit every key, so the handler comes first. Its queues must never fill.
     this.zap.raw.setOption(OPTION.sendHighWater, 0);
     this.zap.raw.setOption(OPTION.receiveHighWater, 0);
@@ -91,44 +90,50 @@ export class LinkServer {
     if (!route || !delimiter || !version || !requestId) return;
     const isCurve = mechanism !== undefined && Buffer.from(mechanism).toString() === "CURVE";
     const publicKey = isCurve && credential ? Buffer.from(credential).toString("hex") : "";
-    const isAccepted = this.parts.keys.ownerOf(publicKey) !== undefined;
-    // The User-Id is the key, not the id, so that a later owner of the id shares nothing with this connection.
-    const verdict = isAccepted ? ["200", "OK", publicKey, ""] : ["400", "The key is not accepted", "", ""];
+    this.router.catchUpOnEvents();
+    const ticket = this.parts.keys.linkOwnerOf(publicKey) === undefined ? undefined : this.handshakes.admit(publicKey);
+    const verdict = ticket ? ["200", "OK", ticket, ""] : ["400", "The key is not admitted", "", ""];
     this.zap.send(
       [route, delimiter, version, requestId, ...verdict.map((text) => Buffer.from(text))].map((part) => [part]),
     );
   }
 
-  private route({ frames, userId, sourceFd }: ZmqMessage): void {
+  private route({ frames, userId: ticket, sourceFd }: ZmqMessage): void {
     const [route, bytes] = frames;
     if (!route || !bytes) return;
     const routeKey = Buffer.from(route).toString("latin1");
-    const session = this.sessions.get(routeKey) ?? (isHello(bytes) ? this.open(routeKey, userId, sourceFd) : undefined);
-    // An empty message is libzmq's notice that the peer has gone.
-    if (bytes.length === 0) session?.close("its connection closed");
-    else if (frames.length !== 2 || userId !== session?.publicKey) session?.fault("it sent a malformed message");
-    else session?.receive(bytes);
+    const session = this.sessions.get(routeKey);
+    if (session && session.ticket === ticket && bytes.length > 0) {
+      if (frames.length === 2) session.receive(bytes);
+      else session.fault("it sent a malformed message");
+      return;
+    }
+    // An empty message is libzmq's notice that the peer has gone. If that was lost, another peer may have the route.
+    session?.close("its connection closed");
+    if (ticket === undefined) return;
+    this.router.catchUpOnEvents();
+    // There is none for what a closed session had already sent.
+    const connection = this.handshakes.find(sourceFd, ticket);
+    if (!connection) return;
+    if (route.length === ROUTING_ID_BYTES && frames.length === 2 && isHello(bytes))
+      this.open(routeKey, ticket, connection)?.receive(bytes);
+    else this.handshakes.expel(connection);
   }
 
-  private open(routeKey: string, publicKey: string | undefined, fd: number): Session | undefined {
-    const connection = this.handshakes.identify(fd);
-    const id = publicKey === undefined ? undefined : this.parts.keys.ownerOf(publicKey);
-    // By the time that a message is read, its connection may have closed and its descriptor become another's.
-    if (!connection || this.handshakes.isSession(connection)) return undefined;
-    const siblings = id === undefined ? undefined : (this.sessionsByMinion.get(id) ?? new Set<Session>());
-    if (id === undefined || publicKey === undefined || !siblings || siblings.size >= SESSIONS_PER_MINION)
-      return undefined;
+  private open(routeKey: string, ticket: Ticket, connection: Connection): Session | undefined {
+    this.handshakes.complete(connection, ticket);
+    const id = this.parts.keys.linkOwnerOf(keyOf(ticket));
+    const siblings = (id !== undefined && this.sessionsByMinion.get(id)) || new Set<Session>();
+    if (id === undefined || siblings.size >= limits.linksPerMinionMax) return void dropConnection(connection);
     const route = [Buffer.from(routeKey, "latin1")];
-    const session: Session = new Session(id, publicKey, connection, this.sessionParts, {
+    const session: Session = new Session(id, ticket, connection, this.sessionParts, {
       transmit: (parts) => this.router.send([route, parts]),
       onClosed: () => {
         this.sessions.delete(routeKey);
         if (siblings.delete(session) && siblings.size === 0) this.sessionsByMinion.delete(id);
-        this.handshakes.sessionEnded(connection);
         dropConnection(connection);
       },
     });
-    this.handshakes.sessionBegan(connection);
     this.sessions.set(routeKey, session);
     this.sessionsByMinion.set(id, siblings.add(session));
     return session;

@@ -1,17 +1,20 @@
 // One minion's link, from its hello to its close. All that it sends is credited to the id of its key.
+import * as v from "valibot";
 import { limits } from "../../config/limits.ts";
 import type { Clock } from "../../host/clock.ts";
 import type { Logger } from "../../host/log.ts";
 import type { Watchdog } from "../../host/watchdog.ts";
 import { explain, Failure } from "../../value/failure.ts";
-import { isDict } from "../../value/value.ts";
+import { type Dict, isDict } from "../../value/value.ts";
+import type { Shares } from "../../wire/budget.ts";
 import { Channel, type Intake } from "../../wire/channel.ts";
-import { bodyFault, decodedField } from "../../wire/checked.ts";
+import { bodyFault, smallField } from "../../wire/checked.ts";
 import { NO_BODY } from "../../wire/frame.ts";
 import { Pulse } from "../../wire/heartbeat.ts";
 import { Unavailable } from "../../wire/local.ts";
 import {
   type Hello,
+  jid as jidSchema,
   LINK_VERSIONS,
   type Outcome,
   type Phase,
@@ -22,10 +25,10 @@ import {
 } from "../../wire/messages.ts";
 import type { EventBus } from "../events.ts";
 import type { JobBoard } from "../jobs/board.ts";
-import type { Gate } from "../operations/gate.ts";
+import { type Gate, isLargeRequest } from "../operations/gate.ts";
 import { grainsIn } from "../operations/minion.ts";
 import type { HostLink, Roster } from "../roster.ts";
-import type { Connection } from "./connections.ts";
+import type { Connection, Ticket } from "./connections.ts";
 import { PeerClock } from "./peer-clock.ts";
 
 export interface SessionParts {
@@ -34,6 +37,8 @@ export interface SessionParts {
   readonly events: EventBus;
   readonly gate: Gate;
   readonly intake: Intake;
+  /** Places at the intake, by minion, so that more links get a minion no more of it. */
+  readonly transfers: Shares;
   readonly clock: Clock;
   readonly log: Logger;
   readonly watchdog: Watchdog;
@@ -51,7 +56,15 @@ type Message<Type> = Extract<ToMaster, { type: Type }>;
 
 export const linkActivity = (type: string): string => `link message ${type}`;
 
-const INVENTORY_BYTES_MAX = 4 * 1024 * 1024;
+/** Some nine thousand jobs, which is several times what a host can have open. */
+const INVENTORY_BYTES_MAX = 256 * 1024;
+
+function inventoryOf(jobs: Dict): Map<string, Phase> {
+  const inventory = new Map<string, Phase>();
+  for (const [jid, phase] of jobs)
+    if (v.is(jidSchema, jid)) inventory.set(jid, phase === "running" ? phase : "waiting");
+  return inventory;
+}
 
 export class Session {
   private readonly channel: Channel<typeof toMasterSchema, ToMinion>;
@@ -65,17 +78,20 @@ export class Session {
 
   constructor(
     readonly id: string,
-    readonly publicKey: string,
+    readonly ticket: Ticket,
     readonly connection: Connection,
     private readonly parts: SessionParts,
     private readonly transport: Transport,
   ) {
-    const { clock, intake, log, watchdog } = parts;
+    const { clock, intake, transfers, log, watchdog } = parts;
     this.peerClock = new PeerClock(clock);
     this.channel = new Channel({
       schema: toMasterSchema,
       clock,
-      intake,
+      async intake(bytes, pull, use, signal) {
+        using _place = await transfers.take(id, signal);
+        await intake(bytes, pull, use, signal);
+      },
       creditMsMax: limits.transferStallMs,
       transmit: (frame) => {
         // Not at once: whoever is sending is in the middle of something that closing would change.
@@ -123,9 +139,10 @@ export class Session {
     if (!this.hello) return this.fault("it spoke before it was welcomed");
     if (message.type === "heartbeat") return this.peerClock.observe(message.clockMs);
     if (message.type === "request") {
-      const answering = this.answer(message, body);
-      // A large body stays on the intake's account. A small one must not hold up returns while its worker runs.
-      return body.length > limits.chunkBytes ? answering : undefined;
+      // A large body is on the intake's account until the reply begins, whose pace is the peer's to set.
+      // A small one must not hold up returns while its worker runs.
+      const used = new Promise<void>((resolve) => void this.answer(message, body, resolve).finally(resolve));
+      return isLargeRequest(body) ? used : undefined;
     }
     if (message.type === "goodbye") return this.close("the minion shut down");
     if (this.hello.purpose !== "daemon") return this.fault("it spoke of jobs on a link that takes none");
@@ -154,9 +171,9 @@ export class Session {
 
   private becomeReady({ clockMs, journalId, isFirstLink }: Message<"ready">, body: Uint8Array, hello: Hello): void {
     const { roster, events, log, replaceOthers } = this.parts;
-    const isSound = !this.link && body.length <= INVENTORY_BYTES_MAX && bodyFault(body) === undefined;
+    const isSound = !this.link && bodyFault(body) === undefined;
     const grains = isSound ? grainsIn(body) : undefined;
-    const jobs = grains && decodedField(body, "jobs");
+    const jobs = grains && smallField(body, "jobs", INVENTORY_BYTES_MAX);
     if (!grains || !isDict(jobs)) {
       this.fault(`its grains are malformed or over ${limits.grainsBytesMax} bytes`);
       return;
@@ -164,9 +181,7 @@ export class Session {
     this.peerClock.observe(clockMs);
     this.link = {
       journalId,
-      inventory: new Map(
-        Array.from(jobs, ([jid, phase]): [string, Phase] => [String(jid), phase === "running" ? phase : "waiting"]),
-      ),
+      inventory: inventoryOf(jobs),
       clockAt: (wallMs) => this.peerClock.at(wallMs),
       // A job that did not leave is sent again on the next link.
       send: (message, call = NO_BODY) =>
@@ -198,13 +213,16 @@ export class Session {
     this.channel.post({ type: isStored ? "ack" : "defer", jid });
   }
 
-  private async answer({ id, operation }: Message<"request">, body: Uint8Array): Promise<void> {
+  private async answer({ id, operation }: Message<"request">, body: Uint8Array, onReply: () => void): Promise<void> {
     const { gate, log } = this.parts;
     this.requests++;
     try {
       if (this.requests > limits.requestsAtOnce)
         throw new Unavailable("The minion has too many requests at the master.");
-      const reply = (answer: Uint8Array) => this.channel.send({ type: "reply", id }, answer);
+      const reply = (answer: Uint8Array) => {
+        onReply();
+        return this.channel.send({ type: "reply", id }, answer);
+      };
       await gate.forMinion(operation, { minion: this.id, body, signal: this.channel.signal, reply });
     } catch (error) {
       if (this.channel.signal.aborted) return;

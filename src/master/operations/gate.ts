@@ -1,5 +1,6 @@
 // The one way in to the master's operations. Each role has a fixed table, and a name is looked up nowhere else.
 import * as v from "valibot";
+import { limits } from "../../config/limits.ts";
 import type { Watchdog } from "../../host/watchdog.ts";
 import { Failure } from "../../value/failure.ts";
 import { bodyFault } from "../../wire/checked.ts";
@@ -23,6 +24,9 @@ export interface MinionCall {
   /** Resolves when the body has left the master. */
   reply(body: Uint8Array): Promise<unknown>;
 }
+
+/** Such a request holds memory that all minions share, for as long as it is worked on. */
+export const isLargeRequest = (body: Uint8Array): boolean => body.length > limits.chunkBytes;
 
 export interface MinionOperation {
   readonly bytesMax: number;

@@ -3,18 +3,19 @@ import * as v from "valibot";
 import { limits } from "../../config/limits.ts";
 import { encode } from "../../value/codec.ts";
 import { Failure } from "../../value/failure.ts";
-import { dict, type Value } from "../../value/value.ts";
-import { Budget } from "../../wire/budget.ts";
-import { decodedField, encodedField } from "../../wire/checked.ts";
+import { dict } from "../../value/value.ts";
+import { Shares } from "../../wire/budget.ts";
+import { encodedField, smallField } from "../../wire/checked.ts";
+import { Unavailable } from "../../wire/local.ts";
 import { outcomeFields, text } from "../../wire/messages.ts";
 import type { Core } from "../core.ts";
 import { mayMinionFire } from "../events.ts";
 import type { WorkerPool } from "../workers/pool.ts";
-import type { MinionCall, MinionOperation } from "./gate.ts";
+import { isLargeRequest, type MinionCall, type MinionOperation } from "./gate.ts";
 
 /** Room for a pillar override, or for a full batch of long paths. */
 const REQUEST_BYTES_MAX = 8 * 1024 * 1024;
-/** One minion's share of the workers and of the memory for replies. */
+/** One minion's share of the workers, the store and the memory for replies, however many links it has. */
 const SERVED_AT_ONCE = 2;
 const SMALL_FIELD_BYTES_MAX = 2048;
 
@@ -39,10 +40,6 @@ export function grainsIn(body: Uint8Array): Uint8Array | undefined {
   return bytes && bytes.length <= limits.grainsBytesMax && isMapping(bytes) ? Uint8Array.from(bytes) : undefined;
 }
 
-/** Never decodes more than a name's worth, whatever the minion put there. */
-const smallField = (body: Uint8Array, key: string): Value | undefined =>
-  (encodedField(body, key)?.bytes.length ?? 0) <= SMALL_FIELD_BYTES_MAX ? decodedField(body, key) : undefined;
-
 const recordSchema = v.object({
   requestId: text(64),
   fun: text(255),
@@ -54,14 +51,19 @@ const recordSchema = v.object({
 
 export function minionOperations(core: Core): ReadonlyMap<string, MinionOperation> {
   const { roster, targeting, events, submissions, workers, replies } = core;
-  const shares = new WeakMap<AbortSignal, Budget>();
+  const shares = new Shares(SERVED_AT_ONCE);
+
+  /** A minion can keep its own turn from coming, so it may not wait for it with a large request. */
+  function takeTurn({ minion, body, signal }: MinionCall): Promise<Disposable> {
+    if (isLargeRequest(body) && shares.isUsedUp(minion))
+      throw new Unavailable("The master is busy with this minion's other requests.");
+    return shares.take(minion, signal);
+  }
 
   /** The memory for the reply is set aside before a worker makes it, and held until it has left. */
   async function fromWorker(pool: WorkerPool, operation: string, call: MinionCall, keep?: (reply: Uint8Array) => void) {
     const { minion, signal } = call;
-    const share = shares.get(signal) ?? new Budget(SERVED_AT_ONCE);
-    shares.set(signal, share);
-    using _share = await share.take(1, signal);
+    using _turn = await takeTurn(call);
     using memory = await replies.take(limits.fileBatchBytes, signal);
     const reply = await pool.run({ operation, minion, labels: roster.record(minion)?.labels }, call.body, signal);
     // A key that was deleted meanwhile has closed the link, and must leave nothing behind.
@@ -100,18 +102,20 @@ export function minionOperations(core: Core): ReadonlyMap<string, MinionOperatio
 
     "grains.update": {
       bytesMax: limits.grainsBytesMax,
-      answer({ minion, body, reply }) {
-        const grains = grainsIn(body);
+      async answer(call) {
+        const grains = grainsIn(call.body);
         if (!grains) throw new Failure("Grains must be a mapping.");
-        roster.setGrains(minion, grains);
-        return reply(encode(true));
+        using _turn = await takeTurn(call);
+        call.signal.throwIfAborted();
+        await roster.setGrains(call.minion, grains);
+        await call.reply(encode(true));
       },
     },
 
     "events.fire": {
       bytesMax: limits.eventBytesMax,
       answer({ minion, body, reply }) {
-        const tag = smallField(body, "tag");
+        const tag = smallField(body, "tag", SMALL_FIELD_BYTES_MAX);
         if (typeof tag !== "string" || !mayMinionFire(minion, tag)) {
           core.log.warning("Refused an event whose tag is not the minion's to use.", { minion });
           throw new Failure(
@@ -132,7 +136,10 @@ export function minionOperations(core: Core): ReadonlyMap<string, MinionOperatio
     "jobs.record": {
       bytesMax: limits.bodyBytesMax,
       async answer({ minion, body, reply }) {
-        const fields = Object.keys(recordSchema.entries).map((key) => [key, smallField(body, key)]);
+        const fields = Object.keys(recordSchema.entries).map((key) => [
+          key,
+          smallField(body, key, SMALL_FIELD_BYTES_MAX),
+        ]);
         const parsed = v.safeParse(recordSchema, Object.fromEntries(fields));
         if (!parsed.success) throw new Failure("The job's record is malformed.");
         const { requestId, fun, user, ...result } = parsed.output;

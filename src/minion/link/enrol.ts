@@ -3,7 +3,16 @@ import * as v from "valibot";
 import { limits } from "../../config/limits.ts";
 import type { MinionConfig } from "../../config/minion.ts";
 import { errorCode, Failure, messageOf } from "../../value/failure.ts";
-import { JOIN_BYTES_MAX, JOIN_PATH, type JoinAnswer, type JoinOffer, joinAnswerSchema } from "../../wire/join.ts";
+import {
+  type HttpMessage,
+  JOIN_BYTES_MAX,
+  JOIN_PATH,
+  type JoinAnswer,
+  type JoinOffer,
+  joinAnswerSchema,
+  readHttp,
+  writeHttp,
+} from "../../wire/join.ts";
 import { fingerprint, pinKey, pinnedKeyPath, readPinnedKey } from "../../wire/link-keys.ts";
 
 /** The master's key, pinned, once ours is accepted. Otherwise it throws a Failure that says what stands in the way. */
@@ -49,10 +58,8 @@ export function checkFinger({ master_finger }: MinionConfig, masterKey: string):
 
 /** One request on a plain socket: `fetch` would follow proxy settings, and keep a thread for the minion's whole life. */
 async function postOffer(address: string, port: number, offer: JoinOffer): Promise<JoinAnswer> {
-  const body = JSON.stringify(offer);
-  const head = `POST ${JOIN_PATH} HTTP/1.1\r\nHost: saltbox\r\nConnection: close\r\nContent-Type: application/json`;
-  const { promise, resolve, reject } = Promise.withResolvers<string>();
-  let received = "";
+  const { promise, resolve, reject } = Promise.withResolvers<HttpMessage>();
+  let received = Buffer.alloc(0);
   let isOver = false;
   const timer = setTimeout(() => reject(new Error("no answer")), limits.handshakeMsMax);
   const connecting = Bun.connect({
@@ -61,21 +68,24 @@ async function postOffer(address: string, port: number, offer: JoinOffer): Promi
     socket: {
       open(socket) {
         if (isOver) socket.terminate();
-        else socket.write(`${head}\r\nContent-Length: ${Buffer.byteLength(body)}\r\n\r\n${body}`);
+        else socket.write(writeHttp(`POST ${JOIN_PATH} HTTP/1.1`, offer, "Host: saltbox"));
       },
       data(_, data) {
-        received += data.toString();
-        if (received.endsWith("}") || received.length > JOIN_BYTES_MAX) resolve(received);
+        received = Buffer.concat([received, data.subarray(0, JOIN_BYTES_MAX - received.length)]);
+        const response = readHttp(received);
+        if (response) resolve(response);
+        else if (received.length === JOIN_BYTES_MAX) reject(new Error("the answer is too long"));
       },
-      close: () => resolve(received),
+      close: () => reject(new Error("it closed the connection")),
       error: (_, error) => reject(error),
     },
   });
   connecting.catch(reject);
   try {
-    const [status = "", answer = ""] = (await promise).split("\r\n\r\n");
-    if (!status.startsWith("HTTP/1.1 200")) throw new Error(`it answered '${status.slice(0, 40).split("\r")[0]}'`);
-    return v.parse(joinAnswerSchema, JSON.parse(answer));
+    const { startLine, json } = await promise;
+    const answer = v.safeParse(joinAnswerSchema, json);
+    if (!answer.success) throw new Error(`it answered '${startLine.slice(0, 40)}', with no key`);
+    return answer.output;
   } catch (error) {
     const cause = errorCode(error) ?? messageOf(error);
     throw new Failure(

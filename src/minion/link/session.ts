@@ -13,6 +13,7 @@ import {
   type Hello,
   LINK_FRAME_BYTES_MAX,
   LINK_VERSIONS,
+  newRoutingId,
   type ToMaster,
   type ToMinion,
   toMinionSchema,
@@ -82,6 +83,7 @@ export class LinkSession {
       onError: (error) => log.error(explain(error)),
     });
     const { raw } = this.socket;
+    raw.setOption(OPTION.routingId, newRoutingId());
     raw.setOption(OPTION.curveServerKey, keyBytes(masterKey));
     raw.setOption(OPTION.curvePublicKey, keyBytes(keyPair.publicKey));
     raw.setOption(OPTION.curveSecretKey, keyBytes(keyPair.secretKey));
