@@ -1,11 +1,11 @@
 // Starting programs with vfork, whose cost does not grow with our memory.
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include <charconv>
 #include <optional>
 
 #include "exports.h"
@@ -16,8 +16,6 @@ namespace {
 
 // Newer than the kernel headers that we may be built with, and the same on every architecture.
 constexpr long kCloseRange = 436;
-
-std::optional<rlimit> originalFileLimit;
 
 // Texts in the form that execve takes.
 class TextArray {
@@ -68,6 +66,7 @@ struct Launch {
     if (Napi::Value value = request.Get("cwd"); !value.IsUndefined()) cwd = toCText(value, "A working folder");
     if (Napi::Value value = request.Get("umask"); !value.IsUndefined()) mask = toInteger(value, "umask", 0, 07777);
     if (Napi::Value value = request.Get("user"); !value.IsUndefined()) user = toCredentials(toObject(value, "user"));
+    if (Napi::Value value = request.Get("announceFd"); !value.IsUndefined()) announceFd = toDescriptor(value);
   }
 
   std::string path;
@@ -79,6 +78,7 @@ struct Launch {
   std::optional<std::string> cwd;
   std::optional<mode_t> mask;
   std::optional<Credentials> user;
+  std::optional<int> announceFd;
 
   // Written by the child, which shares our memory.
   const char* volatile failedStep = nullptr;
@@ -87,6 +87,13 @@ struct Launch {
 
 // From here to `startChild`, code runs in the child. Our other threads are still running in the same memory, so it
 // must not allocate, lock or throw.
+
+bool announcePid(int fd) {
+  char line[16];
+  char* const end = std::to_chars(line, line + sizeof line - 1, getpid()).ptr;
+  *end = '\n';
+  return write(fd, line, end + 1 - line) > 0;
+}
 
 bool placeDescriptors(std::vector<int>& fds) {
   const int count = static_cast<int>(fds.size());
@@ -136,10 +143,10 @@ void resetSignals() {
 const char* becomeProgram(Launch& launch) {
   if (launch.ownSession && setsid() < 0) return "setsid";
   if (launch.ownGroup && setpgid(0, 0) < 0) return "setpgid";
+  if (launch.announceFd && !announcePid(*launch.announceFd)) return "write";
   if (!placeDescriptors(launch.fds)) return "dup2";
   const int unused = static_cast<int>(launch.fds.size());
   if (syscall(kCloseRange, unused, ~0U, 0) < 0 && !closeListedDescriptors(unused)) return "close";
-  if (originalFileLimit && setrlimit(RLIMIT_NOFILE, &*originalFileLimit) < 0) return "setrlimit";
   if (launch.mask) umask(*launch.mask);
   if (const auto& user = launch.user) {
     // The C library's wrappers would change every thread of the parent too. The kernel keeps the new user out of the
@@ -176,22 +183,8 @@ Napi::Value spawn(const Call& call) {
   throw systemError(call.Env(), step.c_str(), launch.failedErrno, step == "chdir" ? *launch.cwd : launch.path);
 }
 
-Napi::Value raiseFileLimit(const Call& call) {
-  rlimit limit{};
-  check(call.Env(), "getrlimit", getrlimit(RLIMIT_NOFILE, &limit));
-  if (limit.rlim_cur < limit.rlim_max) {
-    const rlimit raised{limit.rlim_max, limit.rlim_max};
-    check(call.Env(), "setrlimit", setrlimit(RLIMIT_NOFILE, &raised));
-    originalFileLimit = limit;
-  }
-  return Napi::Number::New(call.Env(), static_cast<double>(limit.rlim_max));
-}
-
 }  // namespace
 
-void exportSpawn(Napi::Object addon) {
-  define(addon, "spawn", spawn);
-  define(addon, "raiseFileLimit", raiseFileLimit);
-}
+void exportSpawn(Napi::Object addon) { define(addon, "spawn", spawn); }
 
 }  // namespace saltbox

@@ -5,7 +5,7 @@ import { errorCode, Failure, messageOf } from "../value/failure.ts";
 import type { ExitStatus, SpawnRequest } from "./native/addon.d.ts";
 import { addon } from "./native/load.ts";
 import { findProgram } from "./program-path.ts";
-import { guardGroup, releaseGroup, startGuard } from "./run-guard.ts";
+import { guardCommand } from "./run-guard.ts";
 import { Input, Output, POLL_READABLE, type Stream } from "./run-streams.ts";
 import { unlessRefused } from "./system-file.ts";
 
@@ -52,7 +52,7 @@ const KILLED = -9;
 export function runProgram(argv: readonly string[], options: RunOptions = {}): ProgramResult {
   const { stdin, onOutput, outputBytesMax = limits.commandOutputBytesMax, timeoutMs = Infinity } = options;
   const { nullDevice, isolation } = surroundings();
-  startGuard(nullDevice);
+  using guard = guardCommand(nullDevice);
   const output = (name: "stdout" | "stderr") =>
     new Output(outputBytesMax, onOutput && ((piece) => onOutput(piece, name)));
   const input = stdin?.length ? new Input(Buffer.from(stdin)) : undefined;
@@ -62,7 +62,8 @@ export function runProgram(argv: readonly string[], options: RunOptions = {}): P
   try {
     let pid: number;
     try {
-      pid = start(argv, options, [input?.farEnd ?? nullDevice, stdout.farEnd, (stderr ?? stdout).farEnd], isolation);
+      const fds = [input?.farEnd ?? nullDevice, stdout.farEnd, (stderr ?? stdout).farEnd];
+      pid = start(argv, options, { fds, isolation, announceFd: guard.announceFd });
     } finally {
       for (const stream of streams) closeSync(stream.farEnd);
     }
@@ -80,7 +81,7 @@ const detached = new Set<number>();
 /** Starts a program that outlives this process, in a session of its own, with its output discarded. */
 export function startDetached(argv: readonly string[], options: StartOptions = {}, stdinFd?: number): number {
   const { nullDevice } = surroundings();
-  const pid = start(argv, options, [stdinFd ?? nullDevice, nullDevice, nullDevice], "session");
+  const pid = start(argv, options, { fds: [stdinFd ?? nullDevice, nullDevice, nullDevice], isolation: "session" });
   detached.add(pid);
   return pid;
 }
@@ -99,8 +100,7 @@ function surroundings(): NonNullable<typeof known> {
 function start(
   argv: readonly string[],
   { env = process.env, cwd, umask, user }: StartOptions,
-  fds: readonly number[],
-  isolation: SpawnRequest["isolation"],
+  placement: Pick<SpawnRequest, "fds" | "isolation" | "announceFd">,
 ): number {
   for (const pid of detached) if (addon().reap(pid)) detached.delete(pid);
   const [name] = argv;
@@ -113,7 +113,7 @@ function start(
     throw new Failure(`Cannot run '${name}': an argument or environment variable holds a NUL character.`);
   }
   try {
-    return addon().spawn({ path, argv, env: variables, fds, isolation, cwd, umask, user });
+    return addon().spawn({ path, argv, env: variables, cwd, umask, user, ...placement });
   } catch (error) {
     if (errorCode(error) === undefined) throw error;
     throw new Failure(`Cannot run '${name}'${cwd ? ` in ${cwd}` : ""}: ${messageOf(error)}`, { cause: error });
@@ -123,7 +123,6 @@ function start(
 const hasNul = (text: string): boolean => text.includes("\0");
 
 function supervise(pid: number, streams: readonly Stream[], timeoutMs: number): { retcode: number; timedOut: boolean } {
-  guardGroup(pid);
   const pidfd = addon().openPidfd(pid);
   let status: ExitStatus | undefined;
   const hasExited = () => {
@@ -145,7 +144,6 @@ function supervise(pid: number, streams: readonly Stream[], timeoutMs: number): 
     if (!status) detached.add(pid);
     throw error;
   } finally {
-    releaseGroup();
     if (pidfd !== undefined) closeSync(pidfd);
   }
 }

@@ -115,3 +115,11 @@ test.each(["SIGINT", "SIGTERM", "SIGKILL"] as const)(
     await until(() => !isAlive(grandchild));
   },
 );
+
+test("a caller that is killed in the instant that its command starts still takes the command with it", async () => {
+  using scratch = new ScratchMinion();
+  const pidFile = scratch.path("pid");
+  await startCaller(`trap "" TERM; kill -KILL $PPID; echo $$ >${pidFile}; exec sleep 300`).exited;
+  await until(() => Boolean(systemText(pidFile)));
+  await until(() => !isAlive(Number(systemText(pidFile))));
+}, 15_000);

@@ -47,6 +47,15 @@ describe("spawn", () => {
     expect(await outputOf("exec ls -m /proc/self/fd")).toBe("0, 1, 2, 3");
   });
 
+  test("the child announces its pid before the program starts", async () => {
+    const [readEnd, announceFd] = native.pipe();
+    const pid = shell("echo started", { fds: [0, announceFd], announceFd });
+    closeSync(announceFd);
+    expect(readFileSync(readEnd, "utf8")).toBe(`${pid}\nstarted\n`);
+    closeSync(readEnd);
+    await exitOf(pid);
+  });
+
   test("descriptors may trade places", async () => {
     using scratch = new Scratch({ a: "", b: "" });
     const [a, b] = [openSync(scratch.path("a"), "w"), openSync(scratch.path("b"), "w")];
@@ -141,11 +150,6 @@ test("a lock excludes every other opener until its holder is gone, however it we
   await exitOf(heir);
   expect(native.tryLock(other)).toBe(true);
   closeSync(other);
-});
-
-test("the limit on open files ends up at the hard one", () => {
-  const limit = native.raiseFileLimit();
-  expect(readFileSync("/proc/self/limits", "utf8")).toMatch(new RegExp(`Max open files +${limit} +${limit} `));
 });
 
 test("accounts and groups are those that getent and id give", async () => {
