@@ -3,6 +3,7 @@ import { limits } from "../../src/config/limits.ts";
 import type { Finished } from "../../src/minion/jobs/table.ts";
 import { type HostRecord, isFinal, type JobRecord } from "../../src/store/records.ts";
 import type { SqliteDatabase } from "../../src/store/sqlite/database.ts";
+import { HEARTBEAT_MS } from "./network.ts";
 import { EPOCH_MS, type World } from "./world.ts";
 
 /** How much faster or slower than the master's a minion's clock may run: ten times a poor crystal's error. */
@@ -97,7 +98,10 @@ export class Ledger {
     const { minion, status, sentAt } = host;
     const run = this.run(job.jid, minion);
     const require = (isTrue, what) => this.world.require(isTrue, `${job.jid} on ${minion} is ${status}, but ${what}`);
-    const wasWiped = this.wipes.some((wipe) => wipe.minion === minion && EPOCH_MS + wipe.at >= job.createdAt - 20_000);
+    // A job made just after a wipe may still be sent on the old link, until its silence is noticed.
+    const wasWiped = this.wipes.some(
+      (wipe) => wipe.minion === minion && EPOCH_MS + wipe.at >= job.createdAt - 3 * HEARTBEAT_MS,
+    );
     require(isFinal(host), "the faults have long stopped");
     if (run.starts > 0) {
       const isBy = (time, deadline) => EPOCH_MS + time <= deadline + DRIFT_MS;

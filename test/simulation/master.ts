@@ -11,9 +11,11 @@ import type { End } from "./network.ts";
 import { EPOCH_MS, Process, quietLog, type World } from "./world.ts";
 
 const RECONNECT_GRACE_MS = 10_000;
+/** Writes fail where the simulation says so, and not for lack of room. */
+const ENDLESS_DISK = { reserveBytes: 0, freeBytes: () => Infinity, fillReserve() {}, releaseReserve() {}, close() {} };
 
 export class Master {
-  readonly database = new SqliteDatabase(":memory:");
+  readonly database = new SqliteDatabase(":memory:", ENDLESS_DISK);
   /** Undefined until the master has loaded its jobs. */
   serving: { readonly board: JobBoard; readonly roster: Roster } | undefined;
   /** The share of writes that fail. */

@@ -56,6 +56,11 @@ export class Minion {
     this.connect(clock, table);
   }
 
+  async shutDown(): Promise<void> {
+    await this.table?.close();
+    this.crash();
+  }
+
   /** `aftermath` is what else happens to the machine. */
   crash(aftermath?: "reboot" | "wipe"): void {
     const { world, end } = this;

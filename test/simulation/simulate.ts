@@ -27,6 +27,7 @@ const FAULTS: Record<string, (fleet: Fleet, minion: Minion) => void> = {
   "full store": ({ world, master }) => forAWhile(world, master, "failureRate", world.random.pick([0.3, 1]), 0),
   "slow store": ({ world, master }) => forAWhile(world, master, "diskMsMax", 8000, 10),
   "minion crash": (_, minion) => minion.crash(),
+  "minion restart": (_, minion) => void minion.shutDown(),
   reboot: (_, minion) => minion.crash("reboot"),
   "wiped journal": (_, minion) => minion.crash("wipe"),
   "full minion disk": ({ world }, { machine }) => forAWhile(world, machine, "isDiskFull", true, false),

@@ -1,6 +1,7 @@
 // The store's operations on SQLite. They block, so the master runs them on a thread of their own.
 import { Database, type SQLQueryBindings } from "bun:sqlite";
 import { limits } from "../../config/limits.ts";
+import { noteGarbage } from "../../host/garbage.ts";
 import { errorCode, Failure, messageOf } from "../../value/failure.ts";
 import { type HostRecord, isFinal, type KeyRecord, type MinionRecord, type StoredJob } from "../records.ts";
 import type { Change, JobQuery, Retention } from "../store.ts";
@@ -24,11 +25,12 @@ const DISK_FULL = "the disk is full. Free some space, or lower keep_jobs_bytes o
 
 export class SqliteDatabase {
   private readonly database: Database;
-  private readonly disk: StoreDisk;
 
-  constructor(path: string) {
+  constructor(
+    path: string,
+    private readonly disk = new StoreDisk(`${path}-reserve`),
+  ) {
     this.database = new Database(path);
-    this.disk = new StoreDisk(`${path}-reserve`);
     try {
       this.withReserve(() => migrate(this.database));
     } catch (error) {
@@ -42,12 +44,14 @@ export class SqliteDatabase {
   /** Commits several writes with one sync. Gives each one's error, or undefined where it succeeded. */
   writeGroup(writes: readonly (readonly Change[])[]): (string | undefined)[] {
     const changes = writes.flat();
+    const bytes = changes.reduce((sum, change) => sum + bulkOf(change), 0);
+    noteGarbage(bytes);
     const commit = () =>
       this.transaction(() => {
         for (const change of changes) this.apply(change);
       });
     try {
-      this.checkRoom(changes);
+      this.checkRoom(changes, bytes);
       // A stolen key must not stay valid because a disk is full.
       if (changes.some(({ op }) => op === "deleteKey")) this.withReserve(commit);
       else commit();
@@ -163,9 +167,8 @@ export class SqliteDatabase {
   }
 
   /** Bytes are written twice, to the log and then to the file. A log that the file has no room for would jam the store. */
-  private checkRoom(changes: readonly Change[]): void {
+  private checkRoom(changes: readonly Change[], bytes: number): void {
     this.disk.fillReserve();
-    const bytes = changes.reduce((sum, change) => sum + bulkOf(change), 0);
     const margin = changes.some(({ op }) => op === "addJob") ? limits.newJobDiskBytesMin : 0;
     if (this.disk.freeBytes() < 2 * bytes + margin) throw new Failure(DISK_FULL);
   }
