@@ -14,6 +14,8 @@ interface FlagParts<T> {
   /** What help calls the flag's value. A flag without one is a switch. */
   readonly placeholder: string | undefined;
   readonly doc: string;
+  /** The default, for help. */
+  readonly fallback?: Value | undefined;
   /** `given` has one entry for each time that the flag was typed. */
   readonly read: (name: string, given: readonly string[]) => T;
   readonly setting?: { readonly key: string; readonly value: Value | undefined };
@@ -47,7 +49,12 @@ export const flag = {
     new Flag({ ...spelt(spelling), doc, read: (_, given) => given.length > 0 }),
   /** `field` gives the type, check, default and documentation. The last value typed counts. */
   value: <T>(spelling: string, field: Arg<T>) =>
-    new Flag({ ...spelt(spelling), doc: field.parts.doc, read: (name, given) => field.read(name, given.at(-1)) }),
+    new Flag({
+      ...spelt(spelling),
+      doc: field.parts.doc,
+      fallback: field.parts.fallback?.shown,
+      read: (name, given) => field.read(name, given.at(-1)),
+    }),
   /** May be typed several times. */
   values: <T>(spelling: string, field: Arg<T>) =>
     new Flag({

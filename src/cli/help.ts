@@ -1,6 +1,7 @@
 // The text of `--help`, `--version` and `--versions-report`.
 import { machine, release, type } from "node:os";
 import { SALT_VERSION, VERSION } from "../config/version.ts";
+import { str } from "../value/repr.ts";
 import { type Command, type Flag, infoFlags } from "./flags.ts";
 
 const WIDTH = 100;
@@ -25,7 +26,7 @@ function section(heading: string, rows: readonly Row[]): string {
 
 const flagRow = ({ parts }: Flag<unknown>): Row => [
   parts.names.join(", ") + (parts.placeholder ? ` ${parts.placeholder}` : ""),
-  parts.doc,
+  parts.fallback ? `${parts.doc} [default: ${str(parts.fallback)}]` : parts.doc,
 ];
 
 function flagSections(flags: readonly Flag<unknown>[]): string[] {
@@ -44,6 +45,13 @@ export function commandHelp(name: string, { usage = "", summary, details, flags,
   ].join("\n\n");
 }
 
+const FIRST_STEPS: readonly Row[] = [
+  ["saltbox master", "On one host."],
+  ["saltbox minion --master HOST", "On each host that it is to manage."],
+  ["saltbox key --accept-all", "On the master, to let them in."],
+  ["saltbox run '*' test.ping", "On the master, to hear from them."],
+];
+
 export function programHelp(commands: readonly { word: string; saltName?: string; summary: string }[]): string {
   const rows = commands.map(({ word, saltName, summary }): Row => [saltName ? `${word} (${saltName})` : word, summary]);
   return [
@@ -51,6 +59,7 @@ export function programHelp(commands: readonly { word: string; saltName?: string
     "Remote execution and configuration management, for Salt's state trees and command lines.",
     section("Commands", rows),
     ...flagSections(Object.values(infoFlags)),
+    section("A first fleet", FIRST_STEPS),
     "'saltbox COMMAND --help' gives a command's flags and examples.\n" +
       "Started through a link with the name in brackets, saltbox is that command.",
   ].join("\n\n");

@@ -4,7 +4,7 @@ import { type MasterConfig, masterKeys } from "../config/master.ts";
 import { fnmatch } from "../formats/fnmatch.ts";
 import { changeKeys, listKeys } from "../master/key-desk.ts";
 import type { KeyAction } from "../master/keys.ts";
-import { KEY_STATES, type KeyRecord, type KeyState } from "../store/records.ts";
+import { KEY_SECTIONS, KEY_STATES, type KeyRecord, type KeyState } from "../store/records.ts";
 import { arg } from "../value/arg.ts";
 import { Failure } from "../value/failure.ts";
 import type { Dict } from "../value/value.ts";
@@ -63,16 +63,11 @@ const keyFlags = {
 };
 type Flags = FlagValues<typeof keyFlags>;
 
-const SECTIONS: Readonly<Record<KeyState, string>> = {
-  accepted: "minions",
-  pending: "minions_pre",
-  rejected: "minions_rejected",
-  denied: "minions_denied",
-};
-
 export default defineCommand({
   summary: "List minion keys, and accept, reject or delete them.",
-  details: "It works whether or not the master is running. As in Salt, a glob that matches no key is no failure.",
+  details:
+    "It works whether or not the master is running. As in Salt, the exit status is 0 for a glob that matches no " +
+    "key, and for an answer of no.",
   flags: keyFlags,
   examples: [
     ["", "List all keys."],
@@ -95,7 +90,7 @@ export default defineCommand({
     const own = action === "finger" && matches("master.pub") ? readKeyPair(config.pki_dir) : undefined;
     const sections: Dict = new Map(own ? [["local", new Map([["master.pub", fingerprint(own.publicKey)]])]] : []);
     for (const [state, members] of Map.groupBy(matched, (key) => key.state)) {
-      sections.set(SECTIONS[state], new Map(members.map(({ id, publicKey }) => [id, describe(publicKey)])));
+      sections.set(KEY_SECTIONS[state], new Map(members.map(({ id, publicKey }) => [id, describe(publicKey)])));
     }
     if (sections.size === 0 && pattern !== "*") printNotice(`The key glob '${pattern}' does not match any keys.`);
     return show(printer, sections);
@@ -127,7 +122,9 @@ function listing(keys: readonly KeyRecord[], states: readonly KeyState[], showsE
       .map(({ id }) => id)
       .sort();
   return new Map(
-    states.map((state) => [SECTIONS[state], idsIn(state)] as const).filter(([, ids]) => showsEmpty || ids.length > 0),
+    states
+      .map((state) => [KEY_SECTIONS[state], idsIn(state)] as const)
+      .filter(([, ids]) => showsEmpty || ids.length > 0),
   );
 }
 
@@ -169,9 +166,9 @@ async function change(
   const done = `${action.replace(/e$/, "")}ed`;
   say(`The following keys are going to be ${done}:`);
   show(printer, listing(keys, KEY_STATES, false));
-  if (!flags.yes && !confirmed(action !== "delete")) return 1;
+  if (!flags.yes && !confirmed(action !== "delete")) return 0;
   const changed = await changeKeys(config, action, keys);
-  for (const { id } of changed) say(`Key for minion ${id} ${done}.`);
+  for (const id of changed.map((key) => key.id).sort()) say(`Key for minion ${id} ${done}.`);
   if (changed.length === keys.length) return 0;
   throw new Failure(
     `${keys.length - changed.length} key(s) were left: each changed meanwhile, or is accepted for another id.`,

@@ -1,6 +1,5 @@
 // `saltbox master`.
 import { masterKeys } from "../config/master.ts";
-import { arg } from "../value/arg.ts";
 import { daemonFlags, runDaemon } from "./daemon.ts";
 import { defineCommand, flag } from "./flags.ts";
 import { loadConfig } from "./settings.ts";
@@ -11,9 +10,7 @@ export default defineCommand({
   details:
     "It logs to stderr and stops on SIGTERM. Jobs that are under way carry on, and are collected after a restart.",
   flags: {
-    interface: flag
-      .value("--interface=ADDRESS", arg.string(masterKeys.interface.parts.doc).optional())
-      .sets("interface"),
+    interface: flag.value("--interface=ADDRESS", masterKeys.interface).sets("interface"),
     autoAccept: flag.switch("--auto-accept", masterKeys.auto_accept.parts.doc).sets("auto_accept"),
     fileRoot: flag.value("--file-root=DIR", rootsArg("The state tree, as the base environment.")).sets("file_roots"),
     pillarRoot: flag.value("--pillar-root=DIR", rootsArg("The pillar tree, likewise.")).sets("pillar_roots"),

@@ -1,5 +1,6 @@
 // `saltbox minion`.
-import { minionKeys } from "../config/minion.ts";
+import { OWN_PORTS } from "../config/foreign-keys.ts";
+import { type MinionConfig, minionKeys, PORT_AFTER_HOST } from "../config/minion.ts";
 import { arg } from "../value/arg.ts";
 import { daemonFlags, runDaemon } from "./daemon.ts";
 import { defineCommand, flag } from "./flags.ts";
@@ -10,7 +11,7 @@ export default defineCommand({
   details:
     "It logs to stderr and stops on SIGTERM. Jobs that have started carry on, and are collected after a restart.",
   flags: {
-    master: flag.value("--master=HOST", arg.string("The master's name or address.").optional()).sets("master"),
+    master: flag.value("--master=HOST", arg.string("The master's name or address.").default("salt")).sets("master"),
     id: flag.value("--id=NAME", minionKeys.id).sets("id"),
     masterFinger: flag.value("--master-finger=FINGERPRINT", minionKeys.master_finger).sets("master_finger"),
     ...daemonFlags,
@@ -22,6 +23,14 @@ export default defineCommand({
   run(invocation) {
     invocation.settings.set("__cli", "salt-minion");
     const { startMinion }: typeof import("../minion/daemon.ts") = require("../minion/daemon.ts");
-    return runDaemon(loadConfig("minion", minionKeys, invocation), startMinion);
+    const { config, warnings } = loadConfig("minion", minionKeys, invocation);
+    return runDaemon({ config, warnings: [...warnings, ...portWarnings(config)] }, startMinion);
   },
 });
+
+const portWarnings = ({ options }: MinionConfig): string[] =>
+  arg
+    .strings("")
+    .read("master", options.get("master"))
+    .filter((host) => PORT_AFTER_HOST.test(host))
+    .map((host) => `saltbox does not act on the port in the master's name '${host}'. ${OWN_PORTS}`);

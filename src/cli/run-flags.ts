@@ -44,6 +44,12 @@ export const runFlags = {
   previewTarget: flag.switch("--preview-target", "List the hosts that the target matches, and run nothing."),
   doc: flag.switch("-d, --doc, --documentation", "Print the documentation of a function or module."),
   noParse: flag.values("--no-parse=NAME,...", arg.string("Keyword arguments whose values stay text.")),
+  argsSeparator: flag.value(
+    "--args-separator=TEXT",
+    arg
+      .custom("What parts the arguments of several functions.", "some text", (value) => String(value) || undefined)
+      .default(","),
+  ),
   metadata: flag.value("--metadata=YAML", arg.string("Data of your own to store with the job.").optional()),
   ...flagGroup("Batches", {
     batch: flag.value(
@@ -82,7 +88,6 @@ export const runFlags = {
   returner: flag.unsupported("--return=RETURNER", NO_RETURNERS),
   returnConfig: flag.unsupported("--return_config=NAME", NO_RETURNERS),
   returnKwargs: flag.unsupported("--return_kwargs=YAML", NO_RETURNERS),
-  argsSeparator: flag.unsupported("--args-separator=TEXT", "A job has one function."),
   argsStdin: flag.unsupported("--args-stdin", "Pass the arguments with xargs."),
   configDump: flag.unsupported("--config-dump", "The settings are those in the configuration folder."),
   moduleExecutors: flag.unsupported("--module-executors=LIST", NO_PYTHON),

@@ -2,14 +2,16 @@
 import { isatty } from "node:tty";
 import { type MasterConfig, masterKeys } from "../config/master.ts";
 import { typeArgument } from "../formats/arguments.ts";
-import { parseCall, toArgList } from "../formats/call.ts";
+import { functionsOf, parseCall, toArgList } from "../formats/call.ts";
 import { findRunner } from "../runners/registry.ts";
 import { encode } from "../value/codec.ts";
-import { dict } from "../value/value.ts";
+import { dict, type Value } from "../value/value.ts";
 import { type JobRequest, submitJob } from "../wire/follow-job.ts";
 import { MasterClient } from "../wire/master-client.ts";
+import { wordsByFunction } from "./compound.ts";
 import { defineCommand, type FlagValues, type Invocation, UsageFailure } from "./flags.ts";
 import { createPrinter } from "./output/index.ts";
+import { withStateFilter } from "./output/state-filter.ts";
 import { runFlags } from "./run-flags.ts";
 import { attendJob, streamPrinter } from "./run-job.ts";
 import { RunReport } from "./run-report.ts";
@@ -32,13 +34,16 @@ export default defineCommand({
     ["-G os:Debian cmd.run 'apt-get update' --follow", "Run a command on Debian hosts, and watch its output."],
     ["'web*' state.apply nginx -b 1,25% --failhard", "Try one host, then a quarter at a time; stop at a failure."],
     ["'*' state.apply --deliver-within 2h --async", "Also reach the hosts that connect in the next two hours."],
+    ["web1 test.ping,cmd.run , uptime", "Run two functions as one job. A comma parts their arguments too."],
     ["--retry 20260101120000000000", "Run that job again where it did not succeed."],
   ],
   async run(invocation) {
     const { flags, words } = invocation;
     if (findRunner(words[0] ?? "")) return runAsRunner(invocation);
     const { config } = loadConfig("master", masterKeys, invocation);
-    const printer = flags.static || flags.previewTarget ? createPrinter(config) : streamPrinter(config);
+    const printer = (flags.static || flags.previewTarget ? createPrinter : streamPrinter)(
+      withStateFilter(config, words),
+    );
     using master = new MasterClient(config.sock_dir);
 
     if (flags.previewTarget) {
@@ -125,10 +130,19 @@ async function jobRequest(
   if (retry) return { ...delivery, jid: retry };
   if (word === undefined || fun === undefined)
     throw new UsageFailure("Name a target and a function, such as '*' test.ping.");
-  if (fun.includes(",")) throw new UsageFailure(`A job has one function, so '${fun}' needs a command for each.`);
   const metadata = flags.metadata === undefined ? undefined : typeArgument(flags.metadata);
-  const body = encode(dict({ arg: toArgList(parseCall(fun, args, flags.noParse)), metadata }));
+  const body = encode(dict({ arg: argListOf(fun, args, flags), metadata }));
   return { ...delivery, ...readTarget(flags, word), fun, body };
+}
+
+/** A compound command has one list for each of its functions. */
+function argListOf(fun: string, words: readonly string[], { noParse, argsSeparator }: Flags): Value[] {
+  const names = functionsOf(fun);
+  if (names.includes("")) throw new UsageFailure(`'${fun}' lacks a function's name.`);
+  if (names.length === 1) return toArgList(parseCall(fun, words, noParse));
+  return wordsByFunction(names.length, words, argsSeparator).map((own, index) =>
+    toArgList(parseCall(names[index] ?? "", own, noParse)),
+  );
 }
 
 function batchOf(

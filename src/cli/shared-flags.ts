@@ -25,7 +25,9 @@ export const configFlags = flagGroup("Configuration", {
     "-c, --config-dir=DIR",
     pathArg("The configuration folder; by default $SALT_CONFIG_DIR, or else /etc/saltbox."),
   ),
-  rootDir: flag.value("--root-dir=DIR", pathArg("Keep keys, store, sockets and logs under DIR.")).sets("root_dir"),
+  rootDir: flag
+    .value("--root-dir=DIR", pathArg("Put DIR before the paths of keys, store, sockets and the log file."))
+    .sets("root_dir"),
   saltfile: flag.unsupported("--saltfile=FILE", "Put the settings in the configuration folder."),
   hardCrash: flag.unsupported("--hard-crash", "An internal error always prints its stack."),
 });

@@ -1,13 +1,13 @@
 // Reads a configuration folder: the main file, its `.d` folder and its includes.
-import { existsSync, statSync } from "node:fs";
+import { type Stats, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { YamlLines } from "../formats/yaml/load.ts";
 import { readText } from "../host/text-file.ts";
 import type { ArgTable } from "../value/arg.ts";
 import { errorCode, Failure, messageOf, placeText } from "../value/failure.ts";
 import { str } from "../value/repr.ts";
-import { suggestion } from "../value/suggest.ts";
 import { type Dict, isDict, itemsOf, typeName, type Value } from "../value/value.ts";
+import { foreignKeyWarning } from "./foreign-keys.ts";
 
 export const DEFAULT_CONFIG_DIR = "/etc/saltbox";
 
@@ -28,8 +28,9 @@ export function loadOptions(
   flags: Dict,
 ): LoadedOptions {
   const configDir = resolve(folder ?? DEFAULT_CONFIG_DIR);
-  if (folder !== undefined && !statSync(configDir, { throwIfNoEntry: false })?.isDirectory()) {
-    throw new Failure(`The configuration folder ${configDir} does not exist. Give -c the folder that holds '${role}'.`);
+  if (folder !== undefined && !statOf(configDir)?.isDirectory()) {
+    const fault = statOf(configDir) ? "is a file" : "does not exist";
+    throw new Failure(`The configuration folder ${configDir} ${fault}. Give -c the folder that holds '${role}'.`);
   }
   const options: Dict = new Map();
   const warnings = new Map<string, string>();
@@ -57,11 +58,28 @@ export function loadOptions(
 
 function expand(pattern: string): string[] {
   const fixedPart = dirname(pattern.replace(/[*?[].*$/s, "x"));
-  if (!existsSync(fixedPart)) return [];
+  if (!statOf(fixedPart)?.isDirectory()) return [];
   const relative = pattern.slice(fixedPart.length).replace(/^\//, "");
-  const matches = new Bun.Glob(relative).scanSync({ cwd: fixedPart, absolute: true, onlyFiles: false });
-  return [...matches].filter((path) => !statSync(path, { throwIfNoEntry: false })?.isDirectory()).sort();
+  try {
+    const matches = new Bun.Glob(relative).scanSync({ cwd: fixedPart, absolute: true, onlyFiles: false });
+    return [...matches].filter((path) => !statOf(path)?.isDirectory()).sort();
+  } catch (error) {
+    throw unreadable(fixedPart, error);
+  }
 }
+
+function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    throw unreadable(path, error);
+  }
+}
+
+const unreadable = (path: string, error: unknown): Failure =>
+  error instanceof Failure
+    ? error
+    : new Failure(`Cannot read ${path} (${errorCode(error)}). Run as a user who can, or name another folder with -c.`);
 
 function mergeInto(target: Dict, source: Dict): void {
   for (const [key, value] of source) {
@@ -72,7 +90,7 @@ function mergeInto(target: Dict, source: Dict): void {
 }
 
 function readOptionsFile(path: string, keys: ArgTable, warnings: Map<string, string>): Dict {
-  if (!statSync(dirname(path), { throwIfNoEntry: false })) return new Map();
+  if (!statOf(dirname(path))) return new Map();
   const lines = new (yaml().YamlLines)();
   const own = readMappingFile(path, lines);
   for (const [key, value] of own) {
@@ -80,11 +98,7 @@ function readOptionsFile(path: string, keys: ArgTable, warnings: Map<string, str
     const place = placeText({ file: path, line: lines.lineOf(own, key) });
     try {
       if (Object.hasOwn(keys, name)) keys[name]?.read(name, value);
-      else
-        warnings.set(
-          name,
-          `${place}: saltbox does not act on the key '${name}'.${suggestion(name, Object.keys(keys))}`,
-        );
+      else warnings.set(name, `${place}: ${foreignKeyWarning(name, Object.keys(keys))}`);
     } catch (error) {
       throw new Failure(`${place}: ${messageOf(error)}`);
     }
@@ -100,10 +114,7 @@ export function readMappingFile(path: string, lines?: YamlLines): Dict {
     text = readText(path);
   } catch (error) {
     if (errorCode(error) === "ENOENT") return new Map();
-    if (error instanceof Failure) throw error;
-    throw new Failure(
-      `Cannot read ${path} (${errorCode(error)}). Run as a user who can, or name another folder with -c.`,
-    );
+    throw unreadable(path, error);
   }
   const value = yaml().loadYaml(text, path, lines);
   if (value === null) return new Map();

@@ -12,7 +12,7 @@ export const masterKeys = {
   autoreject_file: arg.string("Ids to reject unasked, in the same form. It overrides the two above.").optional(),
   pillar_safe_render_error: arg.boolean("Tell a minion only the place and kind of a pillar error.").default(true),
   timeout: arg
-    .number("Seconds that `saltbox run` waits for a host that has not confirmed or is unreachable.")
+    .number("Seconds to wait for a host that has not confirmed a job or is unreachable.")
     .default(5),
   show_jid: arg.boolean("Print the jid of each job.").default(false),
   cli_summary: arg.boolean("Print a summary after each job.").default(false),

@@ -1,13 +1,30 @@
 // The minion's settings, which `saltbox call` and job processes use too.
 import { type ArgValues, arg } from "../value/arg.ts";
-import type { Dict } from "../value/value.ts";
+import type { Dict, Value } from "../value/value.ts";
 import { type Configured, configure } from "./configure.ts";
 import { sharedKeys } from "./shared.ts";
+
+/** Salt takes `host:4506` and `[::1]:4506`. Such a port is a Salt master's, so it is dropped. */
+export const PORT_AFTER_HOST = /(?<=^[^:]+|\]):\d+$/;
+
+function toHosts(value: Value): string[] | undefined {
+  const hosts = arg
+    .strings("")
+    .parts.convert(value)
+    ?.map((host) => host.trim().replace(PORT_AFTER_HOST, ""));
+  return hosts?.length && !hosts.includes("") ? hosts : undefined;
+}
 
 export const minionKeys = {
   ...sharedKeys("minion"),
   id: arg.string("The minion's name; by default, the host's fully qualified name.").default(""),
-  master: arg.strings("The master's name or address. The entries of a list are tried in turn.").default("salt"),
+  master: arg
+    .custom(
+      "The master's name or address. The entries of a list are tried in turn.",
+      "a host or a list of hosts",
+      toHosts,
+    )
+    .default("salt"),
   master_finger: arg.string("The fingerprint that the master's key must have on first contact.").optional(),
   file_client: arg.oneOf("With `local`, `saltbox call` needs no master.", ["remote", "local"]).default("remote"),
   grains: arg.dict("Static grains.").default(new Map()),
@@ -25,6 +42,7 @@ export const minionKeys = {
   state_queue: arg.value("The default for the `queue` argument of state runs.").default(false),
   backup_mode: arg.string("With `minion`, file.managed keeps a copy of each file that it replaces.").default(""),
   auth_timeout: arg.number("Seconds that `saltbox call` waits for a master that it has not reached yet.").default(5),
+  multifunc_ordered: arg.boolean("A job of several functions returns a list, not a mapping by name.").default(false),
   no_return_event: arg.boolean("Do not report the returns of `saltbox call` to the master.").default(false),
   process_count_max: arg.integer("How many jobs run at once; the rest wait. -1 means the default.", -1).default(32),
   spool_bytes_max: arg.integer("New jobs are refused while unsent returns take more than this.", 1).default(2 ** 30),

@@ -49,13 +49,21 @@ export const sharedKeys = (role: "master" | "minion") => ({
   link_port: arg.integer("The master's port for the encrypted link.", 1, 65535).default(4507),
   join_port: arg.integer("The master's port for key offers.", 1, 65535).default(4508),
   log_level: arg
-    .custom("The least severe level that is logged.", `one of ${LOG_LEVELS.join(", ")}`, toLogLevel)
+    .custom(
+      "The least severe level that is logged: trace, debug, info, warning, error, critical or quiet.",
+      `one of ${LOG_LEVELS.join(", ")}`,
+      toLogLevel,
+    )
     .optional(),
   log_level_logfile: arg
-    .custom("The same for the log file; by default, as for stderr.", `one of ${LOG_LEVELS.join(", ")}`, toLogLevel)
+    .custom("The level for the log file; by default, as for stderr.", `one of ${LOG_LEVELS.join(", ")}`, toLogLevel)
     .optional(),
   log_format: arg.oneOf("One line of text, or one JSON object, for each entry.", ["text", "json"]).default("text"),
-  log_file: arg.string("A file that gets the log as well as stderr.").optional(),
+  log_file: arg
+    .custom("A file that gets the log as well as stderr.", "a file's path (for syslog, forward stderr)", (value) =>
+      typeof value === "string" && !/^\w+:\/\//.test(value) ? value : undefined,
+    )
+    .optional(),
   watchdog_timeout: arg.number("Seconds that the daemon may stay stuck before it ends itself.", 2).default(120),
 
   ...outputKeys,
@@ -81,6 +89,7 @@ export const sharedKeys = (role: "master" | "minion") => ({
   nodegroups: arg.dict("Named compound targets.").default(new Map()),
 
   renderer: arg.string("The pipeline for files with no #! line.").default("jinja|yaml"),
+  render_timeout: arg.number("Seconds that a template may take, with the functions that it calls.", 0.1).default(900),
   jinja_env: arg.dict("Jinja options for file templates.").default(new Map()),
   jinja_sls_env: arg.dict("Jinja options for SLS files.").default(new Map()),
   jinja_trim_blocks: arg.boolean("The older way to set `trim_blocks` in both of those.").default(false),

@@ -12,6 +12,9 @@ export function parseCall(fun: string, words: readonly string[], noParse: readon
   return texts.length === 0 ? parsed : parseArguments(words, [...untyped, ...texts.map(([name]) => String(name))]);
 }
 
+/** A compound job names several functions, and has a list of arguments for each. */
+export const functionsOf = (fun: string): string[] => fun.split(",");
+
 const KEYWORDS_MARK = "__kwarg__";
 
 export const toArgList = ({ positional, keywords }: Arguments): Value[] =>

@@ -4,6 +4,7 @@ import type { Logger } from "../host/log.ts";
 import type { Call, Executed } from "../modules/execute.ts";
 import { Encoded } from "../value/codec.ts";
 import { Failure } from "../value/failure.ts";
+import { str } from "../value/repr.ts";
 import { dict, type Value } from "../value/value.ts";
 import { operatorName } from "../wire/follow-job.ts";
 import type { Requester } from "../wire/requester.ts";
@@ -30,6 +31,7 @@ export function recordCall(
     master.request("jobs.record", dict({ ...job, retcode, success, outputter, return: new Encoded(body) }));
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    log.warning(`The master has no record of this call. ${error.message} To work without a master, give --local.`);
+    const isAlreadySaid = executed.ending === "error" && str(executed.value).includes(error.message);
+    if (!isAlreadySaid) log.warning(`The master has no record of this call; --local makes none. ${error.message}`);
   }
 }

@@ -28,6 +28,8 @@ export const OWN = "minion.";
 export class MinionRequester implements Requester {
   private socket: BlockingSocket | undefined;
   private hasReachedMaster = false;
+  /** A call that has waited in vain once tries its further requests without waiting. */
+  private hasGivenUp = false;
   /** A job belongs to a daemon, and waits for it. A call has an operator waiting, and can do without one. */
   private readonly isCall: boolean;
 
@@ -39,7 +41,7 @@ export class MinionRequester implements Requester {
   request(operation: string, argument: Dict = new Map()): Value {
     const body = encode(argument);
     const patienceMs = this.isCall && !this.hasReachedMaster ? this.config.auth_timeout * 1000 : limits.requestMsMax;
-    let giveUpAt = this.isCall ? performance.now() + patienceMs : undefined;
+    let giveUpAt = this.isCall ? performance.now() + (this.hasGivenUp ? 0 : patienceMs) : undefined;
     for (; ; Bun.sleepSync(RETRY_MS)) {
       try {
         const answer = this.ask(operation, body, ANSWER_MS_MAX);
@@ -48,7 +50,9 @@ export class MinionRequester implements Requester {
       } catch (error) {
         giveUpAt ??= performance.now() + patienceMs;
         if (!(error instanceof Unavailable)) throw error;
-        if (performance.now() >= giveUpAt) throw new Failure(error.message);
+        if (performance.now() < giveUpAt) continue;
+        this.hasGivenUp = true;
+        throw new Failure(error.message);
       }
     }
   }

@@ -1,11 +1,11 @@
 // Runs the function that an order names, and encodes what came of it.
 import { limits } from "../../config/limits.ts";
 import type { Context } from "../../declare/context.ts";
-import { fromArgList } from "../../formats/call.ts";
+import { fromArgList, functionsOf } from "../../formats/call.ts";
 import { type Executed, execute } from "../../modules/execute.ts";
 import { encode } from "../../value/codec.ts";
 import { explain, Failure } from "../../value/failure.ts";
-import type { Dict } from "../../value/value.ts";
+import { type Dict, itemsOf, type Value } from "../../value/value.ts";
 import type { Outcome } from "../../wire/messages.ts";
 
 export interface Performed {
@@ -13,8 +13,27 @@ export interface Performed {
   readonly body: Uint8Array;
 }
 
-export const perform = (fun: string, call: Dict, context: Context): Performed =>
-  encodeReturn(execute({ fun, ...fromArgList(call.get("arg")) }, context));
+export function perform(fun: string, call: Dict, context: Context): Performed {
+  const names = functionsOf(fun);
+  if (names.length > 1) return encodeReturn(executeEach(names, itemsOf(call.get("arg")) ?? [], context));
+  return encodeReturn(execute({ fun, ...fromArgList(call.get("arg")) }, context));
+}
+
+/** As in Salt, every function runs, whatever became of those before. The job fails if any of them does. */
+function executeEach(names: readonly string[], argLists: readonly Value[], context: Context): Executed {
+  const results = names.map((fun, index) => {
+    context.job.retcode = 0;
+    return { fun, ...execute({ fun, ...fromArgList(argLists[index]) }, context) };
+  });
+  return {
+    value: context.config.multifunc_ordered
+      ? results.map(({ value }) => value)
+      : new Map(results.map(({ fun, value }) => [fun, value])),
+    retcode: results.find(({ retcode }) => retcode !== 0)?.retcode ?? 0,
+    ending: results.every(({ ending }) => ending === "returned") ? "returned" : "error",
+    outputter: undefined,
+  };
+}
 
 /** A return that cannot travel is replaced by one that says so, since the work has been done all the same. */
 export function encodeReturn({ value, retcode, ending, outputter }: Executed): Performed {
