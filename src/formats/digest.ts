@@ -1,6 +1,5 @@
 // Hashes, signatures and base64, for the filters and functions that offer them.
 import { isUtf8 } from "node:buffer";
-import { timingSafeEqual } from "node:crypto";
 import { Failure } from "../value/failure.ts";
 
 export type Data = string | Uint8Array;
@@ -31,7 +30,7 @@ export const hmac = (data: Data, key: Data, encoding: "hex" | "base64", algorith
 /** Takes the same time wherever the two differ. */
 export function isSameSignature(expected: Data, given: Data): boolean {
   const [a, b] = [Buffer.from(expected), Buffer.from(given)];
-  return a.length === b.length && timingSafeEqual(a, b);
+  return a.length === b.length && crypto.timingSafeEqual(a, b);
 }
 
 export const encodeBase64 = (data: Data): string => Buffer.from(data).toString("base64");

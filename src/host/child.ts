@@ -1,5 +1,6 @@
 // Starts this program again as a child in a session of its own, and takes up its descriptors on the other side.
 import { closeSync, openSync } from "node:fs";
+import { variablesOf } from "./environment.ts";
 import { addon, addonDescriptor, adoptAddon } from "./native/load.ts";
 import { selfCommand } from "./self.ts";
 
@@ -13,7 +14,7 @@ export function spawnSelf(words: readonly string[], fd: number, stderr: number):
   try {
     return addon().spawn({
       ...selfCommand(...words),
-      env: Object.entries(process.env).map(([name, value]) => `${name}=${value}`),
+      env: variablesOf(process.env),
       fds: [nothing, nothing, stderr, fd, addonDescriptor()],
       isolation: "session",
     });

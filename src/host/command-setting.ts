@@ -5,10 +5,11 @@ import { limits } from "../config/limits.ts";
 import { Failure } from "../value/failure.ts";
 import { findAccount, findGroup, ownIds } from "./accounts.ts";
 import { statOf } from "./entry.ts";
+import type { Environment } from "./environment.ts";
 import type { Account } from "./native/addon.d.ts";
 import { addon } from "./native/load.ts";
 import { findProgram } from "./program-path.ts";
-import { type Environment, runProgram, type StartOptions } from "./run.ts";
+import { runProgram, type StartOptions } from "./run.ts";
 import { unlessRefused } from "./system-file.ts";
 
 export interface CommandSetting {
@@ -36,16 +37,33 @@ export function startOptions(setting: CommandSetting, shell: string | undefined)
   if (setting.runas !== undefined && !account) throw new Failure(`There is no user '${setting.runas}' to run as.`);
   const user = identity(account, setting.group);
   const cwd = workingFolder(setting.cwd, account?.home ?? homedir());
+  const login = account && loginEnvironment(account, shell ?? "/bin/sh");
+  return { env: environmentFor(setting, login), cwd, user, umask: setting.umask };
+}
+
+/** What most commands get. Copying it for each would be a good part of the cost of a short one. */
+let usualEnvironment: Environment | undefined;
+
+function environmentFor(setting: CommandSetting, login: Environment | undefined): Environment {
+  const { env = {}, isEnvClean, keepsLocale, prependPath } = setting;
+  if (login || isEnvClean || keepsLocale || prependPath || Object.keys(env).length > 0) {
+    return newEnvironment(setting, login);
+  }
+  usualEnvironment ??= newEnvironment({});
+  return usualEnvironment;
+}
+
+function newEnvironment(setting: CommandSetting, login?: Environment): Environment {
   const env: Record<string, string | undefined> = {
     ...(setting.isEnvClean ? undefined : process.env),
     // A daemon that the command starts must not report to systemd as if it were the minion.
     NOTIFY_SOCKET: undefined,
     ...(setting.keepsLocale ? undefined : C_LOCALE),
-    ...(account && loginEnvironment(account, shell ?? "/bin/sh")),
+    ...login,
     ...setting.env,
   };
   if (setting.prependPath) env.PATH = [setting.prependPath, env.PATH].filter(Boolean).join(":");
-  return { env, cwd, user, umask: setting.umask };
+  return env;
 }
 
 const isFolder = (path: string): boolean => unlessRefused(() => statOf(path, true))?.isDirectory() ?? false;

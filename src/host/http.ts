@@ -3,7 +3,6 @@ import { existsSync, renameSync, rmSync } from "node:fs";
 import { limits } from "../config/limits.ts";
 import type { MinionConfig } from "../config/minion.ts";
 import { Failure, messageOf } from "../value/failure.ts";
-import { runBlocking } from "./blocking.ts";
 import type { Exchange, HttpResponse } from "./http-exchange.ts";
 
 export type { HttpResponse } from "./http-exchange.ts";
@@ -69,6 +68,7 @@ function send(config: MinionConfig, request: HttpRequest, target: Pick<Exchange,
     timeoutMs,
   };
   try {
+    const { runBlocking }: typeof import("./blocking.ts") = require("./blocking.ts");
     return runBlocking("http", exchange, timeoutMs);
   } catch (error) {
     throw new Failure(`Cannot fetch ${publicUrl(request.url)}: ${messageOf(error)}`, { cause: error });

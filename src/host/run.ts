@@ -2,14 +2,13 @@
 import { closeSync, openSync } from "node:fs";
 import { limits } from "../config/limits.ts";
 import { errorCode, Failure, messageOf } from "../value/failure.ts";
+import { type Environment, variablesOf } from "./environment.ts";
 import type { ExitStatus, SpawnRequest } from "./native/addon.d.ts";
 import { addon } from "./native/load.ts";
 import { findProgram } from "./program-path.ts";
 import { guardCommand } from "./run-guard.ts";
 import { Input, Output, POLL_READABLE, type Stream } from "./run-streams.ts";
 import { unlessRefused } from "./system-file.ts";
-
-export type Environment = Readonly<Record<string, string | undefined>>;
 
 export interface StartOptions {
   /** The whole environment; by default, ours. Its PATH finds the program. */
@@ -107,20 +106,16 @@ function start(
   if (!name) throw new Failure("The command is empty.");
   const path = name.includes("/") ? name : findProgram(name, env.PATH ?? "", cwd);
   if (path === undefined) throw new Failure(`Cannot run '${name}': there is no such program on the PATH.`);
-  const variables: string[] = [];
-  for (const key in env) if (env[key] !== undefined) variables.push(`${key}=${env[key]}`);
-  if (argv.some(hasNul) || variables.some(hasNul)) {
-    throw new Failure(`Cannot run '${name}': an argument or environment variable holds a NUL character.`);
-  }
   try {
-    return addon().spawn({ path, argv, env: variables, cwd, umask, user, ...placement });
+    return addon().spawn({ path, argv, env: variablesOf(env), cwd, umask, user, ...placement });
   } catch (error) {
     if (errorCode(error) === undefined) throw error;
+    if ([...argv, ...variablesOf(env)].some((text) => text.includes("\0"))) {
+      throw new Failure(`Cannot run '${name}': an argument or environment variable holds a NUL character.`);
+    }
     throw new Failure(`Cannot run '${name}'${cwd ? ` in ${cwd}` : ""}: ${messageOf(error)}`, { cause: error });
   }
 }
-
-const hasNul = (text: string): boolean => text.includes("\0");
 
 function supervise(pid: number, streams: readonly Stream[], timeoutMs: number): { retcode: number; timedOut: boolean } {
   const pidfd = addon().openPidfd(pid);

@@ -1,7 +1,6 @@
 // Keeps a link to the master: it looks the name up, enrols if need be, connects, and starts over when that is lost.
 // Nothing that a peer says makes it stop trying.
 import { lookup } from "node:dns/promises";
-import { isIP } from "node:net";
 import { limits } from "../../config/limits.ts";
 import type { MinionConfig } from "../../config/minion.ts";
 import { errorCode, explain, Failure } from "../../value/failure.ts";
@@ -127,10 +126,9 @@ export class LinkKeeper {
 
 async function addressesOf(name: string): Promise<string[]> {
   const bare = name.replace(/^\[(.*)\]$/, "$1");
-  if (isIP(bare)) return [bare];
   try {
     const timeout = Bun.sleep(limits.handshakeMsMax).then(() => Promise.reject(new Error("timeout")));
-    const found = await Promise.race([lookup(name, { all: true }), timeout]);
+    const found = await Promise.race([lookup(bare, { all: true }), timeout]);
     return [...new Set(found.sort((a, b) => a.family - b.family).map(({ address }) => address))];
   } catch (error) {
     throw new Failure(

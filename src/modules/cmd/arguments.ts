@@ -1,6 +1,6 @@
 // The arguments that the cmd functions and states share, and the command that they describe.
 import type { Command, CommandResult } from "../../host/command.ts";
-import type { Environment } from "../../host/run.ts";
+import type { Environment } from "../../host/environment.ts";
 import { type ArgValues, arg } from "../../value/arg.ts";
 import { str } from "../../value/repr.ts";
 import { type Dict, dict, isDict, itemsOf, type Value } from "../../value/value.ts";

@@ -2,6 +2,7 @@
 import { closeSync } from "node:fs";
 import { limits } from "../../config/limits.ts";
 import type { Context } from "../../declare/context.ts";
+import { variablesOf } from "../../host/environment.ts";
 import type { ExitStatus } from "../../host/native/addon.d.ts";
 import { addon } from "../../host/native/load.ts";
 import { Input, Output } from "../../host/run-streams.ts";
@@ -26,7 +27,7 @@ class Child {
     this.input = new Input(request);
     const fds = [this.input.farEnd, this.output.farEnd];
     try {
-      const env = Object.entries(process.env).map(([name, value]) => `${name}=${value}`);
+      const env = variablesOf(process.env);
       // It stays in our process group, so whatever ends the job ends it too.
       this.pid = addon().spawn({ ...selfCommand(PARALLEL_COMMAND), env, fds: [...fds, STDERR], isolation: "none" });
     } catch (error) {

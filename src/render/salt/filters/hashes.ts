@@ -1,5 +1,4 @@
 // Filters for hashes, base64 and random strings.
-import { randomBytes } from "node:crypto";
 import {
   type Data,
   decodeBase64,
@@ -13,6 +12,9 @@ import { Failure } from "../../../value/failure.ts";
 import { Random } from "../../../value/random.ts";
 import { typeName, type Value } from "../../../value/value.ts";
 import { checkTextLength, define, Undefined } from "../../jinja/index.ts";
+
+/** Not from node:crypto, whose loading would slow every template that uses a filter of this file. */
+const randomBytes = (count: number): Buffer => crypto.getRandomValues(Buffer.alloc(count));
 
 function dataOf(value: Value): Data {
   if (typeof value === "string" || value instanceof Uint8Array) return value;
