@@ -16,7 +16,7 @@ export class SmallDisk implements AsyncDisposable {
   static async under(daemon: Daemon, bytes) {
     const folder = daemon.dataDir;
     mkdirSync(folder, { recursive: true });
-    const script = `mount -t tmpfs -o size=${bytes},mode=700 tmpfs "$0" && echo mounted >&2 && exec sleep 600`;
+    const script = `mount -t tmpfs -o size=${bytes},mode=700 tmpfs "$0" && echo mounted >&2 && exec sleep 7200`;
     const holder = new Running(["unshare", "--mount", "sh", "-c", script, folder]);
     await holder.says("mounted");
     daemon.launcher = ["nsenter", `--mount=/proc/${holder.pid}/ns/mnt`];
