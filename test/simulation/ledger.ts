@@ -33,6 +33,8 @@ export interface Planned {
 export class Ledger {
   readonly jobs = new Map<string, Planned>();
   readonly wipes: { minion: string; at: number }[] = [];
+  /** The longest that a reading of a minion's clock took to arrive. A job may expire that much too soon. */
+  stalestReadingMs = 0;
   private readonly runs = new Map<string, Run>();
   /** When the master last could not reach each host. */
   private readonly outOfReachUntil = new Map<string, number>();
@@ -110,6 +112,10 @@ export class Ledger {
     }
     if (run.spooledAt !== undefined)
       require(status === "returned" || (wasWiped && status === "died"), "its return is lost");
+    if (status === "expired") {
+      const deadline = job.expiresAt ?? sentAt + limits.deliverMs;
+      require(host.changedAt >= deadline - this.stalestReadingMs - DRIFT_MS, "it still had time");
+    }
     if (status === "returned") {
       const expected = this.returnOf(job.jid, minion);
       require(run.spooledAt !== undefined || job.fun === "test.ping", "it never finished");

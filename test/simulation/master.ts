@@ -89,6 +89,10 @@ export class Master {
     const { board, roster } = this.serving;
     const clock = this.process;
     const peerClock = new PeerClock(clock);
+    const observe = ({ clockMs, trulyReadAt }) => {
+      this.ledger.stalestReadingMs = Math.max(this.ledger.stalestReadingMs, this.world.now - trulyReadAt);
+      peerClock.observe(clockMs);
+    };
     let link: HostLink | undefined;
     this.sessions.set(end, minion);
     end.onClose = () => {
@@ -97,14 +101,14 @@ export class Master {
       if (link) roster.disconnect(minion, link, "the connection closed", clock.wallMs());
     };
     end.onMessage = ({ type, jid, ...fields }, body) => {
-      if (type === "heartbeat") return peerClock.observe(fields.clockMs);
+      if (type === "heartbeat") return observe(fields);
       this.world.say(`master gets ${type} from ${minion} ${jid ?? ""} ${fields.phase ?? fields.status ?? ""}`);
       if (type === "receipt") return board.onReceipt(minion, jid, fields.phase, fields.pid);
       if (type === "outcome") {
         const storing = board.onOutcome(minion, jid, fields, body);
         return void storing.then((isStored) => end.send({ type: isStored ? "ack" : "defer", jid }));
       }
-      peerClock.observe(fields.clockMs);
+      observe(fields);
       link = {
         journalId: fields.journalId,
         inventory: fields.inventory,

@@ -84,11 +84,8 @@ export class Minion {
     const [end, far] = connection(world);
     this.end = end;
     master.accept(id, far);
-    const heartbeats = every(
-      clock,
-      HEARTBEAT_MS,
-      () => void end.send({ type: "heartbeat", clockMs: clock.steadyMs() }),
-    );
+    const reading = () => ({ clockMs: clock.steadyMs(), trulyReadAt: world.now });
+    const heartbeats = every(clock, HEARTBEAT_MS, () => void end.send({ type: "heartbeat", ...reading() }));
     end.onClose = () => {
       world.say(`${id} loses its link`);
       heartbeats.cancel();
@@ -106,7 +103,7 @@ export class Minion {
       else table.onCancel(jid);
     };
     const { journalId } = this.machine;
-    void end.send({ type: "ready", clockMs: clock.steadyMs(), journalId, inventory: table.inventory() }, this.grains);
+    void end.send({ type: "ready", ...reading(), journalId, inventory: table.inventory() }, this.grains);
     table.setLink(end);
   }
 }

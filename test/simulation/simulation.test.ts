@@ -68,6 +68,11 @@ const BUGS: [what: string, caughtAs: RegExp, plantIt: () => void][] = [
     () => plant(PeerClock.prototype, "at", (real, wallMs) => real(wallMs) + 2000),
   ],
   [
+    "deadlines reach the minion two seconds early",
+    /still had time/,
+    () => plant(PeerClock.prototype, "at", (real, wallMs) => real(wallMs) - 2000),
+  ],
+  [
     "the minion does not say which jobs it holds",
     /but it started|its return is lost/,
     () => plant(JobTable.prototype, "inventory", () => new Map()),

@@ -19,6 +19,9 @@ interface StoredHost {
   readonly body: Uint8Array;
 }
 
+/** A late reading of a minion's clock makes a job expire early, but no fault here delays one by this much. */
+const EARLY_MS_MAX = 60_000;
+
 export const tally = (keys: Iterable<string>, counts = new Map<string, number>()) => {
   for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
   return counts;
@@ -56,6 +59,8 @@ function untruth(job: JobRecord, order: Order, { host, body }: StoredHost, runs:
     return value === expectedReturn(order, minion) ? undefined : `its return is ${String(value).slice(0, 200)}`;
   }
   if (status === "cancelled") return order.cancelAfterMs === undefined ? "nobody cancelled it" : undefined;
+  if (status === "offline" && job.expiresAt !== undefined) return "it was to be kept for the host";
+  if (status === "expired" && job.expiresAt - host.changedAt > EARLY_MS_MAX) return "it still had time";
   if (status !== "died") return runs > 0 ? "it ran" : undefined;
   if (saboteur.killedJobs.has(`${job.jid} ${minion}`)) return undefined;
   if (runs > 0) return "it ran and nothing killed it, so its return is lost";
