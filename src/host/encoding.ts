@@ -10,9 +10,10 @@ const plainName = (name: string): string => name.toLowerCase().replace(/[-_ ]/g,
 const LATIN_1 = new Set(["latin1", "latin", "l1", "iso88591"]);
 
 /** Bytes that do not fit the encoding become U+FFFD. */
-export function decodeLossily(bytes: Uint8Array, name = "utf-8"): string {
-  const plain = plainName(name);
+export function decodeLossily(bytes: Uint8Array, name?: string): string {
   const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  if (name === undefined) return buffer.toString();
+  const plain = plainName(name);
   if (plain === "utf8") return buffer.toString();
   if (LATIN_1.has(plain)) return buffer.toString("latin1");
   if (plain === "ascii") return buffer.toString("latin1").replace(/[\x80-\xff]/g, "\ufffd");

@@ -40,6 +40,8 @@ export interface ProgramResult {
 
 /** How often to look for an end that no descriptor announces. */
 const RECHECK_MS = 10;
+/** Most programs end this soon, with output that fits their pipes. Reading it only then saves waking for each piece. */
+const HEAD_START_MS = 5;
 /** `poll` takes a C int. */
 const POLL_MS_MAX = 2 ** 31 - 1;
 const KILLED = -9;
@@ -125,7 +127,10 @@ function supervise(pid: number, streams: readonly Stream[], timeoutMs: number): 
     return status !== undefined;
   };
   try {
-    const timedOut = !pumpUntil(hasExited, streams, timeoutMs, pidfd);
+    const isFed = streams.some((stream) => stream instanceof Input);
+    const headStartMs = isFed || pidfd === undefined ? 0 : Math.min(HEAD_START_MS, timeoutMs);
+    const timedOut =
+      !pumpUntil(hasExited, [], headStartMs, pidfd) && !pumpUntil(hasExited, streams, timeoutMs - headStartMs, pidfd);
     if (timedOut) {
       signalGroup(pid, "SIGTERM");
       const isGroupGone = () => hasExited() && !signalGroup(pid, 0);
