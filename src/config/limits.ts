@@ -66,13 +66,17 @@ export const limits = {
   // Master
 
   /** Memory for all bodies on their way in. Senders wait for their share. */
-  intakeBytesMax: 12 * MiB,
+  intakeBytesMax: 8 * MiB,
   /** A larger body is gathered on disk, so that a slow sender holds little memory. */
-  memoryBodyBytesMax: 1 * MiB,
+  memoryBodyBytesMax: 512 * KiB,
   /** Disk for bodies that are being gathered. */
   stagingBytesMax: 2048 * MiB,
   /** Memory for gathered bodies on their way to the store. A larger body goes alone. */
   largeBodiesBytesMax: 32 * MiB,
+  /** Large returns that are at the store at once, and so the most that a small write finds ahead of it. */
+  storingBytesMax: 2 * MiB,
+  /** Bodies that a thread has finished with, before it collects them. */
+  garbageBytesMax: 4 * MiB,
   /** Disk that the store sets aside, so that on a full disk it can still open, remove old jobs and delete a key. */
   storeReserveBytes: 8 * MiB,
   /** With less free disk than this, new jobs are refused: what is left is for the returns of those that run. */
@@ -194,8 +198,6 @@ export const limits = {
   yamlAliasBytesMax: 64 * MiB,
   /** Compiled regular expressions that a process keeps. A tree uses far fewer; targets from users never end. */
   regexCacheEntriesMax: 512,
-  /** Processor time for one match, and 0.1 ms more for each 1,000 characters. The engine gives up silently soon after. */
-  regexCpuMsMax: 250,
   /** A template's search that could take more steps than this, some seconds' worth, is first tried in a child process. */
   regexUntriedStepsMax: 1e10,
   /** The time for that trial. */

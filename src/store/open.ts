@@ -2,6 +2,7 @@
 import { closeSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { lockFile } from "../host/daemon.ts";
+import { noteGarbage } from "../host/garbage.ts";
 import { entryPath } from "../host/self.ts";
 import { Failure } from "../value/failure.ts";
 import { type Invoke, sqliteStore } from "./sqlite/store.ts";
@@ -23,6 +24,7 @@ export async function openStore(dataDir: string, patienceMs: number): Promise<St
   let isClosed = false;
   thread.onmessage = ({ data }: MessageEvent<WorkerAnswer>) => {
     const call = waiting.shift();
+    if (data.value instanceof Uint8Array) noteGarbage(data.value.length);
     if (data.error === undefined) call?.resolve(data.value);
     else call?.reject(new Failure(data.error));
   };

@@ -2,6 +2,7 @@
 import { open, unlink } from "node:fs/promises";
 import { join } from "node:path";
 import { limits } from "../../config/limits.ts";
+import { noteGarbage } from "../../host/garbage.ts";
 import { Budget } from "../../wire/budget.ts";
 import type { Intake } from "../../wire/channel.ts";
 
@@ -20,6 +21,8 @@ export class BodyIntake {
     const body = Buffer.allocUnsafeSlow(bytes);
     await pull(body);
     await use(body);
+    // Once as chunks, and once whole.
+    noteGarbage(2 * bytes);
   };
 
   private readonly onDisk: Intake = async (bytes, pull, use, signal) => {
@@ -33,8 +36,10 @@ export class BodyIntake {
       await pull(window);
       for (let at = 0; at < window.length; )
         at += (await file.write(window, at, window.length - at, offset + at)).bytesWritten;
+      noteGarbage(2 * window.length);
     }
     using _whole = await this.largeBodies.take(bytes, signal);
     await use(await file.readFile());
+    noteGarbage(bytes);
   };
 }

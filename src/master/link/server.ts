@@ -2,7 +2,7 @@
 import { limits } from "../../config/limits.ts";
 import { every, type Timer } from "../../host/clock.ts";
 import type { ZmqMessage } from "../../host/native/addon.d.ts";
-import { Shares } from "../../wire/budget.ts";
+import { Budget, Shares } from "../../wire/budget.ts";
 import { unpackChecked } from "../../wire/checked.ts";
 import { TICKS_PER_HEARTBEAT } from "../../wire/heartbeat.ts";
 import { type KeyPair, keyBytes } from "../../wire/link-keys.ts";
@@ -15,7 +15,7 @@ import { Session, type SessionParts } from "./session.ts";
 const ZAP_ENDPOINT = "inproc://zeromq.zap.01";
 const LISTEN_BACKLOG = 4096;
 
-interface ServerParts extends Omit<SessionParts, "replaceOthers" | "transfers"> {
+interface ServerParts extends Omit<SessionParts, "replaceOthers" | "transfers" | "storing"> {
   readonly keys: KeyRing;
   readonly keyPair: KeyPair;
   readonly address: string;
@@ -37,7 +37,8 @@ export class LinkServer {
     const { address, port, keyPair, clock, heartbeatMs } = parts;
     this.handshakes = new Handshakes(port);
     const transfers = new Shares(limits.transfersAtOnce);
-    this.sessionParts = { ...parts, transfers, replaceOthers: (session) => this.replaceOthers(session) };
+    const storing = new Budget(limits.storingBytesMax);
+    this.sessionParts = { ...parts, transfers, storing, replaceOthers: (session) => this.replaceOthers(session) };
     // Without a handler, libzmq would admit every key, so the handler comes first. Its queues must never fill.
     this.zap.raw.setOption(OPTION.sendHighWater, 0);
     this.zap.raw.setOption(OPTION.receiveHighWater, 0);

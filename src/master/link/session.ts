@@ -6,7 +6,7 @@ import type { Logger } from "../../host/log.ts";
 import type { Watchdog } from "../../host/watchdog.ts";
 import { explain, Failure } from "../../value/failure.ts";
 import { type Dict, isDict } from "../../value/value.ts";
-import type { Shares } from "../../wire/budget.ts";
+import type { Budget, Shares } from "../../wire/budget.ts";
 import { Channel, type Intake } from "../../wire/channel.ts";
 import { bodyFault, smallField } from "../../wire/checked.ts";
 import { NO_BODY } from "../../wire/frame.ts";
@@ -39,6 +39,8 @@ export interface SessionParts {
   readonly intake: Intake;
   /** Places at the intake, by minion, so that more links get a minion no more of it. */
   readonly transfers: Shares;
+  /** Large returns wait here and not in the store's queue, where they would hold up every small write. */
+  readonly storing: Budget;
   readonly clock: Clock;
   readonly log: Logger;
   readonly watchdog: Watchdog;
@@ -207,6 +209,8 @@ export class Session {
     const fault = given.length > 0 || claimed.status === "returned" ? bodyFault(given) : undefined;
     // A return that nobody could read would otherwise be sent again for ever.
     const outcome: Outcome = fault === undefined ? claimed : unfinished("died", `Its return is damaged: ${fault}.`);
+    const isLarge = given.length > limits.inlineBodyBytesMax;
+    using _turn = isLarge ? await this.parts.storing.take(given.length, this.channel.signal) : undefined;
     this.outcomes++;
     const isStored = await this.parts.board.onOutcome(this.id, jid, outcome, fault === undefined ? given : NO_BODY);
     this.outcomes--;
