@@ -46,7 +46,7 @@ export interface Site {
   openFiles(): FileSource;
   /** The pillar that was last compiled, compiling it if there is none. Throws on any pillar error. */
   cachedPillar(context: Context): Dict;
-  /** Compiles afresh. A request with no fields also replaces the cached pillar. Throws on any pillar error. */
+  /** Compiles afresh. A request for nothing but the defaults also replaces the cached pillar. Throws on any pillar error. */
   compilePillar(context: Context, request: PillarRequest): Dict;
   /** Makes changed grains known to the minion and the master, if they are there. */
   publishGrains(grains: Dict): void;
@@ -69,6 +69,8 @@ export interface Context {
   readonly pillar: () => Dict;
   readonly files: FileSource;
   readonly caller: Caller;
+  /** From a state's `runas`: the user for each command that names none. */
+  readonly runas?: string | undefined;
   readonly registry: Registry;
   readonly site: Site;
   readonly job: JobReporter;

@@ -53,8 +53,8 @@ export const applySteps = (steps: readonly Step[], context: Context): StepResult
   steps.map((step) => applyStep(step, context));
 
 /** Runs a command, and shows its output to anyone who follows the job. */
-export const runInJob = (command: Command, { job }: Context): CommandResult =>
-  runCommand(command, job.isFollowed ? (text) => job.output(text) : undefined);
+export const runInJob = (command: Command, { job, runas }: Context): CommandResult =>
+  runCommand({ ...command, runas: command.runas ?? runas }, job.isFollowed ? (text) => job.output(text) : undefined);
 
 export const defaultShell = ({ grains }: Context): string => String(grains.get("shell") ?? "/bin/sh");
 
@@ -119,7 +119,10 @@ function backUp(path: string, folder: string): void {
 function check(step: CheckStep, context: Context): void {
   using copy = new TemporaryFile(step.folder ?? tmpdir(), step.suffix, step.content, step);
   const line = `${step.line.trimEnd()} ${quoteShellWord(copy.path)}`;
-  const { retcode, stdout } = runCommand({ line, shell: defaultShell(context), mergeStderr: true });
+  const { retcode, stdout } = runInJob(
+    { line, shell: defaultShell(context), mergeStderr: true, isQuiet: true },
+    context,
+  );
   if (retcode === 0) return;
   throw new Failure(`check_cmd exited with ${retcode}, so ${step.path} was not written.\n${stdout}`.trimEnd());
 }

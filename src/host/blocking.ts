@@ -4,11 +4,13 @@ import { limits } from "../config/limits.ts";
 import { explain, Failure } from "../value/failure.ts";
 import { runProgram } from "./run.ts";
 import { selfCommand } from "./self.ts";
+import { waitWithinLimit } from "./time-limit.ts";
 
 const tasks = {
   http: () => (require("./http-exchange.ts") as typeof import("./http-exchange.ts")).exchange,
   resolve: () => (require("./dns-queries.ts") as typeof import("./dns-queries.ts")).resolveName,
   connect: () => (require("./dns-queries.ts") as typeof import("./dns-queries.ts")).firstListening,
+  regex: () => (require("../formats/regex/trial.ts") as typeof import("../formats/regex/trial.ts")).runTrial,
 };
 
 type TaskName = keyof typeof tasks;
@@ -22,12 +24,14 @@ export function runBlocking<Name extends TaskName>(
   timeoutMs: number,
 ): Awaited<ReturnType<Task<Name>>> {
   const { path, argv } = selfCommand("blocking-task");
-  const { retcode, stdout, timedOut } = runProgram([path, ...argv.slice(1)], {
-    // Bun reads proxies and TLS switches from the environment. Only our own settings may decide those.
-    env: {},
-    stdin: serialize({ name, request }),
-    timeoutMs: timeoutMs + limits.blockingGraceMs,
-  });
+  const { retcode, stdout, timedOut } = waitWithinLimit(timeoutMs + limits.blockingGraceMs, (allowedMs) =>
+    runProgram([path, ...argv.slice(1)], {
+      // Bun reads proxies and TLS switches from the environment. Only our own settings may decide those.
+      env: {},
+      stdin: serialize({ name, request }),
+      timeoutMs: allowedMs,
+    }),
+  );
   if (timedOut) throw new Failure(`The ${name} request did not end within ${timeoutMs / 1000} s.`);
   if (retcode !== 0) throw new Failure(`The process for the ${name} request ended with status ${retcode}.`);
   const answer: Answer<Awaited<ReturnType<Task<Name>>>> = deserialize(stdout);

@@ -7,6 +7,7 @@ import { type CommandSetting, startOptions } from "./command-setting.ts";
 import { decodeLossily } from "./encoding.ts";
 import { isExecutable } from "./program-path.ts";
 import { type RunOptions, runProgram, type StartOptions, startDetached } from "./run.ts";
+import { waitWithinLimit } from "./time-limit.ts";
 
 export interface Command extends CommandSetting {
   /** A list is the program and its arguments. Text goes to `shell`, or without one is split into words. */
@@ -42,7 +43,7 @@ export interface CommandResult {
 
 export function runCommand(command: Command, onText?: (text: string) => void): CommandResult {
   const { shell, script } = command;
-  if (shell !== undefined && !isExecutable(shell)) throw new Failure(`The shell ${shell} is not an executable file.`);
+  if (shell !== undefined) checkShell(shell);
   const options = startOptions(command, shell);
   if (!script) return launch(command, argvOf(command.line, shell), options, onText);
   // As in Salt, the script goes in `cwd` if there is one, which is the way round a temp folder mounted noexec.
@@ -57,6 +58,15 @@ export function runCommand(command: Command, onText?: (text: string) => void): C
   }
   using _removed = file;
   return launch(command, argvOf(line, shell), options, onText);
+}
+
+const soundShells = new Set<string>();
+
+/** Once is enough, since one that goes missing later fails to start. */
+function checkShell(shell: string): void {
+  if (!soundShells.has(shell) && !isExecutable(shell))
+    throw new Failure(`The shell ${shell} is not an executable file.`);
+  soundShells.add(shell);
 }
 
 function argvOf(line: Command["line"], shell: string | undefined): readonly string[] {
@@ -79,7 +89,9 @@ function launch(
   // An unknown encoding must fail before the command has had its effect.
   if (encoding !== undefined) decodeLossily(new Uint8Array(), encoding);
   const onOutput = onText && !isQuiet ? asText(onText) : undefined;
-  const result = runProgram(argv, { ...options, stdin, mergeStderr, timeoutMs, onOutput });
+  const result = waitWithinLimit(timeoutMs ?? Infinity, (allowedMs) =>
+    runProgram(argv, { ...options, stdin, mergeStderr, timeoutMs: allowedMs, onOutput }),
+  );
   return { ...result, stdout: decodeLossily(result.stdout, encoding), stderr: decodeLossily(result.stderr, encoding) };
 }
 

@@ -8,6 +8,7 @@ import { openFileRoots } from "../files/configured.ts";
 import { HashCache, isHash } from "../files/hash.ts";
 import type { RootsSource } from "../files/roots.ts";
 import { Logger } from "../host/log.ts";
+import { withTimeLimit } from "../host/time-limit.ts";
 import { createContext } from "../modules/context.ts";
 import { localSite } from "../modules/local-site.ts";
 import { compilePillar } from "../pillar/compile.ts";
@@ -112,7 +113,9 @@ export function createServices(
       log,
     });
     try {
-      return compilePillar(context, request, minion.labels, onGrainMatch);
+      return withTimeLimit("The pillar", limits.pillarMsMax, () =>
+        compilePillar(context, request, minion.labels, onGrainMatch),
+      );
     } catch (error) {
       log.error(explain(error), { minion: minion.id });
       if (!config.pillar_safe_render_error) throw new Failure(explain(error));

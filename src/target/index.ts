@@ -44,7 +44,7 @@ interface Scope extends TargetOptions {
   readonly within: readonly string[];
 }
 
-/** Throws a Failure if the expression is malformed. The test that it returns never does. */
+/** Throws a Failure if the expression is malformed. The test that it returns throws only for a runaway regex. */
 export const compileTarget = (expression: Expression, type: TargetType, options: TargetOptions): Matcher =>
   COMPILERS[type](expression, { ...options, within: [] });
 

@@ -122,10 +122,35 @@ function sameEntries(a: Dict, b: Dict): boolean {
 /** The key of `map` that Python would take for `key`, or `key` itself when there is none. */
 export function keyIn(map: Dict, key: Value): Value {
   if (typeof key === "string" || key === null || map.has(key)) return key;
-  // Scanning for every new int key would make building a large dict quadratic.
-  if (typeof key === "number" && key !== 0 && key !== 1 && map.size > 64) return key;
-  for (const candidate of map.keys()) if (typeof candidate !== "string" && equals(candidate, key)) return candidate;
+  const candidates = map.size <= SCANNED_KEYS_MAX ? map.keys() : keysLike(map, key);
+  for (const candidate of candidates) if (typeof candidate !== "string" && equals(candidate, key)) return candidate;
   return key;
+}
+
+const SCANNED_KEYS_MAX = 64;
+
+/** For large dicts: the keys that are objects, which a Map finds only by identity, under a text that equal ones share. */
+const boxedKeys = new WeakMap<Dict, Map<string, Set<Value>>>();
+
+function likeness(key: Value): string {
+  if (key instanceof Tuple) return key.items.map(likeness).join();
+  return key instanceof Opaque ? key.str() : String(numberOf(key) ?? key);
+}
+
+/** The keys of `map` that may equal `key`. It also notes `key`, which the caller may be about to add. */
+function keysLike(map: Dict, key: Value): Value[] {
+  const note = (index: Map<string, Set<Value>>, boxed: Value) => {
+    if (typeof boxed === "object" && boxed !== null) index.getOrInsert(likeness(boxed), new Set()).add(boxed);
+    return index;
+  };
+  const index = boxedKeys.getOrInsertComputed(map, () => map.keys().reduce(note, new Map()));
+  const noted = index.get(likeness(key)) ?? new Set();
+  for (const boxed of noted) if (!map.has(boxed)) noted.delete(boxed);
+  const number = numberOf(key);
+  const plain = number === undefined ? [] : [number, Boolean(number)].filter((other) => map.has(other));
+  const candidates = [...plain, ...noted];
+  note(index, key);
+  return candidates;
 }
 
 /** Copies lists and dicts at every depth; everything else is immutable and shared. */

@@ -125,7 +125,6 @@ describe("limits", () => {
 
   test.each([
     ["renderCpuMsMax", 1, "processor time"],
-    ["renderMsMax", 1, "time limit"],
     ["renderMemoryBytesMax", -1, "memory"],
   ])("%s ends a template that hangs, and the next render starts afresh", (name, limit, cause) => {
     limits[name] = limit;

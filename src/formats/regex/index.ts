@@ -1,6 +1,6 @@
 // Python's regular expressions, run by JavaScript's engine.
 import { limits } from "../../config/limits.ts";
-import { messageOf } from "../../value/failure.ts";
+import { Failure, messageOf } from "../../value/failure.ts";
 import { repr } from "../../value/repr.ts";
 import { Tuple } from "../../value/value.ts";
 import { RegexFailure } from "./scanner.ts";
@@ -157,7 +157,12 @@ export class PythonRegex {
   private run(regex: RegExp, text: string, from: number): RegexMatch | null {
     regex.lastIndex = from;
     const found = regex.exec(text);
-    if (!found) throw this.failure(`it needs too much backtracking on this text of ${text.length} characters.`);
+    if (!found) {
+      throw new Failure(
+        `The regular expression ${repr(this.pattern)} passed the limit on backtracking, on a text of ${text.length} ` +
+          "characters. Look for repeats that can match the same text.",
+      );
+    }
     return found.groups?.none === undefined ? new RegexMatch(found, this.translation) : null;
   }
 
@@ -170,11 +175,7 @@ export class PythonRegex {
         `u${mode}${ignoreCase ? "i" : ""}`,
       );
     } catch (error) {
-      throw this.failure(messageOf(error));
+      throw new RegexFailure(`The regular expression ${repr(this.pattern)} cannot be used: ${messageOf(error)}`);
     }
-  }
-
-  private failure(problem: string): RegexFailure {
-    return new RegexFailure(`The regular expression ${repr(this.pattern)} cannot be used: ${problem}`);
   }
 }

@@ -1,6 +1,7 @@
 // Functions for checking that a minion answers, and how it reads arguments. The daemon loads this file: keep it light.
 import { SALT_VERSION, VERSION } from "../../config/version.ts";
 import { callFunction, defineFunction } from "../../declare/function.ts";
+import { waitWithinLimit } from "../../host/time-limit.ts";
 import { arg } from "../../value/arg.ts";
 import { Failure } from "../../value/failure.ts";
 import { repr, str } from "../../value/repr.ts";
@@ -65,7 +66,7 @@ export const kwarg = defineFunction({
 });
 
 function pause(seconds: number): true {
-  Bun.sleepSync(seconds * 1000);
+  waitWithinLimit(seconds * 1000, Bun.sleepSync);
   return true;
 }
 

@@ -1,5 +1,6 @@
 // Keeps a template within its limits of time and size.
 import { limits } from "../../config/limits.ts";
+import { checkTimeLimit } from "../../host/time-limit.ts";
 import { Failure } from "../../value/failure.ts";
 
 /** Reading what the process has used takes a system call, so it is read this seldom. */
@@ -16,17 +17,17 @@ function currentUsage(): Usage {
 }
 
 /** A template can start another render through a function. The outermost one's budget covers them all. */
-let budget: { readonly startMs: number; startUsage?: Usage; depth: number } | undefined;
+let budget: { startUsage?: Usage; depth: number } | undefined;
 let nextCheckMs = Number.POSITIVE_INFINITY;
 
 export function withinBudget<T>(render: () => T): T {
   const outer = budget;
-  const current = outer ?? { startMs: performance.now(), depth: 0 };
+  const current = outer ?? { depth: 0 };
   if (current.depth >= limits.nestedRendersMax) {
     throw new Failure(`Renders are nested more than ${limits.nestedRendersMax} deep. Look for endless recursion.`);
   }
   budget = current;
-  if (!outer) nextCheckMs = current.startMs;
+  if (!outer) nextCheckMs = 0;
   current.depth++;
   try {
     return render();
@@ -49,9 +50,7 @@ export function checkTime(): void {
   if (usage.cpuMs - budget.startUsage.cpuMs > limits.renderCpuMsMax) {
     throw new Failure(`Rendering passed the limit of ${limits.renderCpuMsMax / 1000} s of processor time.`);
   }
-  if (nowMs - budget.startMs > limits.renderMsMax) {
-    throw new Failure(`Rendering passed the time limit of ${limits.renderMsMax / 1000} s.`);
-  }
+  checkTimeLimit();
 }
 
 export function checkTextLength(length: number): void {

@@ -1,4 +1,5 @@
 // Runs Jinja with all that Salt adds to it.
+import { withTimeLimit } from "../../host/time-limit.ts";
 import { Failure } from "../../value/failure.ts";
 import type { Dict } from "../../value/value.ts";
 import type { RenderHost, RenderSource } from "../host.ts";
@@ -30,7 +31,9 @@ export function expandTemplate(
   const { path } = source;
   let rendered: Rendered;
   try {
-    rendered = renderJinja({ path, text: source.text }, environment);
+    rendered = withTimeLimit("Rendering", host.config.render_timeout * 1000, () =>
+      renderJinja({ path, text: source.text }, environment),
+    );
   } catch (error) {
     throw input?.isSecret && error instanceof JinjaFailure ? new Failure(`${path}: ${error.problem}`) : error;
   }

@@ -11,7 +11,7 @@ import { placeOfComplaint, splitArguments, stateNameOf } from "../signature.ts";
 import { Conditions, judgedByCommands } from "./conditions.ts";
 import { type Retry, readOptions, readRetry } from "./options.ts";
 import { failed, hasChanges, type Report, succeeded, withWarnings } from "./result.ts";
-import { innerJob, registryRunningAs, withUmask } from "./scope.ts";
+import { innerJob, withUmask } from "./scope.ts";
 import { fillSlots } from "./slots.ts";
 
 export interface Task {
@@ -64,11 +64,10 @@ export class Performance {
     return this.guarded(() => {
       const { chunk } = this.task;
       const { runas, umask, saltenv, check_cmd } = readOptions(this.global);
-      const { registry, job } = this.context;
       const context: StateContext = {
         ...this.context,
-        registry: runas === undefined ? registry : registryRunningAs(registry, runas),
-        job: innerJob(job),
+        runas,
+        job: innerJob(this.context.job),
         id: chunk.id,
         sls: chunk.sls,
         saltenv: saltenv ?? chunk.saltenv ?? "base",

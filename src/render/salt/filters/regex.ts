@@ -1,18 +1,22 @@
 // Filters and the test that use regular expressions.
 import { fnmatch } from "../../../formats/fnmatch.ts";
-import { compileRegex, escapeRegex, REGEX_FLAGS, RegexFailure } from "../../../formats/regex/index.ts";
+import { escapeRegex, REGEX_FLAGS, RegexFailure } from "../../../formats/regex/index.ts";
+import { triedRegex } from "../../../formats/regex/trial.ts";
 import { str } from "../../../value/repr.ts";
 import { isTruthy, Tuple, type Value } from "../../../value/value.ts";
 import { checkTextLength, define, listOf } from "../../jinja/index.ts";
 
-const compile = (pattern: string, ignoreCase: boolean, multiline: boolean) =>
-  compileRegex(pattern, (ignoreCase ? REGEX_FLAGS.IGNORECASE : 0) | (multiline ? REGEX_FLAGS.MULTILINE : 0));
+const flagsOf = (ignoreCase: boolean, multiline: boolean): number =>
+  (ignoreCase ? REGEX_FLAGS.IGNORECASE : 0) | (multiline ? REGEX_FLAGS.MULTILINE : 0);
+
+const find = (method: "search" | "match" | "fullmatch", pattern: string, flags: number, text: string) =>
+  triedRegex({ pattern, flags, method, text })[method](text);
 
 const MATCH_SIGNATURE = "txt: str, rgx: str, ignorecase: bool = False, multiline: bool = False";
 
 const groupsBy = (method: "search" | "match") =>
   define(MATCH_SIGNATURE, (text, pattern, ignoreCase, multiline) => {
-    const found = compile(pattern, ignoreCase, multiline)[method](text);
+    const found = find(method, pattern, flagsOf(ignoreCase, multiline), text);
     return found && new Tuple(found.groups());
   });
 
@@ -21,13 +25,14 @@ export const regex_match = groupsBy("match");
 
 export const match = define(
   MATCH_SIGNATURE,
-  (text, pattern, ignoreCase, multiline) => compile(pattern, ignoreCase, multiline).match(text) !== null,
+  (text, pattern, ignoreCase, multiline) => find("match", pattern, flagsOf(ignoreCase, multiline), text) !== null,
 );
 
 export const regex_replace = define(
   "txt: str, rgx: str, val: str, ignorecase: bool = False, multiline: bool = False",
   (text, pattern, replacement, ignoreCase, multiline) => {
-    const result = compile(pattern, ignoreCase, multiline).sub(replacement, text);
+    const regex = triedRegex({ pattern, flags: flagsOf(ignoreCase, multiline), method: "findall", text });
+    const result = regex.sub(replacement, text);
     checkTextLength(result.length);
     return result;
   },
@@ -38,7 +43,7 @@ export const regex_escape = define("value: str", escapeRegex);
 /** A pattern is tried as a glob, then as a regular expression if it is one. */
 function fits(text: string, pattern: string): boolean {
   try {
-    return fnmatch(text, pattern) || compileRegex(pattern).fullmatch(text) !== null;
+    return fnmatch(text, pattern) || find("fullmatch", pattern, 0, text) !== null;
   } catch (error) {
     if (error instanceof RegexFailure) return false;
     throw error;
