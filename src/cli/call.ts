@@ -13,6 +13,7 @@ import { str } from "../value/repr.ts";
 import { dict, isDict, type Value } from "../value/value.ts";
 import { defineCommand, type FlagValues, flag, UsageFailure } from "./flags.ts";
 import { createPrinter, type Printer } from "./output/index.ts";
+import { withStateFilter } from "./output/state-filter.ts";
 import { loadConfig, openLog } from "./settings.ts";
 import { configFlags, loggingFlags, outputFlags, pathArg, rootsArg } from "./shared-flags.ts";
 import { printNotice, writeNotice } from "./stdio.ts";
@@ -75,7 +76,7 @@ export default defineCommand({
     checkWords(flags, words);
     settings.set("__cli", "salt-call");
     const config = forThisUser(loadConfig("minion", minionKeys, invocation).config);
-    const printer = createPrinter(config);
+    const printer = createPrinter(withStateFilter(config, words));
     const context = createContext({
       config,
       grains: flags.skipGrains ? new Map() : undefined,

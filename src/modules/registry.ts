@@ -20,6 +20,7 @@ const loaders = new Map<string, () => { readonly default: Module }>([
   ["http", () => require("./http/index.ts")],
   ["log", () => require("./log/index.ts")],
   ["match", () => require("./match/index.ts")],
+  ["minion", () => require("./minion/index.ts")],
   ["netaddress", () => require("./netaddress/index.ts")],
   ["network", () => require("./network/index.ts")],
   ["pillar", () => require("./pillar/index.ts")],

@@ -76,6 +76,14 @@ export const noSuchJob = (jid: string): Failure =>
 export const KEY_STATES = ["accepted", "pending", "rejected", "denied"] as const;
 export type KeyState = (typeof KEY_STATES)[number];
 
+/** Salt's heading for the keys in each state. */
+export const KEY_SECTIONS: Readonly<Record<KeyState, string>> = {
+  accepted: "minions",
+  pending: "minions_pre",
+  rejected: "minions_rejected",
+  denied: "minions_denied",
+};
+
 /** An id has at most one key that is accepted, pending or rejected, and one that is denied for differing from it. */
 export interface KeyRecord {
   readonly id: string;

@@ -21,6 +21,8 @@ export const namesArg = (doc: string) =>
 const toAheadMax = (value: Value): number | undefined =>
   typeof value === "boolean" ? (value ? Infinity : 0) : isInt(value) ? Number(value) || Infinity : undefined;
 
+const isResultName = (value: Value): boolean => ["True", "False", "None"].includes(str(value));
+
 export const mods = namesArg("The SLS files, by name or glob.");
 
 export const test = arg.boolean("Report what would change, and change nothing.").optional();
@@ -44,7 +46,13 @@ export const exclude = arg
 
 export const stateEvents = arg.boolean("Send an event to the master as each state finishes.").optional();
 
-export const terse = arg.boolean("Return only the states that changed or did not succeed.").default(false);
+export const terse = arg
+  .custom(
+    "Return only the states that changed or did not succeed. A list of results is for `state_output: filter` instead.",
+    "True, False, or results with commas between",
+    (value) => (typeof value === "boolean" ? value : entriesOf(value).every(isResultName) ? false : undefined),
+  )
+  .default(false);
 
 export const snapshotArgs = {
   saltenv: arg.string("The file environment.").optional(),
