@@ -37,11 +37,14 @@ export function remoteSite(config: MinionConfig): JobSite {
   let isQuietUntil = 0;
 
   function compilePillar({ grains }: Context, { saltenv, pillarenv, override }: PillarRequest): Dict {
-    const isStanding = saltenv === undefined && pillarenv === undefined && override === undefined;
+    const ownEnvironment = config.saltenv ?? "base";
+    const chosenPillarenv = pillarenvFor(config, { saltenv, pillarenv });
+    const isStanding =
+      !override && (saltenv ?? ownEnvironment) === ownEnvironment && chosenPillarenv === pillarenvFor(config, {});
     const request = dict({
       grains,
       saltenv: saltenv ?? config.saltenv,
-      pillarenv: pillarenvFor(config, { saltenv, pillarenv }),
+      pillarenv: chosenPillarenv,
       override,
     });
     const compiled = asDict(master.request(isStanding ? "pillar.refresh" : "pillar.compile", request));
