@@ -68,8 +68,6 @@ export class Running {
 /** One daemon's folder. `process` is its latest run. */
 export class Daemon {
   process: Running;
-  /** A command that the daemon is started through, which must end by becoming it. */
-  launcher: readonly string[] = [];
   readonly root;
   readonly configDir;
   /** A command that the daemon is started through, such as `nsenter`. It must keep its process id. */
