@@ -1,36 +1,53 @@
 // Other processes, as /proc shows them.
-import { closeSync, readdirSync, readFileSync } from "node:fs";
+import { closeSync, readFileSync } from "node:fs";
+import { readdir, readFile } from "node:fs/promises";
 import { constants } from "node:os";
 import { errorCode } from "../value/failure.ts";
 import type { ExitStatus } from "./native/addon.d.ts";
 import { addon } from "./native/load.ts";
 
-function readProc(pid: number | string, file: string): string | undefined {
+const PROCESSES_AT_ONCE = 32;
+
+/** The program's name alone, since its arguments may hold secrets. */
+export function commandOf(pid: number): string | undefined {
   try {
-    return readFileSync(`/proc/${pid}/${file}`, "utf8");
+    return readFileSync(`/proc/${pid}/comm`, "utf8").trim();
   } catch {
     return undefined;
   }
 }
 
-/** The program's name alone, since its arguments may hold secrets. */
-export const commandOf = (pid: number): string | undefined => readProc(pid, "comm")?.trim();
-
 /** Signals every process of a session, whatever its process group. A daemon that left the session is spared. */
 export function signalSession(sessionId: number, signal: NodeJS.Signals | number): void {
-  const members = readdirSync("/proc").filter((name) => {
-    const stat = /^\d+$/.test(name) ? readProc(name, "stat") : undefined;
-    // After the name, which may hold anything, come the state, the parent, the group and the session.
-    return Number(stat?.slice(stat.lastIndexOf(")") + 2).split(" ")[3]) === sessionId;
-  });
-  // The leader's group goes first and as a whole, so that it cannot start anything that the list lacks.
-  for (const target of [-sessionId, ...members.map(Number)]) {
+  const send = (target: number) => {
     try {
       process.kill(target, signal);
     } catch (error) {
       if (errorCode(error) !== "ESRCH" && errorCode(error) !== "EPERM") throw error;
     }
+  };
+  send(-sessionId);
+  void otherGroupsOf(sessionId).then((groups) => {
+    for (const group of groups) send(-group);
+  });
+}
+
+/** Off the event loop, since a busy host has tens of thousands of processes. */
+async function otherGroupsOf(sessionId: number): Promise<Set<number>> {
+  const groups = new Set<number>();
+  const pids = (await readdir("/proc").catch(() => [])).filter((name) => /^\d+$/.test(name));
+  while (pids.length > 0) {
+    const read = (pid: string) => readFile(`/proc/${pid}/stat`, "utf8").catch(() => "");
+    for (const stat of await Promise.all(pids.splice(0, PROCESSES_AT_ONCE).map(read))) {
+      // After the name, which may hold anything, come the state, the parent, the group and the session.
+      const [, , group, session] = stat
+        .slice(stat.lastIndexOf(")") + 2)
+        .split(" ")
+        .map(Number);
+      if (session === sessionId && group && group !== sessionId) groups.add(group);
+    }
   }
+  return groups;
 }
 
 export const signalName = (signal: number): string =>

@@ -1,49 +1,54 @@
 // What the configuration says of an id whose key is offered: auto_accept, autosign_file and autoreject_file.
-import { statSync } from "node:fs";
+import type { BigIntStats } from "node:fs";
+import { readFile, stat } from "node:fs/promises";
+import { limits } from "../config/limits.ts";
 import type { MasterConfig } from "../config/master.ts";
 import { compileFnmatch } from "../formats/fnmatch.ts";
 import type { Logger } from "../host/log.ts";
-import { readText } from "../host/text-file.ts";
-import { Failure, messageOf } from "../value/failure.ts";
+import { decodeText } from "../host/text-file.ts";
+import { errorCode, Failure, messageOf } from "../value/failure.ts";
 
 type Test = (id: string) => boolean;
 
-export function keyVerdicts(config: MasterConfig, log: Logger): (id: string) => "accepted" | "rejected" | "pending" {
+type Verdict = "accepted" | "rejected" | "pending";
+
+export function keyVerdicts(config: MasterConfig, log: Logger): (id: string) => Promise<Verdict> {
   const rejects = idList(config.autoreject_file, log);
   const accepts = idList(config.autosign_file, log);
-  return (id) => {
-    const isRejected = rejects(id);
+  return async (id) => {
+    const isRejected = await rejects(id);
     if (isRejected) return "rejected";
     // If the list of ids to reject cannot be read, nothing is let in unasked.
-    return isRejected === false && (config.auto_accept || accepts(id)) ? "accepted" : "pending";
+    return isRejected === false && (config.auto_accept || (await accepts(id))) ? "accepted" : "pending";
   };
 }
 
 /** Follows the file as it changes. Undefined means that it is there but cannot be trusted or read. */
-function idList(path: string | undefined, log: Logger): (id: string) => boolean | undefined {
-  let version: string | undefined;
-  let tests: Test[] | undefined;
-  return (id) => {
+function idList(path: string | undefined, log: Logger): (id: string) => Promise<boolean | undefined> {
+  let known: { version: string; tests: Promise<Test[] | undefined> } | undefined;
+  const refuse = (error: unknown) => void log.error(`Not using ${path}: ${messageOf(error)}`);
+  return async (id) => {
     if (path === undefined) return false;
     try {
-      const stat = statSync(path, { throwIfNoEntry: false, bigint: true });
-      if (!stat) return false;
-      const current = `${stat.ino} ${stat.size} ${stat.ctimeNs}`;
-      if (current !== version) {
-        [version, tests] = [current, undefined];
-        if (stat.mode & 0o022n) throw new Failure(`other users can write to it. Run: chmod go-w ${path}`);
-        tests = readText(path)
-          .split("\n")
-          .map((line) => line.trim())
-          .filter((line) => line !== "" && !line.startsWith("#"))
-          .map(compileLine);
-      }
+      const status = await stat(path, { bigint: true });
+      const version = `${status.ino} ${status.size} ${status.ctimeNs}`;
+      if (version !== known?.version) known = { version, tests: readTests(path, status).catch(refuse) };
+      return (await known.tests)?.some((test) => test(id));
     } catch (error) {
-      tests = undefined;
-      log.error(`Not using ${path}: ${messageOf(error)}`);
+      return errorCode(error) === "ENOENT" ? false : refuse(error);
     }
-    return tests?.some((test) => test(id));
   };
+}
+
+async function readTests(path: string, status: BigIntStats): Promise<Test[]> {
+  if (status.mode & 0o022n) throw new Failure(`other users can write to it. Run: chmod go-w ${path}`);
+  if (!status.isFile() || status.size > limits.sourceBytesMax)
+    throw new Failure(`it must be a regular file of at most ${limits.sourceBytesMax} bytes.`);
+  return decodeText(await readFile(path), path)
+    .split("\n")
+    .map((line) => line.trim())
+    .filter((line) => line !== "" && !line.startsWith("#"))
+    .map(compileLine);
 }
 
 /** As in Salt, a line matches as a name, as a glob, or as a regular expression over the whole id. */

@@ -102,7 +102,7 @@ async function answer(
   const offer = v.safeParse(joinOfferSchema, json);
   if (!offer.success) return refusal("400 Bad Request", `An offer is JSON with an id and a public key. ${ID_RULE}`);
   const { id, publicKey } = offer.output;
-  const state = await keys.offer(id, publicKey, verdictFor(id));
+  const state = await keys.offer(id, publicKey, await verdictFor(id));
   if (state === "full")
     log.warning("Turned a key away: too many await a decision. See 'saltbox key -l pre'.", { minion: id });
   return writeHttp("HTTP/1.1 200 OK", { masterKey, state } satisfies JoinAnswer);
