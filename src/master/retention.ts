@@ -7,6 +7,8 @@ import { messageOf } from "../value/failure.ts";
 
 /** A pass that finds nothing to do is one indexed query, so it can be frequent, and the size limit tight. */
 const PASS_MS = 2000;
+/** The watchdog sees only the event loop. Passes never stop, so they are what notices a disk that hangs. */
+const STALL_MS = 10_000;
 
 export function startRetention(store: Store, config: MasterConfig, clock: Clock, log: Logger): Timer {
   let isStopped = false;
@@ -14,10 +16,14 @@ export function startRetention(store: Store, config: MasterConfig, clock: Clock,
   async function pass() {
     const { keep_jobs_seconds, keep_jobs_bytes } = config;
     const finishedBefore = keep_jobs_seconds === 0 ? 0 : clock.wallMs() - keep_jobs_seconds * 1000;
+    const stall = clock.after(STALL_MS, () =>
+      log.error(`The store has not answered for ${STALL_MS / 1000} s. Jobs and returns wait for it. Check its disk.`),
+    );
     const removed = await store.prune({ finishedBefore, bytesMax: keep_jobs_bytes }).catch((error) => {
       log.error(`Cannot remove old jobs from the store: ${messageOf(error)}`);
       return 0;
     });
+    stall.cancel();
     if (!isStopped) timer = clock.after(removed > 0 ? 0 : PASS_MS, pass);
   }
   return {
