@@ -73,6 +73,9 @@ function readEntry(targets: Dict, target: Value, locate: Locate): TopEntry {
   const items: (TopName | TopEntry)[] = [];
   const settings: Dict = new Map();
   for (const item of listOf(targets.get(target) ?? null)) {
+    if (typeof item === "string" && item.includes(":\u00a0")) {
+      throw new TopFailure(locate(targets, target), `'${item}' has a no-break space (U+00A0). Retype it as a space.`);
+    }
     if (!isDict(item)) {
       if (item !== null) items.push({ sls: str(item) });
       continue;

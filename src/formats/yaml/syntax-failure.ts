@@ -3,6 +3,9 @@ import { DEPTH_MAX } from "../../value/codec.ts";
 import type { YamlFailure, YamlSource } from "./source.ts";
 
 const TAB = "This line is indented with a tab. YAML allows no tabs there; use spaces.";
+const NO_BREAK_SPACE = "This line has a no-break space (U+00A0), as text from a web page may. Retype it as a space.";
+/** In the indentation, or after a key or a dash. The parser often notices only on the next line. */
+const ODD_SPACE = /^[ -]*\u00a0|:\u00a0/m;
 const NO_COLON = "A key needs ': ' after it, on the same line. Check for a missing colon, space or indentation.";
 
 const CAUSES: readonly (readonly [RegExp, string])[] = [
@@ -31,6 +34,9 @@ export function syntaxFailure(source: YamlSource, reason: string, offset: number
   const lineStart = offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
   const before = text.slice(lineStart, offset);
   if (/^[ -]*\t/.test(before + text.charAt(offset))) return source.failure(offset, TAB);
+  const lineBeforeStart = lineStart < 2 ? 0 : text.lastIndexOf("\n", lineStart - 2) + 1;
+  const odd = ODD_SPACE.exec(text.slice(lineBeforeStart, offset + 2));
+  if (odd) return source.failure(lineBeforeStart + odd.index, NO_BREAK_SPACE);
   if (STUCK.test(reason)) return source.failure(offset, whyStuck(before, text.slice(offset, offset + 2)));
   const cause = CAUSES.find(([pattern]) => pattern.test(reason))?.[1];
   return source.failure(offset, cause ?? `This is not valid YAML: ${reason}.`);
