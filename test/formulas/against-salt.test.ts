@@ -3,6 +3,7 @@ import { describe, expect, test } from "bun:test";
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { runProcess, runSaltbox, Scratch } from "../support/binary.ts";
+import { Fleet } from "../support/fleet.ts";
 
 const { SALT_BIN, SALTBOX_FORMULAS } = process.env;
 const TIMEOUT_MS = 600_000;
@@ -16,6 +17,11 @@ const trees = (SALT_BIN && SALTBOX_FORMULAS ? readdirSync(SALTBOX_FORMULAS).sort
     .filter((pillar) => !pillar.endsWith("/top.sls"))
     .map((pillar) => [formula, pillar]),
 );
+
+const rootsOf = (root: string, scratch: Scratch) => ({
+  file_roots: { base: [root, scratch.path("requests")] },
+  pillar_roots: { base: [scratch.path("pillar")] },
+});
 
 function layOut(root: string, pillar: string): Scratch {
   const scratch = new Scratch({
@@ -31,31 +37,37 @@ function layOut(root: string, pillar: string): Scratch {
     file_client: "local",
     enable_fqdns_grains: false,
     module_dirs: [scratch.path("modules")],
-    file_roots: { base: [root, scratch.path("requests")] },
-    pillar_roots: { base: [scratch.path("pillar")] },
+    ...rootsOf(root, scratch),
   };
   scratch.write("etc/minion", JSON.stringify(settings));
   return scratch;
 }
 
 async function compare(formula: string, pillar: string) {
-  using scratch = layOut(join(SALTBOX_FORMULAS, formula), pillar);
+  const root = join(SALTBOX_FORMULAS, formula);
+  using scratch = layOut(root, pillar);
   const flags = ["-c", scratch.path("etc"), "--local", "--out=json"];
   const dest = scratch.path("rendered");
   const salt = await runProcess([join(SALT_BIN, "salt-call"), ...flags, "probe.tree", dest], { timeoutMs: TIMEOUT_MS });
   expect(salt.stdout, salt.stderr).toContain('"compiled"');
-  const { compiled, templates } = JSON.parse(salt.stdout).local;
+  const { hasPillar, compiled, templates } = JSON.parse(salt.stdout).local;
+
+  // The example pillar goes through a master, and the others do without.
+  await using fleet = pillar === "pillar.example" ? await Fleet.start({ master: rootsOf(root, scratch) }) : undefined;
+  const call = (...words) =>
+    fleet?.minion("web1").call("--out=json", ...words) ?? runSaltbox(["call", ...flags, ...words]);
+  expect((await call("pillar.items")).status).toBe(hasPillar ? 0 : 1);
 
   const ours = { compiled: {}, templates: [] };
   for (const name of Object.keys(compiled)) {
-    const { stdout, stderr } = await runSaltbox(["call", ...flags, "state.show_sls", name]);
+    const { stdout, stderr } = await call("state.show_sls", name);
     ours.compiled[name] = stdout ? JSON.parse(stdout).local : stderr;
   }
   for (const { path, request } of templates) {
     rmSync(dest, { force: true });
     scratch.write("requests/request.json", request);
     const words = ["slsutil.renderer", scratch.path("render.jinja"), "default_renderer=jinja", `dest=${dest}`];
-    const { stdout, stderr } = await runSaltbox(["call", ...flags, ...words]);
+    const { stdout, stderr } = await call(...words);
     ours.templates.push({ path, request, text: existsSync(dest) ? readFileSync(dest, "utf8") : stdout + stderr });
   }
   console.log(`${formula} with ${pillar}: ${Object.keys(compiled).length} SLS files, ${templates.length} templates`);

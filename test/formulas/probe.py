@@ -48,7 +48,7 @@ def _templates(high):
 
 def tree(scratch):
     if "_errors" in __pillar__:
-        return {"compiled": {}, "templates": []}
+        return {"hasPillar": False, "compiled": {}, "templates": []}
     names = [name for name in __salt__["cp.list_states"]() if name.split(".")[0] != "test"]
     compiled = dict(_compiled(names))
     templates = []
@@ -59,4 +59,4 @@ def tree(scratch):
                 templates.append({"path": case["path"], "request": request, "text": file.read()})
         except Exception:  # Only what Salt renders is compared.
             pass
-    return {"compiled": compiled, "templates": templates}
+    return {"hasPillar": True, "compiled": compiled, "templates": templates}
