@@ -28,6 +28,23 @@ test("the oldest jobs go while the store is over keep_jobs_bytes", async () => {
   expect(await listed(fleet)).toEqual(jids.slice(-2));
 });
 
+test("a reader that retention overtakes is told so, and not that hosts did not return", async () => {
+  await using fleet = await Fleet.start({ minions: [], master: { keep_jobs_bytes: 1 } });
+  using first = await TestMinion.join(fleet.ports, "web1", { answer: () => undefined });
+  using second = await TestMinion.join(fleet.ports, "web2", { answer: () => undefined });
+  using third = await TestMinion.join(fleet.ports, "web3", { answer: () => undefined });
+  const reader = fleet.startRun("*", "test.ping");
+  const { jid } = (await first.next("job")).message;
+  await first.sendReturn(jid, returnOfSize(1));
+  await until("the reader to follow the job", () => reader.stdout.includes("web1"));
+  reader.signal("SIGSTOP");
+  // One return fills the reader's socket, so the other waits for it in the store.
+  for (const minion of [second, third]) await minion.sendReturn(jid, returnOfSize(2_000_000));
+  await until("the job to go", async () => (await listed(fleet)).length === 0);
+  reader.signal("SIGCONT");
+  expect(await reader.finished).toMatchObject({ status: 1, stderr: expect.stringContaining("keep_jobs_bytes") });
+});
+
 test("no age removes an unsent return, but the memory of a finished job goes", async () => {
   await using fleet = await Fleet.start();
   const minion = fleet.minion("web1");

@@ -1,6 +1,7 @@
 // Streams one job's records to a client, at the client's pace. A slow client costs a list of names, not of returns.
 import { type HostRecord, isFinal, type JobRecord } from "../../store/records.ts";
 import type { Store } from "../../store/store.ts";
+import { Failure } from "../../value/failure.ts";
 import type { ItemStream } from "../../wire/local-server.ts";
 import type { Params, WatchItem } from "../../wire/operations.ts";
 import type { JobBoard } from "./board.ts";
@@ -56,6 +57,10 @@ export async function watchJob(
         changed.clear();
       } else if (next) {
         const body = await store.body(jid, next.minion);
+        if (!body)
+          throw new Failure(
+            `Job ${jid} was removed while it was being read. Raise keep_jobs_bytes or keep_jobs_seconds.`,
+          );
         stored.shift();
         send([next], body);
       } else {
