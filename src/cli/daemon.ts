@@ -57,6 +57,11 @@ export async function runDaemon<Config extends ArgValues<typeof keys> & Configur
   }
   try {
     return await Promise.race([serve(), crashed.promise]);
+  } catch (error) {
+    // The reason for not starting belongs in the log's file and format, unless nobody would then see it.
+    if (level === "quiet") throw error;
+    log.logger.log("critical", explain(error));
+    return 1;
   } finally {
     await log.flush();
   }

@@ -19,8 +19,9 @@ export function loadConfig<Keys extends ArgTable>(
   const folder = flags.configDir ?? (process.env.SALT_CONFIG_DIR || undefined);
   const { options, warnings } = loadOptions(role, keys, folder, settings);
   if (role === "minion" && (options.get("id") ?? "") === "") {
-    const { defaultMinionId }: typeof import("../host/grains/names.ts") = require("../host/grains/names.ts");
-    options.set("id", defaultMinionId());
+    const { minionConfig }: typeof import("../config/minion.ts") = require("../config/minion.ts");
+    const { defaultId }: typeof import("../config/minion-id.ts") = require("../config/minion-id.ts");
+    options.set("id", defaultId(minionConfig(options)));
   }
   return { config: configure(keys, options), warnings };
 }
@@ -44,7 +45,7 @@ export function openLog(config: ArgValues<ReturnType<typeof sharedKeys>>, defaul
 
 export function openLogFile(path: string): number {
   try {
-    mkdirSync(dirname(path), { recursive: true });
+    mkdirSync(dirname(path), { recursive: true, mode: 0o755 });
     return openSync(path, "a", 0o640);
   } catch (error) {
     throw new Failure(`Cannot open the log file ${path} (${errorCode(error)}). Name another with --log-file.`);

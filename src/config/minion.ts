@@ -17,7 +17,8 @@ function toHosts(value: Value): string[] | undefined {
 
 export const minionKeys = {
   ...sharedKeys("minion"),
-  id: arg.string("The minion's name; by default, the host's fully qualified name.").default(""),
+  id: arg.string("The minion's name; by default, the one it last ran with, or the host's full name.").default(""),
+  minion_id_caching: arg.boolean("Take that default from `minion_id` in the -c folder or in pki_dir.").default(true),
   master: arg
     .custom(
       "The master's name or address. The entries of a list are tried in turn.",

@@ -1,6 +1,7 @@
 // The minion as a process: its folders, its jobs, its link and its local socket.
 import { limits } from "../config/limits.ts";
 import { type MinionConfig, minionKeys } from "../config/minion.ts";
+import { noteId } from "../config/minion-id.ts";
 import { type Clock, every, systemClock } from "../host/clock.ts";
 import { claimFolders, type Daemon, processHealth } from "../host/daemon.ts";
 import type { DaemonLog } from "../host/daemon-log.ts";
@@ -33,6 +34,7 @@ export async function startMinion(config: MinionConfig, daemonLog: DaemonLog): P
   const identity = minionIdentity(config);
   for (const folder of [data_dir, journalFolder(data_dir), sock_dir, cachedir]) ensurePrivateFolder(folder);
   await claimFolders("minion", [data_dir, sock_dir]);
+  noteId(config);
   let grains = checkedGrains(collectGrains(config));
   const clock = systemClock(addon().bootClockMs);
   const watchdog = new Watchdog(Object.values(ACTIVITIES), config.watchdog_timeout * 1000, config.log_format, log);

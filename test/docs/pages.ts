@@ -63,7 +63,7 @@ mappings are merged, and flags override all files. A daemon reads its settings w
 }
 
 const UNITS: [suffix: RegExp, steps: Record<string, number>][] = [
-  [/Ms(Max|Min)?$/, { days: 86_400_000, h: 3_600_000, min: 60_000, s: 1000, ms: 1 }],
+  [/Ms(Max|Min)?$/, { d: 86_400_000, h: 3_600_000, min: 60_000, s: 1000, ms: 1 }],
   [/Bytes(Max|Min)?$/, { GiB: 2 ** 30, MiB: 2 ** 20, KiB: 2 ** 10, bytes: 1 }],
 ];
 

@@ -51,3 +51,12 @@ test("with the master down, a function that needs none still runs, and one that 
   });
   expect(await call("state.apply", "greet")).toMatchObject({ status: 1, stderr: expect.stringContaining("master") });
 });
+
+test("it goes by the id that the minion got from a flag, unless Salt's minion_id file names another", async () => {
+  await using fleet = await Fleet.start({ files, minions: [] });
+  const host = fleet.addMinion("host", { id: undefined });
+  await fleet.background(["minion", "-c", host.configDir, "--id", "web7"]).says("Connected to the master");
+  expect((await host.call("grains.get", "id")).stdout).toBe("local:\n    web7\n");
+  fleet.scratch.write("host/etc/minion_id", "web8\r\n");
+  expect((await host.call("--local", "grains.get", "id")).stdout).toBe("local:\n    web8\n");
+});

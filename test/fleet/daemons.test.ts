@@ -44,6 +44,14 @@ test("the log has levels, a JSON form and a file with a level of its own", async
   for (const line of linesOf(fleet.master.process.stderr)) expect(line).toMatch(/^\d{4}-\S+Z (INFO|WARNING) /);
 });
 
+test("the reason why a daemon did not start is in its log file, in the log's format", async () => {
+  await using fleet = await Fleet.start({ minions: [] });
+  const flags = ["--log-format=json", "--log-file", `${fleet.master.root}/second.log`];
+  const { status, stderr } = await fleet.command(["master", "-c", fleet.master.configDir, ...flags]);
+  expect([status, readFileSync(`${fleet.master.root}/second.log`, "utf8")]).toEqual([1, stderr]);
+  expect(JSON.parse(stderr)).toMatchObject({ level: "critical", message: expect.stringContaining("already running") });
+});
+
 test.each(["SIGTERM", "SIGINT"])("%s stops each daemon cleanly, and a restart carries on", async (signal) => {
   await using fleet = await Fleet.start({ files: { "salt/hello.sls": "hello: test.nop" } });
   const minion = fleet.minion("web1");
