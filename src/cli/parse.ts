@@ -1,5 +1,4 @@
 // Reads a command line by the rules of Python's optparse, which Salt's commands follow.
-import { parseArgs } from "node:util";
 import { ArgumentFailure } from "../value/failure.ts";
 import { suggestion } from "../value/suggest.ts";
 import type { Dict, Value } from "../value/value.ts";
@@ -18,25 +17,34 @@ export function splitCommandLine(known: readonly Flag<unknown>[], args: readonly
   const spellings: Spellings = new Map(known.flatMap((flag) => flag.parts.names.map((name) => [name, flag])));
   const typed = new Map<Flag<unknown>, { name: string; values: string[] }>();
   const words: string[] = [];
-  const options = optionsWithValues(spellings, args);
-  for (const token of parseArgs({ args: [...args], options, strict: false, tokens: true }).tokens) {
-    if (token.kind === "positional") words.push(token.value);
-    if (token.kind !== "option") continue;
-    const [name, flag] = flagSpelt(spellings, token.rawName);
+  const rest = args.toReversed();
+  for (let word = rest.pop(); word !== undefined && word !== "--"; word = rest.pop()) {
+    if (!/^-./s.test(word)) {
+      words.push(word);
+      continue;
+    }
+    const { spelling, attached } = splitFlag(word);
+    const [name, flag] = flagSpelt(spellings, spelling);
     const { placeholder } = flag.parts;
-    if (placeholder && token.value === undefined) throw new UsageFailure(`'${name}' needs a value (${placeholder}).`);
-    if (!placeholder && token.value !== undefined) throw new UsageFailure(`'${name}' takes no value.`);
-    typed.set(flag, { name, values: [...(typed.get(flag)?.values ?? []), token.value ?? ""] });
+    const value = placeholder ? (attached ?? rest.pop()) : "";
+    if (value === undefined) throw new UsageFailure(`'${name}' needs a value (${placeholder}).`);
+    if (!placeholder && attached !== undefined) {
+      if (spelling.startsWith("--") || attached.startsWith("-")) throw new UsageFailure(`'${name}' takes no value.`);
+      // Short flags may share a dash.
+      rest.push(`-${attached}`);
+    }
+    typed.set(flag, { name, values: [...(typed.get(flag)?.values ?? []), value] });
   }
-  return { typed, words };
+  return { typed, words: [...words, ...rest.toReversed()] };
 }
 
-/** All that `parseArgs` has to know is which spellings consume a value, the shortened ones included. */
-function optionsWithValues(spellings: Spellings, args: readonly string[]): Record<string, { type: "string" }> {
-  const shortNames = [...spellings.keys()].filter((name) => !name.startsWith("--"));
-  const names = [...shortNames, ...args.filter((word) => /^--[^=]+$/.test(word))];
-  const withValues = names.filter((name) => matches(spellings, name)[0]?.[1].parts.placeholder);
-  return Object.fromEntries(withValues.map((name) => [name.replace(/^--?/, ""), { type: "string" }]));
+/** `--name=value` or `-nvalue`. Node's `parseArgs` would add a millisecond and a megabyte to every process. */
+function splitFlag(word: string): { spelling: string; attached: string | undefined } {
+  if (!word.startsWith("--")) return { spelling: word.slice(0, 2), attached: word.slice(2) || undefined };
+  const equals = word.indexOf("=", 3);
+  return equals < 0
+    ? { spelling: word, attached: undefined }
+    : { spelling: word.slice(0, equals), attached: word.slice(equals + 1) };
 }
 
 function matches(spellings: Spellings, typed: string): [string, Flag<unknown>][] {
