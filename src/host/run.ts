@@ -2,14 +2,13 @@
 import { closeSync, openSync } from "node:fs";
 import { limits } from "../config/limits.ts";
 import { errorCode, Failure, Missing, messageOf } from "../value/failure.ts";
+import { type Environment, variablesOf } from "./environment.ts";
 import type { ExitStatus, SpawnRequest } from "./native/addon.d.ts";
 import { addon } from "./native/load.ts";
 import { findProgram } from "./program-path.ts";
-import { guardGroup, releaseGroup, startGuard } from "./run-guard.ts";
+import { guardCommand } from "./run-guard.ts";
 import { Input, Output, POLL_READABLE, type Stream } from "./run-streams.ts";
 import { unlessRefused } from "./system-file.ts";
-
-export type Environment = Readonly<Record<string, string | undefined>>;
 
 export interface StartOptions {
   /** The whole environment; by default, ours. Its PATH finds the program. */
@@ -41,6 +40,8 @@ export interface ProgramResult {
 
 /** How often to look for an end that no descriptor announces. */
 const RECHECK_MS = 10;
+/** Most programs end this soon, with output that fits their pipes. Reading it only then saves waking for each piece. */
+const HEAD_START_MS = 5;
 /** `poll` takes a C int. */
 const POLL_MS_MAX = 2 ** 31 - 1;
 const KILLED = -9;
@@ -52,7 +53,7 @@ const KILLED = -9;
 export function runProgram(argv: readonly string[], options: RunOptions = {}): ProgramResult {
   const { stdin, onOutput, outputBytesMax = limits.commandOutputBytesMax, timeoutMs = Infinity } = options;
   const { nullDevice, isolation } = surroundings();
-  startGuard(nullDevice);
+  using guard = guardCommand(nullDevice);
   const output = (name: "stdout" | "stderr") =>
     new Output(outputBytesMax, onOutput && ((piece) => onOutput(piece, name)));
   const input = stdin?.length ? new Input(Buffer.from(stdin)) : undefined;
@@ -62,7 +63,8 @@ export function runProgram(argv: readonly string[], options: RunOptions = {}): P
   try {
     let pid: number;
     try {
-      pid = start(argv, options, [input?.farEnd ?? nullDevice, stdout.farEnd, (stderr ?? stdout).farEnd], isolation);
+      const fds = [input?.farEnd ?? nullDevice, stdout.farEnd, (stderr ?? stdout).farEnd];
+      pid = start(argv, options, { fds, isolation, announceFd: guard.announceFd });
     } finally {
       for (const stream of streams) closeSync(stream.farEnd);
     }
@@ -80,7 +82,7 @@ const detached = new Set<number>();
 /** Starts a program that outlives this process, in a session of its own, with its output discarded. */
 export function startDetached(argv: readonly string[], options: StartOptions = {}, stdinFd?: number): number {
   const { nullDevice } = surroundings();
-  const pid = start(argv, options, [stdinFd ?? nullDevice, nullDevice, nullDevice], "session");
+  const pid = start(argv, options, { fds: [stdinFd ?? nullDevice, nullDevice, nullDevice], isolation: "session" });
   detached.add(pid);
   return pid;
 }
@@ -99,31 +101,25 @@ function surroundings(): NonNullable<typeof known> {
 function start(
   argv: readonly string[],
   { env = process.env, cwd, umask, user }: StartOptions,
-  fds: readonly number[],
-  isolation: SpawnRequest["isolation"],
+  placement: Pick<SpawnRequest, "fds" | "isolation" | "announceFd">,
 ): number {
   for (const pid of detached) if (addon().reap(pid)) detached.delete(pid);
   const [name] = argv;
   if (!name) throw new Failure("The command is empty.");
   const path = name.includes("/") ? name : findProgram(name, env.PATH ?? "", cwd);
   if (path === undefined) throw new Missing(`Cannot run '${name}': there is no such program on the PATH.`);
-  const variables: string[] = [];
-  for (const key in env) if (env[key] !== undefined) variables.push(`${key}=${env[key]}`);
-  if (argv.some(hasNul) || variables.some(hasNul)) {
-    throw new Failure(`Cannot run '${name}': an argument or environment variable holds a NUL character.`);
-  }
   try {
-    return addon().spawn({ path, argv, env: variables, fds, isolation, cwd, umask, user });
+    return addon().spawn({ path, argv, env: variablesOf(env), cwd, umask, user, ...placement });
   } catch (error) {
     if (errorCode(error) === undefined) throw error;
+    if ([...argv, ...variablesOf(env)].some((text) => text.includes("\0"))) {
+      throw new Failure(`Cannot run '${name}': an argument or environment variable holds a NUL character.`);
+    }
     throw new Failure(`Cannot run '${name}'${cwd ? ` in ${cwd}` : ""}: ${messageOf(error)}`, { cause: error });
   }
 }
 
-const hasNul = (text: string): boolean => text.includes("\0");
-
 function supervise(pid: number, streams: readonly Stream[], timeoutMs: number): { retcode: number; timedOut: boolean } {
-  guardGroup(pid);
   const pidfd = addon().openPidfd(pid);
   let status: ExitStatus | undefined;
   const hasExited = () => {
@@ -131,7 +127,10 @@ function supervise(pid: number, streams: readonly Stream[], timeoutMs: number): 
     return status !== undefined;
   };
   try {
-    const timedOut = !pumpUntil(hasExited, streams, timeoutMs, pidfd);
+    const isFed = streams.some((stream) => stream instanceof Input);
+    const headStartMs = isFed || pidfd === undefined ? 0 : Math.min(HEAD_START_MS, timeoutMs);
+    const timedOut =
+      !pumpUntil(hasExited, [], headStartMs, pidfd) && !pumpUntil(hasExited, streams, timeoutMs - headStartMs, pidfd);
     if (timedOut) {
       signalGroup(pid, "SIGTERM");
       const isGroupGone = () => hasExited() && !signalGroup(pid, 0);
@@ -145,7 +144,6 @@ function supervise(pid: number, streams: readonly Stream[], timeoutMs: number): 
     if (!status) detached.add(pid);
     throw error;
   } finally {
-    releaseGroup();
     if (pidfd !== undefined) closeSync(pidfd);
   }
 }

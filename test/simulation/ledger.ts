@@ -3,6 +3,7 @@ import { limits } from "../../src/config/limits.ts";
 import type { Finished } from "../../src/minion/jobs/table.ts";
 import { type HostRecord, isFinal, type JobRecord } from "../../src/store/records.ts";
 import type { SqliteDatabase } from "../../src/store/sqlite/database.ts";
+import { HEARTBEAT_MS } from "./network.ts";
 import { EPOCH_MS, type World } from "./world.ts";
 
 /** How much faster or slower than the master's a minion's clock may run: ten times a poor crystal's error. */
@@ -32,6 +33,8 @@ export interface Planned {
 export class Ledger {
   readonly jobs = new Map<string, Planned>();
   readonly wipes: { minion: string; at: number }[] = [];
+  /** The longest that a reading of a minion's clock took to arrive. A job may expire that much too soon. */
+  stalestReadingMs = 0;
   private readonly runs = new Map<string, Run>();
   /** When the master last could not reach each host. */
   private readonly outOfReachUntil = new Map<string, number>();
@@ -97,7 +100,10 @@ export class Ledger {
     const { minion, status, sentAt } = host;
     const run = this.run(job.jid, minion);
     const require = (isTrue, what) => this.world.require(isTrue, `${job.jid} on ${minion} is ${status}, but ${what}`);
-    const wasWiped = this.wipes.some((wipe) => wipe.minion === minion && EPOCH_MS + wipe.at >= job.createdAt - 20_000);
+    // A job made just after a wipe may still be sent on the old link, until its silence is noticed.
+    const wasWiped = this.wipes.some(
+      (wipe) => wipe.minion === minion && EPOCH_MS + wipe.at >= job.createdAt - 3 * HEARTBEAT_MS,
+    );
     require(isFinal(host), "the faults have long stopped");
     if (run.starts > 0) {
       const isBy = (time, deadline) => EPOCH_MS + time <= deadline + DRIFT_MS;
@@ -106,6 +112,10 @@ export class Ledger {
     }
     if (run.spooledAt !== undefined)
       require(status === "returned" || (wasWiped && status === "died"), "its return is lost");
+    if (status === "expired") {
+      const deadline = job.expiresAt ?? sentAt + limits.deliverMs;
+      require(host.changedAt >= deadline - this.stalestReadingMs - DRIFT_MS, "it still had time");
+    }
     if (status === "returned") {
       const expected = this.returnOf(job.jid, minion);
       require(run.spooledAt !== undefined || job.fun === "test.ping", "it never finished");
