@@ -9,10 +9,12 @@ const HARMLESS = `
   cp.envs cp.list_* cp.get_file_str cp.hash_file cp.stat_file environ.get environ.item environ.items environ.has_value
   file.basename file.dirname file.join file.normpath file.*_exists file.is_* file.get_[ghmu]* file.read
   file.readdir file.readlink file.search file.contains* file.stats file.check_hash
+  file.access file.lstat file.statvfs file.diskusage file.get_sum file.get_devmm file.path_exists_glob file.*_to_* acl.getfacl
   grains.get grains.item grains.items grains.ls grains.filter_by grains.has_value grains.equals grains.fetch
   pillar.get pillar.fetch pillar.item pillar.items pillar.data pillar.keys pillar.ls pillar.raw pillar.filter_by
   network.calc_net network.convert_cidr network.*subnet* network.is_* network.ip*addrs* network.interface*
-  network.reverse_ip cmd.which cmd.which_bin cmd.has_exec pkg.version_cmp
+  network.reverse_ip cmd.which cmd.which_bin cmd.has_exec pkg.version_cmp pkg.normalize_name alternatives.show_*
+  aliases.get_target aliases.has_target aliases.list_aliases hosts.get_* hosts.has_pair hosts.list_hosts ini.get_*
   status.time test.arg test.echo test.false test.ping test.true test.version
 `;
 
