@@ -1,6 +1,6 @@
 // How a state is declared. It observes, then plans; only the engine reads `test` and applies the steps.
 import type { ArgTable, ArgValues } from "../value/arg.ts";
-import type { Dict } from "../value/value.ts";
+import type { Dict, Value } from "../value/value.ts";
 import { bind } from "./bind.ts";
 import type { Context } from "./context.ts";
 import type { Step, StepResult } from "./steps.ts";
@@ -14,6 +14,19 @@ export interface StateContext extends Context {
   readonly triggered: boolean;
   /** The tags of the states that triggered it. */
   readonly triggers: readonly string[];
+  /** The `note` of each earlier state of the run that left one. */
+  readonly notes: readonly Dict[];
+  /** The states under its `require`, and those that name it in `require_in`. */
+  readonly required: readonly RequiredState[];
+}
+
+export interface RequiredState {
+  readonly module: string;
+  readonly fun: string;
+  readonly name: string;
+  readonly saltenv: string | undefined;
+  /** As they were written, global ones included. */
+  readonly args: Dict;
 }
 
 export interface Outcome {
@@ -21,26 +34,37 @@ export interface Outcome {
   readonly result: boolean | null;
   readonly comment: string;
   readonly changes: Dict;
+  /** Takes the place of the state's name in the report. */
+  readonly name?: Value | undefined;
+  /** What the state fetched, as opposed to changed. */
+  readonly data?: Value | undefined;
 }
 
-export type Plan = { readonly warnings?: readonly string[] } & (
-  | { readonly kind: "unchanged"; readonly comment: string }
-  | { readonly kind: "refused"; readonly comment: string }
-  /** A prerequisite is missing that an earlier state may yet provide: pending in a dry run, failed in a real one. */
-  | { readonly kind: "blocked"; readonly comment: string; readonly changes: Dict }
-  | {
-      readonly kind: "change";
-      readonly steps: readonly Step[];
-      /** What a dry run reports. */
-      readonly predicted: Outcome;
-      /** What a real run reports, given one result for each step. Not called if a step throws. */
-      readonly applied: (results: readonly StepResult[]) => Outcome;
-      /** Steps that the user declared harmless. A dry run applies them, and reports that in place of `predicted`. */
-      readonly rehearsal?:
-        | { readonly steps: readonly Step[]; readonly applied: (results: readonly StepResult[]) => Outcome }
-        | undefined;
-    }
-);
+interface Remarks {
+  readonly warnings?: readonly string[];
+  /** Data for the later states of the run, dry or real. */
+  readonly note?: Dict;
+}
+
+export type Plan = Remarks &
+  (
+    | { readonly kind: "unchanged"; readonly comment: string }
+    | { readonly kind: "refused"; readonly comment: string }
+    /** A prerequisite is missing that an earlier state may yet provide: pending in a dry run, failed in a real one. */
+    | { readonly kind: "blocked"; readonly comment: string; readonly changes: Dict }
+    | {
+        readonly kind: "change";
+        readonly steps: readonly Step[];
+        /** What a dry run reports. */
+        readonly predicted: Outcome;
+        /** What a real run reports, given one result for each step. Not called if a step throws. */
+        readonly applied: (results: readonly StepResult[]) => Outcome;
+        /** Steps that the user declared harmless. A dry run applies them, and reports that in place of `predicted`. */
+        readonly rehearsal?:
+          | { readonly steps: readonly Step[]; readonly applied: (results: readonly StepResult[]) => Outcome }
+          | undefined;
+      }
+  );
 
 export const unchanged = (comment: string): Plan => ({ kind: "unchanged", comment });
 export const refuse = (comment: string): Plan => ({ kind: "refused", comment });

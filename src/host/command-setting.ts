@@ -5,7 +5,7 @@ import { limits } from "../config/limits.ts";
 import { Failure, Missing } from "../value/failure.ts";
 import { findAccount, findGroup, ownIds } from "./accounts.ts";
 import { statOf } from "./entry.ts";
-import type { Environment } from "./environment.ts";
+import { type Environment, variablesOf } from "./environment.ts";
 import type { Account } from "./native/addon.d.ts";
 import { addon } from "./native/load.ts";
 import { findProgram } from "./program-path.ts";
@@ -42,15 +42,16 @@ export function startOptions(setting: CommandSetting, shell: string | undefined)
 }
 
 /** What most commands get. Copying it for each would be a good part of the cost of a short one. */
-let usualEnvironment: Environment | undefined;
+let usual: { readonly env: Environment; readonly madeFrom: readonly string[] } | undefined;
 
 function environmentFor(setting: CommandSetting, login: Environment | undefined): Environment {
   const { env = {}, isEnvClean, keepsLocale, prependPath } = setting;
   if (login || isEnvClean || keepsLocale || prependPath || Object.keys(env).length > 0) {
     return newEnvironment(setting, login);
   }
-  usualEnvironment ??= newEnvironment({});
-  return usualEnvironment;
+  const own = variablesOf(process.env);
+  if (usual?.madeFrom !== own) usual = { env: newEnvironment({}), madeFrom: own };
+  return usual.env;
 }
 
 function newEnvironment(setting: CommandSetting, login?: Environment): Environment {

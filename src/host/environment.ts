@@ -4,7 +4,14 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 
 const listed = new WeakMap<Environment, readonly string[]>();
 
-/** `NAME=value` texts, as `spawn` takes them. They are worked out once, so an environment must never change. */
+/** The one way to change our own environment. Undefined removes the variable. */
+export function setOwnVariable(name: string, value: string | undefined): void {
+  if (value === undefined) delete process.env[name];
+  else process.env[name] = value;
+  listed.delete(process.env);
+}
+
+/** `NAME=value` texts, as `spawn` takes them. They are worked out once, so no other environment may ever change. */
 export function variablesOf(env: Environment): readonly string[] {
   let variables = listed.get(env);
   if (!variables) {

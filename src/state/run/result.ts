@@ -1,12 +1,11 @@
 // What became of one state, and the mapping that reports it.
 import type { Outcome } from "../../declare/state.ts";
-import { type Dict, dict, Float, type Value } from "../../value/value.ts";
+import { type Dict, dict, Float } from "../../value/value.ts";
 import type { Chunk } from "../compile/chunks.ts";
 
 export interface Report extends Outcome {
-  /** The name after its slots are filled. */
-  readonly name?: Value | undefined;
   readonly warnings?: readonly string[] | undefined;
+  readonly note?: Dict | undefined;
   /** An `onchanges` or `onfail` was not met. Such a state does not satisfy an `_any` requisite. */
   readonly wasPassedOver?: boolean;
 }
@@ -19,6 +18,15 @@ export const hasChanges = ({ changes }: Report): boolean => changes.size > 0;
 
 export const withWarnings = (report: Report, warnings: readonly string[]): Report =>
   warnings.length > 0 ? { ...report, warnings: [...warnings, ...(report.warnings ?? [])] } : report;
+
+/** What `no_log` leaves of a report: the result, and whether there were changes and warnings. */
+export const hidden = ({ shownName }: Chunk, report: Report): Report => ({
+  ...report,
+  name: shownName,
+  comment: "The output is hidden by no_log.",
+  changes: dict({ hidden: hasChanges(report) || undefined }),
+  warnings: report.warnings?.length ? ["Warnings are hidden by no_log."] : undefined,
+});
 
 /** When a state's turn came. */
 export class Start {
@@ -47,6 +55,7 @@ export const resultValue = (chunk: Chunk, report: Report, start: Start, parallel
     changes: report.changes,
     result: report.result,
     comment: report.comment,
+    data: report.data,
     warnings: report.warnings?.length ? [...report.warnings] : undefined,
     __state_ran__: report.wasPassedOver ? false : undefined,
     __parallel__: parallelMs === undefined ? undefined : true,
