@@ -1,4 +1,5 @@
 // apt, for Debian and its relatives.
+import { basename } from "node:path";
 import type { Context } from "../../declare/context.ts";
 import { statOf } from "../../host/entry.ts";
 import { operand } from "../../host/query.ts";
@@ -120,6 +121,10 @@ export class Apt implements PackageManager {
   unneeded(): string[] {
     const rows = ask(["apt-get", "--simulate", "autoremove"]).matchAll(/^Remv (\S+)/gm);
     return Array.from(rows, ([, name = ""]) => name);
+  }
+
+  cachedFiles(name: string): string[] {
+    return filesIn("/var/cache/apt/archives").filter((path) => basename(path).startsWith(`${name.split(":")[0]}_`));
   }
 
   holds(): ReadonlySet<string> {

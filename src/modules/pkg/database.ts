@@ -1,7 +1,8 @@
 // The host's database of installed packages. One query serves every lookup until the database's files change.
 import { join } from "node:path";
+import { limits } from "../../config/limits.ts";
 import { statOf } from "../../host/entry.ts";
-import { query } from "../../host/query.ts";
+import { query, runTool } from "../../host/query.ts";
 import { systemFolder } from "../../host/system-file.ts";
 import { Failure } from "../../value/failure.ts";
 import { str } from "../../value/repr.ts";
@@ -31,11 +32,7 @@ interface Format {
 }
 
 /** A tool's answer, which must be a success. */
-export function ask(argv: readonly string[]): string {
-  const { retcode, stdout, stderr } = query(argv);
-  if (retcode !== 0) throw new Failure(`${argv[0]} exited with ${retcode}: ${stderr || stdout}`);
-  return stdout;
-}
+export const ask = (argv: readonly string[]): string => runTool(argv, { timeoutMs: limits.systemQueryMsMax }).stdout;
 
 /** Differs once any of the files has been written, made or removed. */
 export const stampOf = (paths: readonly string[]): string =>

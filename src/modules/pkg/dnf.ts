@@ -1,8 +1,9 @@
 // dnf, or yum where there is no dnf, for Red Hat's family.
+import { basename } from "node:path";
 import { limits } from "../../config/limits.ts";
 import type { Context } from "../../declare/context.ts";
 import { findProgram } from "../../host/program-path.ts";
-import { type Answer, query } from "../../host/query.ts";
+import { type Answer, operand, query } from "../../host/query.ts";
 import { Failure, Missing } from "../../value/failure.ts";
 import type { InstallOptions, RepositoryOptions, UpgradeOptions } from "./arguments.ts";
 import { ask, filesIn, type PackageDatabase, RPM_VERSION_FORMAT, stampOf, withoutZeroEpoch } from "./database.ts";
@@ -69,9 +70,11 @@ export class Dnf implements PackageManager {
     return this.upgrades(options).size > 0 || null;
   }
 
-  offers(names: readonly string[], options: RepositoryOptions): Map<string, Offer> {
+  offers(names: readonly string[], options: InstallOptions): Map<string, Offer> {
     if (names.length === 0) return new Map();
-    const answer = this.inquire([...repositoryWords(options), "list", "--showduplicates", ...names]);
+    // A lock hides every other version.
+    const unlocked = when(options.update_holds, "--disableplugin=versionlock");
+    const answer = this.inquire([...repositoryWords(options), ...unlocked, "list", "--showduplicates", ...names]);
     if (answer.retcode !== 0 && !/No match/i.test(answer.stderr)) throw this.failure(answer);
     const byName = Map.groupBy(this.rowsOf(answer.stdout), ([name]) => name);
     return new Map(
@@ -119,6 +122,26 @@ export class Dnf implements PackageManager {
     const answer = this.inquire(["repoquery", "--unneeded", "--queryformat", "%{name}.%{arch}\n"]);
     if (answer.retcode !== 0) throw this.failure(answer);
     return (answer.stdout.match(/\S+/g) ?? []).map((name) => this.database.normalize(name));
+  }
+
+  cachedFiles(name: string): string[] {
+    const yumCaches = filesIn("/var/cache/yum").flatMap(filesIn);
+    return ["/var/cache/dnf", "/var/cache/libdnf5", ...yumCaches]
+      .flatMap(filesIn)
+      .flatMap((repository) => filesIn(`${repository}/packages`))
+      .filter((path) => basename(path).replace(/-[^-]+-[^-]+\.rpm$/, "") === name);
+  }
+
+  /** The packages of a group, under `mandatory`, `default`, `optional` and `conditional`. */
+  group(name: string, options: RepositoryOptions): Map<string, string[]> {
+    const answer = this.inquire([...repositoryWords(options), "group", "info", operand("a group's name", name)]);
+    const lists = answer.stdout.matchAll(/^ (\w+) Packages:\n((?: {2,}.*\n?)*)/gm);
+    const members = new Map(
+      Array.from(lists, ([, kind = "", names = ""]) => [kind.toLowerCase(), names.match(/\w\S*/g) ?? []]),
+    );
+    if (members.size === 0)
+      throw new Missing(`No repository has a group of packages named '${name}'. ${answer.stderr}`.trim());
+    return members;
   }
 
   holds(): ReadonlySet<string> {

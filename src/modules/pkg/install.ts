@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { Context } from "../../declare/context.ts";
 import { hasWildcard } from "../../formats/fnmatch.ts";
 import { publicUrl } from "../../host/http.ts";
-import { Failure, Missing } from "../../value/failure.ts";
+import { Failure, Missing, messageOf } from "../../value/failure.ts";
 import { str } from "../../value/repr.ts";
 import { type Dict, isDict } from "../../value/value.ts";
 import type { Source } from "../file/source.ts";
@@ -58,7 +58,8 @@ function withHoldsLifted(manager: PackageManager, names: string[], options: Inst
   } catch (error) {
     const held = mayLift || !(error instanceof Failure) ? [] : holdsToChange(manager, names, false);
     if (held.length === 0) throw error;
-    throw new Failure(`These are held: ${held.join(", ")}. To change them, set update_holds: True.`, { cause: error });
+    const remedy = `These are held: ${held.join(", ")}. To change them, set update_holds: True.`;
+    throw new Failure(`${messageOf(error)}\n${remedy}`, { cause: error });
   } finally {
     if (lifted.length > 0) applyHolds(manager, lifted, true);
   }

@@ -34,7 +34,7 @@ export interface PackageManager {
   repositoryFiles(): string[];
   refresh(options: RepositoryOptions & { readonly failhard?: boolean }): Value;
   /** Names that no repository has, virtual ones among them, are left out. */
-  offers(names: readonly string[], options: RepositoryOptions): Map<string, Offer>;
+  offers(names: readonly string[], options: InstallOptions): Map<string, Offer>;
   upgrades(options: UpgradeOptions): Map<string, string>;
   versionOfFile(path: string): string;
   install(orders: readonly Order[], options: InstallOptions): void;
@@ -43,6 +43,8 @@ export interface PackageManager {
   remove(packages: readonly Pick<Order, "name" | "version">[], purges: boolean, options: InstallOptions): void;
   /** The packages that were installed for others, and that none needs any more. */
   unneeded(): string[];
+  /** The package files that a download has left in the cache. */
+  cachedFiles(name: string): string[];
   holds(): ReadonlySet<string>;
   setHolds(names: readonly string[], isHeld: boolean): void;
 }

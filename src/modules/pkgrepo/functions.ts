@@ -3,6 +3,7 @@ import { callFunction, defineFunction } from "../../declare/function.ts";
 import { applySteps } from "../../declare/steps.ts";
 import { arg } from "../../value/arg.ts";
 import { Failure } from "../../value/failure.ts";
+import { str } from "../../value/repr.ts";
 import { placeOptions, repositorySettings } from "./arguments.ts";
 import { repositoriesFor } from "./repositories.ts";
 
@@ -34,6 +35,7 @@ export const mod_repo = defineFunction({
       const settings = new Map([...after].filter(([key]) => key !== "file"));
       return new Map([[after.get("file") ?? "", new Map([[args.repo, settings]])]]);
     }
+    for (const key of args.options.keys()) context.log.warning(`apt has no use for the argument '${str(key)}'.`);
     if (args.refresh_db ?? args.refresh) callFunction(context, "pkg.refresh_db");
     return new Map([[args.repo, after]]);
   },

@@ -60,9 +60,9 @@ function describe({ items, file }: Pick<Section, "items" | "file">): Dict {
   return description.set("file", file);
 }
 
-/** A new item goes before the blank lines that end the section. */
+/** A new item goes before the blank lines and comments that end the section. */
 const appended = (items: readonly string[], added: readonly string[]): string[] =>
-  items.toSpliced(items.findLastIndex((item) => item.trim() !== "") + 1, 0, ...added);
+  items.toSpliced(items.findLastIndex((item) => /^\s*[^\s#;]/.test(item)) + 1, 0, ...added);
 
 /** None and '' delete the setting. */
 function withSetting(items: readonly string[], key: string, value: Value): readonly string[] {
