@@ -75,7 +75,10 @@ export class Graph {
   danglingText({ kind, reference }: Dangling, problems: Problems): string {
     const { module, target } = reference;
     const [namesake] = module === "sls" ? [] : this.targets({ module: "id", target });
-    const known = () => (module === "sls" ? this.chunks.flatMap(({ sls }) => sls ?? []) : this.nameIndex().keys());
+    const known = () =>
+      this.chunks.flatMap(({ sls, id, name, isHidden }) =>
+        module === "sls" ? (sls ?? []) : isHidden ? id : [id, name],
+      );
     const hint = namesake ? ` Did you mean '${namesake.module}: ${target}'?` : problems.suggest(target, known);
     const what = module === "sls" ? "no SLS of this run that has states" : "no state of this run";
     return `The ${kind} '${referenceText(reference)}' matches ${what}.${hint}`;

@@ -47,6 +47,7 @@ export const GLOBAL_ARGUMENTS: ReadonlySet<Value> = new Set([
   "cmd_opts_exclude",
   "failhard",
   "fire_event",
+  "no_log",
   "order",
   "parallel",
   "reload_grains",

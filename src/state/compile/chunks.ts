@@ -1,7 +1,7 @@
 // Low data: one chunk for each state that will run, in order.
 import { Failure } from "../../value/failure.ts";
 import { str } from "../../value/repr.ts";
-import { type Dict, dict, Float, isDict, isInt, itemsOf, numberOf, type Value } from "../../value/value.ts";
+import { type Dict, dict, Float, isDict, isInt, isTruthy, itemsOf, numberOf, type Value } from "../../value/value.ts";
 import { type Locate, nowhere } from "../problems.ts";
 import { type Declaration, declarationsOf, type High } from "./high.ts";
 
@@ -10,6 +10,10 @@ export interface Chunk {
   readonly tag: string;
   readonly id: string;
   readonly name: string;
+  /** Whether `no_log` hides its output. */
+  readonly isHidden: boolean;
+  /** The name in its tag and its result. */
+  readonly shownName: string;
   readonly module: string;
   readonly fun: string;
   readonly sls: string | undefined;
@@ -77,20 +81,37 @@ function expandNames(declaration: Declaration): { chunk: Chunk; nameRank: number
     for (const override of itemsOf(overrides)?.filter(isDict) ?? []) {
       for (const [key, value] of override) own.set(key, value);
     }
-    return { chunk: chunkOf(declaration, own), nameRank: index + 1 };
+    return { chunk: chunkOf(declaration, own, index + 1), nameRank: index + 1 };
   });
 }
 
-function chunkOf(declaration: Declaration, args: Dict): Chunk {
+function chunkOf(declaration: Declaration, args: Dict, nameRank?: number): Chunk {
   const { id, module, fun = "", origin } = declaration;
   const locate = (argument: Value = null) => (declaration.args.get(argument) ?? declaration).locate();
-  return createChunk({ id, module, fun, sls: origin.sls, saltenv: origin.saltenv, args }, locate);
+  return createChunk({ id, module, fun, sls: origin.sls, saltenv: origin.saltenv, args }, locate, nameRank);
 }
 
-export function createChunk(parts: Omit<Chunk, "tag" | "name" | "locate">, locate: Chunk["locate"] = nowhere): Chunk {
+type ChunkParts = Pick<Chunk, "id" | "module" | "fun" | "sls" | "saltenv" | "args">;
+
+/** `nameRank` is the place in `names`, which keeps the tags of hidden names apart. */
+export function createChunk(parts: ChunkParts, locate: Chunk["locate"] = nowhere, nameRank?: number): Chunk {
   const { id, module, fun, sls, saltenv, args } = parts;
   const name = str(args.get("name") ?? id);
-  return { tag: tagOf(module, id, name, fun), id, name, module, fun, sls, saltenv, args, locate };
+  const isHidden = isTruthy(args.get("no_log"));
+  const shownName = !isHidden || name === id ? name : nameRank ? `(hidden ${nameRank})` : "(hidden)";
+  return {
+    tag: tagOf(module, id, shownName, fun),
+    id,
+    name,
+    isHidden,
+    shownName,
+    module,
+    fun,
+    sls,
+    saltenv,
+    args,
+    locate,
+  };
 }
 
 /** Reads the shape that `chunkValue` gives. */

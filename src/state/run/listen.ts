@@ -26,7 +26,7 @@ export function findListeners(graph: Graph, hasChanged: (chunk: Chunk) => boolea
   }
   const listeners = Array.from(triggered, (chunk) => {
     const id = `listener_${chunk.id}`;
-    return { ...chunk, id, tag: tagOf(chunk.module, id, chunk.name, "mod_watch") };
+    return { ...chunk, id, tag: tagOf(chunk.module, id, chunk.shownName, "mod_watch") };
   });
   return { listeners, dangling };
 }

@@ -11,19 +11,22 @@ import { placeOfComplaint, splitArguments, stateNameOf } from "../signature.ts";
 import { Conditions, judgedByCommands } from "./conditions.ts";
 import { type Retry, readOptions, readRetry } from "./options.ts";
 import { failed, hasChanges, type Report, succeeded, withWarnings } from "./result.ts";
-import { innerJob, withUmask } from "./scope.ts";
+import { innerJob, silenced, withUmask } from "./scope.ts";
 import { fillSlots } from "./slots.ts";
 
 export interface Task {
   readonly chunk: Chunk;
+  readonly required: readonly Chunk[];
   readonly isDry: boolean;
   /** An earlier state of this dry run would have changed the host, so what is missing now may not be in a real run. */
   readonly followsPending: boolean;
+  readonly notes: readonly Dict[];
   /** After a `watch`, a state reacts if it changed nothing by itself. After a `listen`, it only reacts. */
   readonly trigger?: { readonly by: "watch" | "listen"; readonly tags: readonly string[] } | undefined;
 }
 
 export class Performance {
+  private readonly context: Context;
   private readonly own: Dict;
   private readonly global: Dict;
   private readonly warnings = new Set<string>();
@@ -32,8 +35,9 @@ export class Performance {
   constructor(
     private readonly task: Task,
     private readonly definition: StateDefinition,
-    private readonly context: Context,
+    context: Context,
   ) {
+    this.context = task.chunk.isHidden ? silenced(context) : context;
     ({ own: this.own, global: this.global } = splitArguments(task.chunk, definition));
   }
 
@@ -75,6 +79,8 @@ export class Performance {
         saltenv: saltenv ?? chunk.saltenv ?? "base",
         triggered: false,
         triggers: [],
+        notes: this.task.notes,
+        required: this.task.required,
       };
       const report = this.objection(context) ?? withUmask(umask, () => this.act(context));
       return judgedByCommands(report, check_cmd, context);
@@ -92,7 +98,7 @@ export class Performance {
     const follow = (own: StateContext): Report => {
       const plan = this.definition.prepare(args, own);
       for (const warning of plan.warnings ?? []) this.warnings.add(warning);
-      return { name: args.get("name"), ...this.outcome(plan, own) };
+      return { name: args.get("name"), note: plan.note, ...this.outcome(plan, own) };
     };
     const react = () => follow({ ...context, triggered: true, triggers: trigger?.tags ?? [] });
     if (trigger?.by === "listen") return react();

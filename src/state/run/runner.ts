@@ -18,12 +18,23 @@ import { cannotListenText, findListeners, listenErrorOf } from "./listen.ts";
 import type { ParallelStates } from "./parallel.ts";
 import { Performance, type Task } from "./perform.ts";
 import { prefetchSources } from "./prefetch.ts";
-import { failed, hasChanges, type Report, resultLine, resultValue, Start, succeeded, withWarnings } from "./result.ts";
+import {
+  failed,
+  hasChanges,
+  hidden,
+  type Report,
+  resultLine,
+  resultValue,
+  Start,
+  succeeded,
+  withWarnings,
+} from "./result.ts";
 
 export class Runner implements Visitor {
   /** By tag, in the order in which the states began. */
   private readonly results: Dict = new Map();
   private readonly reports = new Map<Turn, Report>();
+  private readonly notes: Dict[] = [];
   private readonly graph: Graph;
   private readonly walk: Walk;
   /** Each goes into the first result of its SLS, which is where a remote operator can see it. */
@@ -96,8 +107,9 @@ export class Runner implements Visitor {
     if (this.isStopped()) return;
     const held = heldByRequisites(settled);
     const tags = watchTriggers(settled);
+    const required = waits.find(({ kind }) => kind === "require")?.turns.map(({ chunk }) => chunk);
     if (held) this.settle(turn, held);
-    else this.perform(turn, tags && { by: "watch", tags });
+    else this.perform(turn, tags && { by: "watch", tags }, required);
   }
 
   /** The turn has begun, but a `parallel` one may still be running. */
@@ -134,7 +146,7 @@ export class Runner implements Visitor {
     return located(chunk.locate(dangling.kind), this.graph.danglingText(dangling, this.session.problems));
   }
 
-  private perform(turn: Turn, trigger: Task["trigger"]): void {
+  private perform(turn: Turn, trigger: Task["trigger"], required: readonly Chunk[] = []): void {
     const { chunk, isForecast } = turn;
     const { registry, config } = this.context;
     const name = stateNameOf(chunk);
@@ -148,7 +160,7 @@ export class Runner implements Visitor {
     else {
       const dryness = { isDry: config.test || isForecast, followsPending: config.test && this.hasPending };
       // For a state that cannot react, `watch` is `require`.
-      const task = { chunk, ...dryness, trigger: definition.reacts ? trigger : undefined };
+      const task = { chunk, required, ...dryness, notes: this.notes, trigger: definition.reacts ? trigger : undefined };
       this.performTask(turn, task, definition);
     }
   }
@@ -205,15 +217,17 @@ export class Runner implements Visitor {
 
   private settle(turn: Turn, report: Report, start = this.begin(turn), parallelMs?: number): void {
     this.reports.set(turn, report);
+    if (report.note) this.notes.push(report.note);
     if (turn.isForecast) return;
     if (report.result === null) this.hasPending = true;
     const { chunk } = turn;
     const { job, config } = this.context;
     const warnings = this.compileWarnings.get(chunk.sls)?.splice(0) ?? [];
-    const result = resultValue(chunk, withWarnings(report, warnings), start, parallelMs);
+    const shown = chunk.isHidden ? hidden(chunk, report) : report;
+    const result = resultValue(chunk, withWarnings(shown, warnings), start, parallelMs);
     this.results.set(chunk.tag, result);
     job.stateFinished(chunk.tag, result);
-    if (job.isFollowed) job.output(resultLine(chunk, report));
+    if (job.isFollowed) job.output(resultLine(chunk, shown));
     sendStateEvent(chunk, result, this.graph.chunks.length, this.context);
     if (report.result === false && !config.test && isTruthy(chunk.args.get("failhard") ?? config.failhard)) {
       this.hasFailedHard = true;

@@ -1,5 +1,6 @@
 // The context that one state, or one of its conditions, runs in.
-import type { JobReporter } from "../../declare/context.ts";
+import type { Context, JobReporter } from "../../declare/context.ts";
+import { Logger } from "../../host/log.ts";
 
 /** A job with a return code of its own, so that a failed command inside a state does not fail the whole run. */
 export const innerJob = (job: JobReporter): JobReporter => ({
@@ -17,6 +18,13 @@ export const silentJob = (jid: string): JobReporter => ({
   retcode: 0,
   output: () => undefined,
   stateFinished: () => undefined,
+});
+
+/** For `no_log`: nothing that the state does reaches the log, the journal or an operator who follows the job. */
+export const silenced = (context: Context): Context => ({
+  ...context,
+  job: silentJob(context.job.jid),
+  log: new Logger("quiet"),
 });
 
 export function withUmask<T>(umask: number | undefined, action: () => T): T {
