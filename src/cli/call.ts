@@ -7,6 +7,7 @@ import { parseCall } from "../formats/call.ts";
 import { siteFor } from "../minion/site.ts";
 import { createContext } from "../modules/context.ts";
 import { type Executed, execute } from "../modules/execute.ts";
+import { registryWithExtensions } from "../modules/extensions/registry.ts";
 import { arg } from "../value/arg.ts";
 import { jidAt } from "../value/jid.ts";
 import { str } from "../value/repr.ts";
@@ -80,6 +81,7 @@ export default defineCommand({
     const context = createContext({
       config,
       grains: flags.skipGrains ? new Map() : undefined,
+      registry: registryWithExtensions(config),
       site: siteFor(config),
       job: startJob(flags.follow),
       log: openLog(config, "warning"),

@@ -25,6 +25,7 @@ export const commands: ReadonlyMap<string, Entry> = new Map<string, Entry>([
   ["blocking-task", { isHidden: true, load: () => require("./blocking-task.ts") }],
   ["cp", { saltName: "salt-cp", load: () => require("./cp.ts") }],
   ["lint", { load: () => require("./lint.ts") }],
+  ["types", { load: () => require("./types.ts") }],
   ["parallel-state", { isHidden: true, load: () => require("./parallel-state.ts") }],
   ["job", { isHidden: true, load: () => require("./children.ts").job }],
   ["worker", { isHidden: true, load: () => require("./children.ts").worker }],

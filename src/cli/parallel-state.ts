@@ -4,6 +4,7 @@ import { minionConfig } from "../config/minion.ts";
 import type { Context } from "../declare/context.ts";
 import { siteFor } from "../minion/site.ts";
 import { createContext } from "../modules/context.ts";
+import { registryWithExtensions } from "../modules/extensions/registry.ts";
 import { withinRun } from "../state/lock.ts";
 import { decodeRequest, encodeReply } from "../state/run/parallel-message.ts";
 import { Performance } from "../state/run/perform.ts";
@@ -24,7 +25,8 @@ export default defineCommand({
     const { task, jid, options, grains, pillar } = decodeRequest(readFileSync(STDIN));
     const config = minionConfig(options);
     const parts = { config, grains, site: siteFor(config), job: silentJob(jid), log: openLog(config, "warning") };
-    const context: Context = { ...createContext(parts), pillar: () => pillar, caller: "state" };
+    const registry = registryWithExtensions(config);
+    const context: Context = { ...createContext({ ...parts, registry }), pillar: () => pillar, caller: "state" };
     const definition = context.registry.findState(stateNameOf(task.chunk));
     if (!definition) throw new Failure(`There is no state '${stateNameOf(task.chunk)}'.`);
     const startMs = performance.now();

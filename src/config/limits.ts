@@ -213,8 +213,14 @@ export const limits = {
 
   /** The most that `file.read` and the searching functions hold of a file on the host. */
   fileReadBytesMax: 128 * MiB,
-  /** A change to the grains file waits this long for another job's change to end. */
-  grainsLockMsMax: 30 * SECOND,
+  /** The built-in zip reader holds one member at a time in memory. A larger one needs the unzip program. */
+  zipMemberBytesMax: 1024 * MiB,
+  /** A change to the grains file or the extensions waits this long for another job's change to end. */
+  changeLockMsMax: 30 * SECOND,
+  /** The extension files that one sync delivers, which it holds in memory. */
+  extensionBytesMax: 32 * MiB,
+  /** Nesting in the data that an extension gives: far above real data, and soon reached by data that holds itself. */
+  extensionDepthMax: 100,
   /** File content in one reply from the master. */
   fileBatchBytes: 1 * MiB,
   /** Paths in one request to the file server, which bounds the work that one request can cause. */

@@ -40,6 +40,7 @@ export const minionKeys = {
   proxy_username: arg.string("The user name for that proxy.").optional(),
   proxy_password: arg.string("The password for that proxy.").optional(),
   no_proxy: arg.strings("Host names that are reached without the proxy.").default([]),
+  autoload_dynamic_modules: arg.boolean("A highstate delivers extensions before it compiles.").default(true),
   state_queue: arg.value("The default for the `queue` argument of state runs.").default(false),
   backup_mode: arg.string("With `minion`, file.managed keeps a copy of each file that it replaces.").default(""),
   auth_timeout: arg.number("Seconds that `saltbox call` waits for a master that it has not reached yet.").default(5),

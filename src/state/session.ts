@@ -1,6 +1,7 @@
 // The snapshot that one compile or run works from: its settings, files, grains and pillar.
 import { withOptions } from "../config/minion.ts";
 import type { Context, PillarRequest } from "../declare/context.ts";
+import { callFunction } from "../declare/function.ts";
 import { Failure } from "../value/failure.ts";
 import { type Dict, dict } from "../value/value.ts";
 import { Problems } from "./problems.ts";
@@ -44,8 +45,7 @@ export class Session {
 
   reloadGrains(): void {
     const { collectGrains }: typeof import("../host/grains/index.ts") = require("../host/grains/index.ts");
-    const grains = collectGrains(this.context.config);
-    this.context = { ...this.context, grains };
-    this.context.site.publishGrains(grains);
+    callFunction(this.context, "saltutil.refresh_grains", [], dict({ refresh_pillar: false }));
+    this.context = { ...this.context, grains: collectGrains(this.context.config) };
   }
 }

@@ -19,6 +19,10 @@ describe.skipIf(!process.env.SALTBOX_BIN)("the executable (needs SALTBOX_BIN)", 
 
   test.each([
     ["BUN_OPTIONS", "--preload ./foreign.js"],
+    ["BUN_OPTIONS", "--import ./foreign.js"],
+    ["BUN_OPTIONS", "--require ./foreign.js"],
+    ["BUN_OPTIONS", `--eval "console.log('foreign','code')"`],
+    ["BUN_INSPECT_PRELOAD", "./foreign.js"],
     ["BUN_OPTIONS", "--config=bunfig.toml"],
     ["NODE_OPTIONS", "--require ./foreign.js"],
     ["BUN_BE_BUN", "1"],

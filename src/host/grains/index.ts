@@ -1,8 +1,10 @@
 // Grains: the facts about a host. They come from files and the kernel, so collecting them starts no program.
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { readMappingFile } from "../../config/load.ts";
 import type { MinionConfig } from "../../config/minion.ts";
-import { type Dict, deepCopy, dict } from "../../value/value.ts";
+import { decodeDict } from "../../value/codec.ts";
+import { type Dict, deepCopy, dict, isDict } from "../../value/value.ts";
 import { systemText } from "../system-file.ts";
 import { distributionGrains } from "./distribution.ts";
 import { hardwareGrains } from "./hardware.ts";
@@ -15,8 +17,16 @@ export { defaultMinionId };
 
 export const grainsFile = (config: MinionConfig): string => join(config.config_dir, "grains");
 
-/** The core grains, overridden by the `grains` file, overridden by the `grains` setting. */
-export function collectGrains(config: MinionConfig): Dict {
+export const keptGrainsFile = (config: MinionConfig): string => join(config.cachedir, "extmods", "grains");
+
+/** What each file in `_grains/` gave when a job last ran it. */
+export function keptGrains(config: MinionConfig): Dict {
+  const path = keptGrainsFile(config);
+  return existsSync(path) ? decodeDict(readFileSync(path)) : new Map();
+}
+
+/** Each overrides those before: the core grains, those of extensions, the `grains` file, the `grains` setting. */
+export function collectGrains(config: MinionConfig, kept = keptGrains(config)): Dict {
   const id = config.id || defaultMinionId();
   const hardware = hardwareGrains();
   const core = dict({
@@ -31,5 +41,6 @@ export function collectGrains(config: MinionConfig): Dict {
     ...virtualGrains(systemText, hardware.cpu_flags.includes("hypervisor")),
     ...processGrains(),
   });
-  return new Map([...core, ...readMappingFile(grainsFile(config)), ...deepCopy(config.grains)]);
+  const extended = [...kept.values()].filter(isDict).flatMap((grains) => [...grains]);
+  return new Map([...core, ...extended, ...readMappingFile(grainsFile(config)), ...deepCopy(config.grains)]);
 }

@@ -19,6 +19,7 @@ import { Logger } from "../../host/log.ts";
 import { addon } from "../../host/native/load.ts";
 import { syncFolder } from "../../host/private-files.ts";
 import { createContext } from "../../modules/context.ts";
+import { registryWithExtensions } from "../../modules/extensions/registry.ts";
 import { decodeDict, encode } from "../../value/codec.ts";
 import { Failure } from "../../value/failure.ts";
 import { type Dict, isDict, type Value } from "../../value/value.ts";
@@ -42,7 +43,8 @@ export function runJob(): void {
   const site = remoteSite(config);
   const reporter = reporterFor(order, folder, (text) => site.sendOutput(order.jid, text));
   const log = new Logger(config.log_level ?? "info", "json", (line) => bestEffort(() => writeSync(2, line)));
-  const context = createContext({ config, grains: asDict(parts.get("grains")), site, job: reporter, log });
+  const registry = registryWithExtensions(config);
+  const context = createContext({ config, grains: asDict(parts.get("grains")), registry, site, job: reporter, log });
   // The minion has checked too, but either process may have been held up since.
   const isLate = addon().bootClockMs() >= order.startByMs;
   const late = { outcome: unfinished("expired", "The job expired while its process was starting."), body: NO_BODY };

@@ -1,14 +1,12 @@
 // Changes the `grains` file, one job at a time.
 import { mkdirSync, openSync } from "node:fs";
-import { limits } from "../../config/limits.ts";
 import { readMappingFile } from "../../config/load.ts";
 import type { Context } from "../../declare/context.ts";
 import { dumpYaml } from "../../formats/yaml/dump.ts";
 import { defaultFileMode, withDescriptor, writeAtomically } from "../../host/atomic-file.ts";
 import { entryAt, followLinks } from "../../host/entry.ts";
 import { grainsFile } from "../../host/grains/index.ts";
-import { addon } from "../../host/native/load.ts";
-import { Failure } from "../../value/failure.ts";
+import { waitForLock } from "../../host/lock.ts";
 import { type Dict, deepCopy, type Value } from "../../value/value.ts";
 
 /** New values by top-level name. Undefined removes a grain. */
@@ -19,8 +17,6 @@ export interface Edit {
   readonly changes?: GrainChanges;
 }
 
-const LOCK_RETRY_MS = 10;
-
 /** `decide` gets a copy of the grains, with what other jobs have saved since this one began. */
 export function editGrains(context: Context, refreshesPillar: boolean, decide: (grains: Dict) => Edit): Value {
   const { config, grains, site } = context;
@@ -28,7 +24,7 @@ export function editGrains(context: Context, refreshesPillar: boolean, decide: (
   mkdirSync(config.config_dir, { recursive: true, mode: 0o755 });
   // The file is replaced at each change, so the lock is on its folder.
   const { answer, changes } = withDescriptor(openSync(config.config_dir, "r"), (folder) => {
-    lock(folder, path);
+    waitForLock(folder, path);
     const saved = readMappingFile(path);
     for (const [name, value] of saved) if (!config.grains.has(name)) grains.set(name, deepCopy(value));
     const edit = decide(deepCopy(grains));
@@ -42,14 +38,6 @@ export function editGrains(context: Context, refreshesPillar: boolean, decide: (
   site.publishGrains(apply(changes, grains));
   if (refreshesPillar && site.master) site.compilePillar(context, {});
   return answer;
-}
-
-function lock(folder: number, path: string): void {
-  const deadline = performance.now() + limits.grainsLockMsMax;
-  while (!addon().tryLock(folder)) {
-    if (performance.now() > deadline) throw new Failure(`Another job is still changing ${path}. Try again.`);
-    Bun.sleepSync(LOCK_RETRY_MS);
-  }
 }
 
 function apply(changes: GrainChanges, target: Dict): Dict {

@@ -3,6 +3,7 @@ import type { Context } from "../../declare/context.ts";
 import { defineFunction } from "../../declare/function.ts";
 import { collectGrains } from "../../host/grains/index.ts";
 import { arg } from "../../value/arg.ts";
+import { computeGrains } from "../extensions/grains.ts";
 
 const clean = (what: string) =>
   arg.boolean(`Either value does the same, since ${what} is always compiled afresh.`).default(true);
@@ -29,6 +30,7 @@ export const refresh_grains = defineFunction({
     clean_pillar_cache: clean("the pillar"),
   },
   run({ refresh_pillar }, context) {
+    for (const warning of computeGrains(context).warnings) context.log.warning(warning);
     const grains = collectGrains(context.config);
     context.site.publishGrains(grains);
     return refresh_pillar ? recompilePillar({ ...context, grains }) : true;

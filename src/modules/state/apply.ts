@@ -5,8 +5,11 @@ import { tagOf } from "../../state/compile/chunks.ts";
 import { matchTop, topPath } from "../../state/compile/top.ts";
 import { nowhere } from "../../state/problems.ts";
 import { Runner } from "../../state/run/runner.ts";
+import type { Session } from "../../state/session.ts";
 import { arg } from "../../value/arg.ts";
 import { type Dict, dict, type Value } from "../../value/value.ts";
+import { deliverTo } from "../extensions/deliver.ts";
+import { KINDS, type Kind } from "../extensions/folder.ts";
 import * as args from "./args.ts";
 import {
   compileSound,
@@ -23,11 +26,26 @@ import {
 const { mods, queue, exclude, terse, stateEvents: state_events, runArgs } = args;
 
 const whitelist = args.namesArg("Run only these of the SLS files that the top file assigns.").optional();
-const sync_mods = arg.unsupported("saltbox loads no Python modules.");
+const sync_mods = arg
+  .custom("The kinds of extension to deliver first.", `True, all, or some of ${KINDS.join(", ")}`, kindsOf)
+  .default(false);
 
-function runSls(fun: string, names: readonly string[], request: RunRequest, context: Context): Value {
+function kindsOf(value: Value): readonly Kind[] | undefined {
+  if (typeof value === "boolean") return value ? KINDS : [];
+  const names = args.namesOf(value);
+  if (names?.includes("all")) return KINDS;
+  const kinds = KINDS.filter((kind) => names?.includes(kind));
+  return kinds.length === names?.length ? kinds : undefined;
+}
+
+interface SlsRequest extends RunRequest {
+  readonly sync_mods: readonly Kind[];
+}
+
+function runSls(fun: string, names: readonly string[], request: SlsRequest, context: Context): Value {
   return withRun(fun, context, request, oneEnvironment(context), (session) => {
     refuseDisabled(session, names);
+    if (request.sync_mods.length > 0) deliverTo(session, [], request.sync_mods);
     return isSound(session) ? runHigh(session, loadSls(session, names), request) : null;
   });
 }
@@ -43,7 +61,7 @@ function runTop(fun: string, request: TopRequest, context: Context): Value {
     if (topfn === undefined) refuseDisabled(session, ["highstate"]);
     if (!isSound(session)) return null;
     const { config } = session.context;
-    const matches = matchTop(session.context, session.problems);
+    const matches = matchWithExtensions(session);
     if (matches.size === 0) return noStates(`No ${topPath(config)} in file_roots assigns an SLS to '${config.id}'.`);
     for (const [saltenv, names] of matches) {
       matches.set(saltenv, whitelist ? names.filter((name) => whitelist.includes(name)) : names);
@@ -52,6 +70,14 @@ function runTop(fun: string, request: TopRequest, context: Context): Value {
     if (high.blocks.size + high.extensions.length > 0) return runHigh(session, high, request);
     return noStates(`The SLS files that are assigned to '${config.id}' hold no states.`);
   });
+}
+
+/** The top file says which environments' extensions to deliver, and their grains may then change what it says. */
+function matchWithExtensions(session: Session): Map<string, string[]> {
+  const match = () => matchTop(session.context, session.problems);
+  const matches = match();
+  if (!session.context.config.autoload_dynamic_modules || !isSound(session)) return matches;
+  return deliverTo(session, [...matches.keys()], KINDS) ? match() : matches;
 }
 
 /** The failed result that Salt makes up for a highstate with nothing in it. */
@@ -72,8 +98,11 @@ const applyArgs = {
   ...runArgs,
 };
 
-const runAny = (fun: string, request: TopRequest & { readonly mods: readonly string[] }, context: Context): Value =>
-  request.mods.length > 0 ? runSls(fun, request.mods, request, context) : runTop(fun, request, context);
+const runAny = (
+  fun: string,
+  request: TopRequest & SlsRequest & { readonly mods: readonly string[] },
+  context: Context,
+): Value => (request.mods.length > 0 ? runSls(fun, request.mods, request, context) : runTop(fun, request, context));
 
 export const apply = defineFunction({
   doc: "Apply the named SLS files or, with none, all that the top file assigns to this minion.",

@@ -13,10 +13,10 @@ const entriesOf = (value: Value): readonly Value[] =>
         .map((part) => part.trim())
         .filter(Boolean));
 
-export const namesArg = (doc: string) =>
-  arg.custom(doc, "a list of names, or names with commas between", (value) =>
-    value === null || isDict(value) ? undefined : entriesOf(value).map(str),
-  );
+export const namesOf = (value: Value): string[] | undefined =>
+  value === null || isDict(value) ? undefined : entriesOf(value).map(str);
+
+export const namesArg = (doc: string) => arg.custom(doc, "a list of names, or names with commas between", namesOf);
 
 const toAheadMax = (value: Value): number | undefined =>
   typeof value === "boolean" ? (value ? Infinity : 0) : isInt(value) ? Number(value) || Infinity : undefined;

@@ -1,0 +1,15 @@
+// Waits for the kernel's lock on a file or folder that jobs change one at a time.
+import { limits } from "../config/limits.ts";
+import { Failure } from "../value/failure.ts";
+import { addon } from "./native/load.ts";
+
+const RETRY_MS = 10;
+
+/** The lock is held until `fd` is closed. `path` is what it guards. */
+export function waitForLock(fd: number, path: string): void {
+  const deadline = performance.now() + limits.changeLockMsMax;
+  while (!addon().tryLock(fd)) {
+    if (performance.now() > deadline) throw new Failure(`Another job is still changing ${path}. Try again.`);
+    Bun.sleepSync(RETRY_MS);
+  }
+}

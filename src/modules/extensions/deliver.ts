@@ -1,0 +1,27 @@
+// One whole sync: the files, then the grains that they compute.
+import type { Context } from "../../declare/context.ts";
+import { nowhere } from "../../state/problems.ts";
+import type { Session } from "../../state/session.ts";
+import type { Kind } from "./folder.ts";
+import { computeGrains } from "./grains.ts";
+import { syncFiles } from "./sync.ts";
+
+export function deliver(context: Context, environments: readonly string[], kinds: readonly Kind[]) {
+  const synced = syncFiles(context, environments.length > 0 ? environments : [context.config.saltenv ?? "base"], kinds);
+  const grains = kinds.includes("grains") ? computeGrains(context) : undefined;
+  synced.get("grains")?.warnings.push(...(grains?.warnings ?? []));
+  return { synced, haveGrainsChanged: grains?.hasChanged ?? false };
+}
+
+/** Before a state run. Returns whether the session has new grains, and a pillar compiled with them. */
+export function deliverTo(session: Session, environments: readonly string[], kinds: readonly Kind[]): boolean {
+  const { synced, haveGrainsChanged } = deliver(session.context, environments, kinds);
+  for (const { warnings } of synced.values()) {
+    for (const warning of warnings) session.problems.warning("function", warning, nowhere);
+  }
+  if (haveGrainsChanged) {
+    session.reloadGrains();
+    session.reloadPillar();
+  }
+  return haveGrainsChanged;
+}
