@@ -8,6 +8,7 @@ static Napi::Object initialize(Napi::Env env, Napi::Object addon) {
   if (syscall(SYS_gettid) != getpid()) throw Napi::Error::New(env, "Only the main thread may load the addon");
   saltbox::exportAccounts(addon);
   saltbox::exportDescriptors(addon);
+  saltbox::exportFiles(addon);
   saltbox::exportFramed(addon);
   saltbox::exportLocalSockets(addon);
   saltbox::exportMsgpack(addon);

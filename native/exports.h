@@ -7,6 +7,7 @@ namespace saltbox {
 
 void exportAccounts(Napi::Object addon);
 void exportDescriptors(Napi::Object addon);
+void exportFiles(Napi::Object addon);
 void exportFramed(Napi::Object addon);
 void exportLocalSockets(Napi::Object addon);
 void exportMsgpack(Napi::Object addon);

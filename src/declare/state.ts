@@ -84,6 +84,8 @@ interface StateDescription<Table extends ArgTable = ArgTable> {
   readonly args: Table;
   /** Salt's `mod_watch`: the state is planned again with `context.triggered` when a watched state changed. */
   readonly reacts?: boolean;
+  /** Salt honours more arguments than this declares, so an undeclared one fails the state instead of warning. */
+  readonly refusesStrays?: boolean;
   /** For a state with an `extra` argument: whether an undeclared one is meant. If not, it draws a warning. */
   readonly expectsExtra?: (name: string, keywords: Dict) => boolean;
 }

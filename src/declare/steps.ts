@@ -13,6 +13,7 @@ import { makeFolder, setPermissions } from "../host/permissions.ts";
 import { type Answer, runTool, type ToolOptions } from "../host/query.ts";
 import { waitWithinLimit } from "../host/time-limit.ts";
 import { copyTree, moveTree, ownTree, pinned, removeTree } from "../host/trees.ts";
+import { type Newcomers, writeUserFile } from "../host/user-file.ts";
 import { errorCode, Failure, messageOf } from "../value/failure.ts";
 import type { Dict, Value } from "../value/value.ts";
 import type { Context } from "./context.ts";
@@ -27,6 +28,8 @@ type FileStep = {
   | ({ readonly op: "write"; readonly content: Content } & Permissions)
   | ({ readonly op: "mkdir" } & Permissions)
   | ({ readonly op: "permit" } & Permissions)
+  /** Writes in a folder that a user controls, making it if need be. Only links that are safe are followed. */
+  | { readonly op: "write-for-user"; readonly content: string; readonly newcomers: Newcomers }
   /** Removes a file, a link, or a folder with all that is in it. */
   | { readonly op: "remove" }
   | { readonly op: "rename"; readonly to: string }
@@ -155,6 +158,9 @@ function applyFileStep(step: FileStep, context: Context): StepResult {
   switch (step.op) {
     case "write":
       writeAtomically(step.path, step.content, step);
+      break;
+    case "write-for-user":
+      writeUserFile(step.path, step.content, step.newcomers);
       break;
     case "mkdir":
       makeFolder(step.path, step);

@@ -2,7 +2,6 @@
 import {
   closeSync,
   constants,
-  existsSync,
   fchmodSync,
   fchownSync,
   fstatSync,
@@ -17,6 +16,7 @@ import {
 import { dirname, join } from "node:path";
 import { limits } from "../config/limits.ts";
 import { errorCode } from "../value/failure.ts";
+import { inheritAttributes } from "./extended-attributes.ts";
 import { syncFolder } from "./private-files.ts";
 import { unlessRefused } from "./system-file.ts";
 
@@ -35,21 +35,34 @@ const PRIVATE = 0o600;
 
 export const defaultFileMode = (): number => 0o666 & ~process.umask();
 
-/** Replaces `path` itself, even if it is a symbolic link. The content is on disk when this returns. */
+export const temporaryPath = (folder: string, suffix = ""): string =>
+  join(folder, `.saltbox-${crypto.randomUUID()}${suffix}`);
+
+/** How a file is finished once its content is written. */
+interface Finish extends Permissions {
+  /** The file whose ACL and other extended attributes it takes over. */
+  readonly heirOf?: string | undefined;
+  readonly isDurable?: boolean;
+}
+
+/**
+ * Replaces `path` itself, even if it is a symbolic link. A file that was there hands on its owner, mode, ACL and
+ * extended attributes. The content is on disk when this returns.
+ */
 export function writeAtomically(path: string, content: Content, permissions: Permissions = {}): void {
   const present = lstatSync(path, { throwIfNoEntry: false });
   const old = present?.isFile() ? present : undefined;
   const { mode = old ? old.mode & MODE_BITS : defaultFileMode(), uid = old?.uid, gid = old?.gid } = permissions;
   const folder = dirname(path);
-  using temporary = new TemporaryFile(folder, "", content, { mode, uid, gid }, true);
-  if (old) copySecurityLabel(path, temporary.path);
+  const finish = { mode, uid, gid, isDurable: true };
+  using temporary = new TemporaryFile(folder, "", content, { ...finish, heirOf: old && path });
   try {
     renameSync(temporary.path, path);
   } catch (error) {
     if (errorCode(error) !== "EBUSY") throw error;
     // A mount point, such as a container's /etc/hosts, can only be rewritten in place.
     const flags = constants.O_WRONLY | constants.O_TRUNC | constants.O_NOFOLLOW;
-    withDescriptor(openSync(path, flags), (fd) => fill(fd, { copyOf: temporary.path }, { mode, uid, gid }, true));
+    withDescriptor(openSync(path, flags), (fd) => fill(fd, { copyOf: temporary.path }, finish));
   }
   // Some file systems cannot sync a folder, and some folders can be written but not read.
   unlessRefused(() => syncFolder(folder));
@@ -59,11 +72,11 @@ export function writeAtomically(path: string, content: Content, permissions: Per
 export class TemporaryFile implements Disposable {
   readonly path: string;
 
-  constructor(folder: string, suffix: string, content: Content, permissions: Permissions, isDurable = false) {
-    this.path = join(folder, `.saltbox-${crypto.randomUUID()}${suffix}`);
+  constructor(folder: string, suffix: string, content: Content, finish: Finish) {
+    this.path = temporaryPath(folder, suffix);
     const fd = openSync(this.path, "wx", PRIVATE);
     try {
-      withDescriptor(fd, () => fill(fd, content, permissions, isDurable));
+      withDescriptor(fd, () => fill(fd, content, finish));
     } catch (error) {
       this[Symbol.dispose]();
       throw error;
@@ -83,12 +96,13 @@ export function withDescriptor<T>(fd: number, use: (fd: number) => T): T {
   }
 }
 
-function fill(fd: number, content: Content, { mode, uid, gid }: Permissions, isDurable: boolean): void {
+function fill(fd: number, content: Content, { mode, uid, gid, heirOf, isDurable }: Finish): void {
   if (typeof content === "string" || content instanceof Uint8Array) writeFileSync(fd, content);
   else withDescriptor(openSync(content.copyOf, "r"), (source) => copy(source, fd));
   const own = fstatSync(fd);
-  // The owner goes first, since changing it clears the set-ID bits.
+  // The owner goes first, since changing it clears the set-ID bits and the capabilities.
   if ((uid ?? own.uid) !== own.uid || (gid ?? own.gid) !== own.gid) fchownSync(fd, uid ?? own.uid, gid ?? own.gid);
+  if (heirOf !== undefined) inheritAttributes(heirOf, `/proc/self/fd/${fd}`, mode ?? PRIVATE);
   if (mode !== undefined) fchmodSync(fd, mode);
   if (isDurable) fsyncSync(fd);
 }
@@ -98,12 +112,4 @@ function copy(source: number, destination: number): void {
   for (let count = readSync(source, piece); count > 0; count = readSync(source, piece)) {
     writeFileSync(destination, piece.subarray(0, count));
   }
-}
-
-/** Under SELinux, a new file is labelled after its folder, which would lock services out of /etc/shadow and its like. */
-function copySecurityLabel(from: string, to: string): void {
-  if (!existsSync("/sys/fs/selinux/enforce")) return;
-  const { runProgram }: typeof import("./run.ts") = require("./run.ts");
-  // It fails only where the file system keeps no labels.
-  runProgram(["chcon", `--reference=${from}`, "--", to], { timeoutMs: limits.systemQueryMsMax });
 }

@@ -1,5 +1,14 @@
 // What is at a path, as plain data for a plan to decide on.
-import { constants, lstatSync, openSync, readlinkSync, realpathSync, type Stats, statSync } from "node:fs";
+import {
+  constants,
+  lstatSync,
+  openSync,
+  readlinkSync,
+  realpathSync,
+  type Stats,
+  type StatsBase,
+  statSync,
+} from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { errorCode, Failure } from "../value/failure.ts";
 import { MODE_BITS, withDescriptor } from "./atomic-file.ts";
@@ -30,7 +39,7 @@ export function statOf(path: string, followsLinks: boolean): Stats | undefined {
   }
 }
 
-export function kindOf(stat: Stats): EntryKind {
+export function kindOf(stat: StatsBase<unknown>): EntryKind {
   if (stat.isFile()) return "file";
   if (stat.isDirectory()) return "directory";
   if (stat.isSymbolicLink()) return "link";
@@ -67,8 +76,12 @@ export function followLinks(path: string): string {
   return current;
 }
 
-const canonicalFolder = (path: string): string =>
-  join(unlessRefused(() => realpathSync.native(dirname(path))) ?? dirname(path), basename(path));
+/** The path with no link among its folders, which need not all exist. */
+export function canonicalFolder(path: string): string {
+  const folder = dirname(path);
+  if (folder === path) return path;
+  return join(unlessRefused(() => realpathSync.native(folder)) ?? canonicalFolder(folder), basename(path));
+}
 
 /** The path with no link in any part of it. */
 export const canonicalPath = (path: string): string =>

@@ -24,6 +24,16 @@ export class Handle implements Disposable {
     }
   }
 
+  /** A symbolic link is held itself. */
+  static itself(path: string): Handle {
+    return new Handle(openSync(path, O_PATH | constants.O_NOFOLLOW));
+  }
+
+  /** Fails if a symbolic link, or anything else, is in the folder's place. */
+  static folder(path: string | Buffer): Handle {
+    return new Handle(openSync(path, O_PATH | constants.O_NOFOLLOW | constants.O_DIRECTORY));
+  }
+
   stat(): BigIntStats {
     return fstatSync(this.fd, { bigint: true });
   }

@@ -7,7 +7,7 @@ import { O_PATH } from "./handle.ts";
 const UNCHANGED = -1;
 
 /** Never follows a link, even one that was put at `path` a moment ago. A link has an owner but no mode. */
-export function setPermissions(path: string, { mode, uid, gid }: Permissions): void {
+export function setPermissions(path: string | Buffer, { mode, uid, gid }: Permissions): void {
   withDescriptor(openSync(path, O_PATH | constants.O_NOFOLLOW), (fd) => {
     const held = `/proc/self/fd/${fd}`;
     const isLink = fstatSync(fd).isSymbolicLink();

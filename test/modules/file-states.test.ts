@@ -128,7 +128,7 @@ test.each([
   [{ contents: "x", mode: 999 }, "octal"],
   [{ contents: "☕", encoding: "latin-1" }, "U+2615"],
   [{ contents: "x", check_cmd: "echo bad syntax; false" }, "bad syntax"],
-  [{ contents: "x", attrs: "i" }, "not supported"],
+  [{ contents: "x", attrs: "i;" }, "some of the letters"],
   [{ contents_pillar: "no:key" }, "'no:key'"],
   [{ source: "salt://missing" }, "salt://missing"],
   [{ source: "relative/path" }, "must start with"],
@@ -173,7 +173,16 @@ test("file.absent converges, and leaves what a link leads to", () => {
 
 test.each(["/", "//", "/.", "/etc/.."])("file.absent plans no removal of %s", (name) => {
   using scratch = new ScratchMinion();
-  const context = { ...scratch.context, id: name, sls: undefined, saltenv: "base", triggered: false, triggers: [] };
+  const context = {
+    ...scratch.context,
+    id: name,
+    sls: undefined,
+    saltenv: "base",
+    triggered: false,
+    triggers: [],
+    notes: [],
+    required: [],
+  };
   expect(absent.prepare(toDict({ name }), context).kind).toBe("refused");
 });
 

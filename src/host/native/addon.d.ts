@@ -171,6 +171,18 @@ export interface Addon {
   /** Shuts the socket down if `fd` still has this cookie, and says whether it did. */
   shutdownSocket(fd: number, cookie: bigint): boolean;
 
+  // Files. Each call follows a link at `path`. A file system without extended attributes has none to list or get.
+
+  listXattrs(path: string): string[];
+  getXattr(path: string, name: string): Buffer | undefined;
+  setXattr(path: string, name: string, value: Uint8Array): void;
+  /** Removing one that is not there is harmless. */
+  removeXattr(path: string, name: string): void;
+  /** `mode` includes the type bits. */
+  mknod(path: string, mode: number, major: number, minor: number): void;
+  /** The fields of `struct statvfs`, by their C names. */
+  statvfs(path: string): Record<string, number>;
+
   // Processes, descriptors and accounts.
 
   /** Returns once the program has started. An error's `syscall` says which step failed (`chdir`, `execve`...). */

@@ -1,13 +1,16 @@
 // The state that keeps a directory, and the owner and modes of what is in it.
 import { dirname } from "node:path";
-import { blocked, change, defineState, type Plan, refuse, unchanged } from "../../declare/state.ts";
+import { blocked, defineState, type Plan, refuse, unchanged } from "../../declare/state.ts";
 import type { Step } from "../../declare/steps.ts";
-import { type Entry, entryAt, entryBehind, followLinks, missingParents } from "../../host/entry.ts";
+import { canonicalFolder, type Entry, entryAt, entryBehind, followLinks, missingParents } from "../../host/entry.ts";
 import { type ArgValues, arg } from "../../value/arg.ts";
+import { Failure } from "../../value/failure.ts";
 import { type Dict, dict, itemsOf } from "../../value/value.ts";
-import { managedPath, octal } from "./arguments.ts";
+import { managedPath, octal, patterns } from "./arguments.ts";
+import { findStrays, outermostOf, removalStep, type Stray } from "./clean.ts";
 import { findOwner, missingOwner, mkdirSteps, type Owner, ownerArgs, permissionChanges, permitStep } from "./owner.ts";
-import { descendants } from "./tree.ts";
+import { changeReported, missingFolder } from "./plans.ts";
+import { descendants, Tree } from "./tree.ts";
 
 const RECURSE_WORDS = ["user", "group", "mode", "ignore_files", "ignore_dirs", "silent"] as const;
 
@@ -30,79 +33,104 @@ const directoryArgs = {
   allow_symlink: arg.boolean("Accept a link to a directory at `name`.").default(true),
   force: arg.boolean("Remove a file or link that is at `name`, or at `backupname`.").default(false),
   backupname: managedPath("Where to move a file or link that is at `name`.").optional(),
-  clean: arg.unsupported("Remove what is unwanted with file.absent."),
-  exclude_pat: arg.unsupported("It goes with `clean`."),
+  clean: arg.boolean("Remove all that is in it, but for what the file states under `require` manage.").default(false),
+  exclude_pat: patterns("With `clean`, spare the paths below the directory that fit one of these."),
 };
 
 type DirectoryArgs = ArgValues<typeof directoryArgs>;
 
+/** Its `path` has no link among its folders. `name` is what the report calls it. */
+interface Member extends Entry {
+  readonly name: string;
+}
+
 interface Found {
+  readonly tree: Tree;
   /** The directory, or a link that is accepted in its place. */
-  readonly directory: Entry | undefined;
+  readonly directory: Member | undefined;
   /** Anything else that is at `name`. */
   readonly intruder: Entry | undefined;
   readonly isBackupTaken: boolean;
   readonly missingFolders: readonly string[];
-  readonly below: readonly Entry[];
+  readonly below: readonly Member[];
+  readonly strays: readonly Stray[];
   readonly owner: Owner;
 }
 
 export const directory = defineState({
   doc: "Keep a directory, with its owner and mode, and if asked those of all that is below it.",
   args: directoryArgs,
-  observe(args): Found {
-    const entry = entryAt(args.name);
+  observe(args, context): Found {
+    if (args.clean && args.max_depth !== undefined) throw new Failure("Give only one of clean and max_depth.");
+    if (args.recurse.includes("ignore_files") && args.recurse.includes("ignore_dirs")) {
+      throw new Failure("With both ignore_files and ignore_dirs, recurse has nothing left to do. Give only one.");
+    }
+    const entry = entryAt(canonicalFolder(args.name));
     const acceptsLink = entry?.kind === "link" && args.allow_symlink && !args.force;
     const isDirectory = (acceptsLink ? entryBehind(args.name) : entry)?.kind === "directory";
-    const resolved = (each: Entry) => (args.follow_symlinks && entryAt(followLinks(each.path))) || each;
+    const tree = new Tree(isDirectory ? args.name : dirname(args.name));
+    const member = (each: Entry, name = tree.nameOf(tree.relativeOf(each.path) ?? ".")): Member => ({
+      ...((args.follow_symlinks && entryAt(followLinks(each.path))) || each),
+      name,
+    });
     const depthMax = isDirectory && args.recurse.length > 0 ? (args.max_depth ?? Infinity) : 0;
     return {
-      directory: entry && isDirectory ? resolved(entry) : undefined,
+      tree,
+      directory: entry && isDirectory ? member(entry, args.name) : undefined,
       intruder: isDirectory ? undefined : entry,
       isBackupTaken: args.backupname !== undefined && entryAt(args.backupname) !== undefined,
       missingFolders: missingParents(args.name),
-      below: Array.from(descendants(args.name, depthMax), resolved),
+      below: Array.from(descendants(tree.real, depthMax), (each) => member(each)),
+      strays: args.clean && isDirectory ? findStrays(tree, [], args.exclude_pat, context) : [],
       owner: findOwner(args),
     };
   },
   plan: (args, found) => (found.directory ? planExisting(args, found, found.directory) : planNew(args, found)),
 });
 
-const comments = (name: string) => ({
-  pending: `The directory ${name} is set to be changed`,
-  done: `Directory ${name} updated`,
-});
+const report = (name: string, steps: readonly Step[], predicted: Dict, applied: Dict): Plan =>
+  changeReported(
+    steps,
+    [`The directory ${name} is set to be changed`, predicted],
+    [`Directory ${name} updated`, applied],
+  );
 
 function planNew(args: DirectoryArgs, { intruder, isBackupTaken, missingFolders, owner }: Found): Plan {
   const { name, backupname, force } = args;
-  const changes: Dict = new Map([[name, dict({ directory: "new" })]]);
+  const predicted: Dict = new Map([[name, dict({ directory: "new" })]]);
+  const applied = new Map(predicted);
   const steps: Step[] = [];
   if (intruder && backupname !== undefined) {
     if (isBackupTaken && !force) return refuse(`${backupname} is taken. Set force: True to replace it.`);
-    steps.push({ op: "remove", path: backupname }, { op: "rename", path: name, to: backupname });
+    if (`${name}/`.startsWith(`${backupname}/`))
+      return refuse(`${name} cannot be moved to ${backupname}, which holds it.`);
+    steps.push({ op: "remove", path: backupname }, { op: "move", path: name, to: backupname });
+    if (isBackupTaken) predicted.set("forced", `Existing file at backup path ${backupname} would be removed`);
+    predicted.set("backup", `${name} would be renamed to ${backupname}`);
   } else if (intruder) {
     if (!force) return refuse(`${name} is a ${intruder.kind}. Set force: True to remove it, or backupname to move it.`);
     steps.push({ op: "remove", path: name });
-    changes.set("forced", `${intruder.kind === "link" ? "Symlink" : "File"} was forcibly replaced`);
+    const what = intruder.kind === "link" ? "Symlink" : "File";
+    predicted.set("forced", `${what} would be forcibly replaced`);
+    applied.set("forced", `${what} was forcibly replaced`);
   }
-  const lacksFolder = missingFolders.length > 0 && !args.makedirs;
-  const obstacle = lacksFolder
-    ? `There is no ${dirname(name)} to create ${name} in. Set makedirs: True.`
-    : missingOwner(owner);
-  if (obstacle) return blocked(obstacle, changes);
+  const obstacle = missingFolder(missingFolders, args.makedirs) ?? missingOwner(owner);
+  if (obstacle) return blocked(obstacle, predicted);
   steps.push(...mkdirSteps([...missingFolders, name], owner, args.dir_mode ?? args.mode));
-  return change(steps, changes, comments(name));
+  return report(name, steps, predicted, applied);
 }
 
-function planExisting(args: DirectoryArgs, { below, owner }: Found, top: Entry): Plan {
+function planExisting(args: DirectoryArgs, { tree, below, strays, owner }: Found, top: Member): Plan {
   const steps: Step[] = [];
   const byPath: Dict = new Map();
-  const correct = (entry: Entry, wanted: Owner, mode: number | undefined): Dict => {
+  // Salt's real run also repeats each kind of change at the top level, with the last value that it set.
+  const summary: Dict = new Map();
+  const correct = (entry: Member, wanted: Owner, mode: number | undefined) => {
     const changes = permissionChanges(entry, wanted, entry.kind === "link" ? undefined : mode);
-    if (changes.size === 0) return changes;
-    steps.push(permitStep(entry, wanted, mode));
-    byPath.set(entry === top ? args.name : entry.path, changes);
-    return changes;
+    if (changes.size === 0) return;
+    steps.push({ ...permitStep(entry, wanted, mode), isPinned: true });
+    byPath.set(entry.name, changes);
+    for (const [kind, value] of changes) summary.set(kind, value);
   };
   const recurses = (word: (typeof RECURSE_WORDS)[number]) => args.recurse.includes(word);
   const folderMode = args.dir_mode ?? args.mode;
@@ -111,23 +139,24 @@ function planExisting(args: DirectoryArgs, { below, owner }: Found, top: Entry):
     ...(recurses("user") ? {} : { user: undefined, uid: undefined }),
     ...(recurses("group") ? {} : { group: undefined, gid: undefined }),
   };
+  if (!args.children_only) correct(top, owner, folderMode);
   for (const entry of below) {
     const isFolder = entry.kind === "directory";
     const mode = isFolder ? folderMode : (args.file_mode ?? folderMode);
     if (!recurses(isFolder ? "ignore_dirs" : "ignore_files"))
       correct(entry, ownerBelow, recurses("mode") ? mode : undefined);
   }
-  const ownChanges = args.children_only ? dict() : correct(top, owner, folderMode);
+  for (const { relative } of strays) byPath.set(tree.nameOf(relative), dict({ removed: "Removed due to clean" }));
+  const removed = outermostOf(strays);
+  for (const relative of removed) steps.push(removalStep(tree, relative));
+  if (removed.length > 0)
+    summary.set(
+      "removed",
+      removed.map((relative) => tree.nameOf(relative)),
+    );
   const obstacle = missingOwner(owner);
   if (obstacle) return blocked(obstacle, byPath);
   if (steps.length === 0) return unchanged(`The directory ${args.name} is in the correct state`);
-  const { pending, done } = comments(args.name);
-  const silenced = recurses("silent") ? dict({ recursion: "Changes silenced" }) : undefined;
-  return {
-    kind: "change",
-    steps,
-    predicted: { result: null, comment: pending, changes: silenced ?? byPath },
-    // Salt repeats the directory's own changes at the top level.
-    applied: () => ({ result: true, comment: done, changes: silenced ?? new Map([...byPath, ...ownChanges]) }),
-  };
+  const details = recurses("silent") ? dict({ recursion: "Changes silenced" }) : byPath;
+  return report(args.name, steps, details, new Map([...details, ...summary]));
 }

@@ -1,6 +1,6 @@
 // Sources on the web, and the cache that saves fetching them again.
 import { existsSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Context } from "../../declare/context.ts";
 import { hashBytes } from "../../files/hash.ts";
 import { writeAtomically } from "../../host/atomic-file.ts";
@@ -46,11 +46,14 @@ export function webSource(context: Context, url: string, expected: Digest | unde
   };
 }
 
-function download({ config }: Context, url: string, expected: Digest | undefined, options: SourceOptions): string {
-  const folder = join(config.cachedir, "downloads");
-  ensurePrivateFolder(folder);
-  // Named by hash, so that nothing in an address becomes part of a path.
-  const path = join(folder, hashBytes(Buffer.from(url)));
+/** Named by hash, so that nothing in an address becomes part of a path. */
+export const downloadPath = ({ config }: Context, url: string): string =>
+  join(config.cachedir, "downloads", hashBytes(Buffer.from(url)));
+
+function download(context: Context, url: string, expected: Digest | undefined, options: SourceOptions): string {
+  const { config } = context;
+  const path = downloadPath(context, url);
+  ensurePrivateFolder(dirname(path));
   const request = requestFor(url, options);
   const etag =
     !expected && options.reuse === "etag"

@@ -1,10 +1,11 @@
 // Finds paths by name, type, owner, size, age and content.
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import { defineFunction } from "../../declare/function.ts";
+import { applySteps, type Step } from "../../declare/steps.ts";
 import { compileFnmatch } from "../../formats/fnmatch.ts";
 import { compileRegex, REGEX_FLAGS } from "../../formats/regex/index.ts";
 import { gidOf, groupName, uidOf, userName } from "../../host/accounts.ts";
-import { type Entry, type EntryKind, entryAt, entryBehind } from "../../host/entry.ts";
+import { canonicalFolder, canonicalPath, type Entry, type EntryKind, entryAt, entryBehind } from "../../host/entry.ts";
 import { systemFolder, unlessRefused } from "../../host/system-file.ts";
 import { arg } from "../../value/arg.ts";
 import { ArgumentFailure } from "../../value/failure.ts";
@@ -108,7 +109,7 @@ export const find = defineFunction({
   example: "/var/log name='*.gz' mtime=+30d print=path,size",
   args: {
     path: anyPath("Where to start. It may be a glob."),
-    actions: arg.rest("Only `print`, which is the default."),
+    actions: arg.rest("`print`, which is the default, or `delete`."),
     maxdepth: arg.integer("How many levels to go down.", 0).optional(),
     mindepth: arg.integer("How many levels to go down before anything counts.", 0).default(0),
     print: arg
@@ -128,25 +129,39 @@ export const find = defineFunction({
     size: criterion("A size: with + at least that, with - at most.", "a size such as +10m", bySize),
     mtime: criterion("An age: at least that, or with - at most.", "an age such as 1w3d or -12h", byAge),
     grep: criterion("A regular expression to find in the content.", "text", byContent),
-    delete: arg.unsupported("file.find only reads. Give its result to file.absent."),
-    exec: arg.unsupported("file.find only reads. Give its result to cmd.run."),
+    delete: criterion("Remove what is found, if it has one of these types; `a` is any.", "letters for types", byType),
+    test: arg.boolean("With `delete`, only say what would be removed.").default(false),
+    exec: arg.unsupported("Give the result to cmd.run."),
   },
-  run({ path, actions, maxdepth = Infinity, mindepth, print, delete: _delete, exec: _exec, ...criteria }) {
-    if (actions.some((action) => action !== "print")) throw new ArgumentFailure("The only action is 'print'.");
-    const tests = Object.values(criteria).filter((test) => test !== undefined);
+  run(
+    { path, actions, maxdepth = Infinity, mindepth, print, delete: deletes, test, exec: _exec, ...criteria },
+    context,
+  ) {
+    if (actions.some((action) => action !== "print" && action !== "delete")) {
+      throw new ArgumentFailure("The actions are 'print' and 'delete'.");
+    }
+    const isDoomed = deletes ?? (actions.includes("delete") ? byType("a") : undefined);
+    const tests = [...Object.values(criteria), isDoomed].filter((each) => each !== undefined);
     const found: Value[] = [];
-    const consider = (listed: Entry, depth: number) => {
+    const removals: Step[] = [];
+    const consider = (listed: Entry, depth: number, real: string) => {
       // A link counts as what it leads to, as in Salt, and also as a link.
       const candidates = listed.kind === "link" ? [unlessRefused(() => entryBehind(listed.path)), listed] : [listed];
-      const entry = candidates.find((each) => each && depth >= mindepth && tests.every((test) => test(each)));
-      const fields = entry && print.map((field) => field(entry));
-      if (fields) found.push(fields.length > 1 ? fields : (fields[0] ?? null));
+      const entry = candidates.find((each) => each && depth >= mindepth && tests.every((fits) => fits(each)));
+      if (!entry) return;
+      const fields = print.map((field) => field(entry));
+      found.push(fields.length > 1 ? fields : (fields[0] ?? null));
+      if (isDoomed && !test) removals.push({ op: "remove", path: real, isPinned: true });
     };
     for (const start of expandGlob(path)) {
-      const top = entryAt(start);
-      if (top) consider(top, 0);
-      for (const entry of descendants(start, maxdepth, systemFolder)) consider(entry, entry.depth);
+      const [top, real] = [entryAt(start), canonicalPath(start)];
+      if (top) consider(top, 0, canonicalFolder(start));
+      for (const entry of descendants(start, maxdepth, systemFolder)) {
+        consider(entry, entry.depth, join(real, entry.path.slice(start.length)));
+      }
     }
+    // What is in a folder goes before the folder does.
+    applySteps(removals.reverse(), context);
     return found.sort(compare);
   },
 });

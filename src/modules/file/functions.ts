@@ -1,5 +1,9 @@
-// The file functions. All of them only read.
+// The file functions.
+export * from "./change.ts";
+export * from "./edit/functions.ts";
 export * from "./find.ts";
 export * from "./inspect.ts";
+export * from "./measure.ts";
 export * from "./paths.ts";
+export * from "./permit.ts";
 export * from "./read.ts";

@@ -13,6 +13,7 @@ import { ALGORITHMS, hasDigest, hashFile, parseDigest } from "./digest.ts";
 
 const example = "/etc/hosts";
 const path = anyPath("The path.");
+const form = arg.oneOf("The algorithm.", ALGORITHMS).default("sha256");
 const follow_symlinks = arg.boolean("Describe what a link leads to, instead of the link.").default(true);
 
 const kindTest = (doc: string, kind: EntryKind) =>
@@ -29,6 +30,9 @@ const kindTest = (doc: string, kind: EntryKind) =>
 export const file_exists = kindTest("Return whether a path leads to a regular file.", "file");
 export const directory_exists = kindTest("Return whether a path leads to a directory.", "directory");
 export const is_link = kindTest("Return whether a path is a symbolic link.", "link");
+export const is_fifo = kindTest("Return whether a path leads to a named pipe.", "pipe");
+export const is_chrdev = kindTest("Return whether a path leads to a character device.", "character device");
+export const is_blkdev = kindTest("Return whether a path leads to a block device.", "block device");
 
 /** A link that leads nowhere is described itself. */
 function existing(at: string, followsLinks: boolean): Stats {
@@ -94,8 +98,15 @@ export const stats = defineFunction({
 export const get_hash = defineFunction({
   doc: "Return the hash of a file's content.",
   example,
-  args: { path, form: arg.oneOf("The algorithm.", ALGORITHMS).default("sha256") },
+  args: { path, form },
   run: (args) => hashFile(args.path, args.form),
+});
+
+export const get_sum = defineFunction({
+  doc: "Like `file.get_hash`, but return `File not found` for what is not a file.",
+  example,
+  args: { path, form },
+  run: (args) => (statOf(args.path, true)?.isFile() ? hashFile(args.path, args.form) : "File not found"),
 });
 
 export const check_hash = defineFunction({

@@ -4,6 +4,7 @@ import { type ArgValues, arg } from "../../value/arg.ts";
 import { str } from "../../value/repr.ts";
 import { itemsOf } from "../../value/value.ts";
 import { managedPath, octal, templateArgs, textOrOff, toOctal } from "./arguments.ts";
+import { attributeLetters } from "./attributes.ts";
 import { ownerArgs } from "./owner.ts";
 import { sourceList } from "./source.ts";
 
@@ -63,7 +64,7 @@ export const managedArgs = {
   show_changes: arg.boolean("Report a diff. Turn it off for secrets.").default(true),
   show_diff: arg.boolean("An older name for `show_changes`.").default(true),
 
-  attrs: arg.unsupported("Run chattr from a cmd.run state.", ""),
+  attrs: attributeLetters("All the flags that lsattr is to show, such as `i`.").optional(),
   selinux: arg.unsupported("A replaced file keeps its label. To change it, run restorecon from a cmd.run state."),
 };
 

@@ -1,20 +1,19 @@
 // Works out what file.managed should write, and whether the file holds it already.
 
 import { isUtf8 } from "node:buffer";
-import { basename } from "node:path";
 import type { StateContext } from "../../declare/state.ts";
 import { hashBytes } from "../../files/hash.ts";
 import type { Content } from "../../host/atomic-file.ts";
 import { encodeText } from "../../host/encoding.ts";
-import { publicUrl } from "../../host/http.ts";
-import { Failure, Missing } from "../../value/failure.ts";
+import { Failure } from "../../value/failure.ts";
 import { lookupPath } from "../../value/path.ts";
 import { str } from "../../value/repr.ts";
 import { type Dict, dict, isTruthy, itemsOf, type Value } from "../../value/value.ts";
 import { modeText, templateVariables } from "./arguments.ts";
 import type { Digest } from "./digest.ts";
+import { accumulatorsOf } from "./edit/accumulated.ts";
 import type { ManagedArgs } from "./managed-arguments.ts";
-import { findSource, type Source } from "./source.ts";
+import { requireSource, type Source } from "./source.ts";
 import { renderSource, renderText } from "./template.ts";
 
 export interface Wanted {
@@ -44,30 +43,20 @@ const inMemory = (bytes: Uint8Array): Wanted => ({
 });
 
 function fromSource(args: ManagedArgs, context: StateContext): Wanted {
-  const saltenv = args.saltenv ?? context.saltenv;
-  const source = findSource(context, args.source, {
-    saltenv,
-    hash: args.source_hash,
-    hashNames: [args.source_hash_name || [], basename(args.name)].flat(),
-    skipsVerifying: args.skip_verify,
-    reuse: args.use_etag ? "etag" : args.keep_source ? "always" : undefined,
-    skipsTlsCheck: !args.verify_ssl,
-  });
-  if (!source) {
-    const urls = args.source.map(({ url }) => publicUrl(url)).join(", ");
-    // No state can provide a file of the master's.
-    const Kind = args.source.every(({ url }) => url.startsWith("salt://")) ? Failure : Missing;
-    throw new Kind(`Found no source for ${args.name} in environment '${saltenv}'. Tried: ${urls}`);
-  }
+  const source = requireSource(context, args);
   if (!args.template) return { source, digest: source.digest(), content: () => ({ copyOf: source.fetch() }) };
-  const variables = variablesFor(args, source.url);
+  const variables = variablesFor(args, source.url, context);
   return { source, ...inMemory(Buffer.from(renderSource(context, source, { engine: args.template, variables }))) };
 }
 
-function variablesFor(args: ManagedArgs, source: string | null): Dict {
+function variablesFor(args: ManagedArgs, source: string | null, context: StateContext): Dict {
   const { name, user = null, group = null } = args;
   const mode = typeof args.mode === "number" ? modeText(args.mode) : null;
-  return new Map([...args.variables, ...dict({ name, source, user, group, mode }), ...templateVariables(args)]);
+  const [own, gathered] = [
+    dict({ name, source, user, group, mode }),
+    dict({ accumulator: accumulatorsOf(name, context) }),
+  ];
+  return new Map([...args.variables, ...own, ...templateVariables(args), ...gathered]);
 }
 
 function inlineBytes(args: ManagedArgs, context: StateContext): Uint8Array {
@@ -82,7 +71,7 @@ function inlineBytes(args: ManagedArgs, context: StateContext): Uint8Array {
   // As in Salt, each part ends in one LF, and so does every line within it.
   const lines = parts.map((part) => part.replace(/\r\n?/g, "\n").replace(/(?<=[^\n])$/, "\n")).join("");
   const text = args.contents_newline ? lines : lines.replace(/\n+$/, "");
-  const rendering = args.template && { engine: args.template, variables: variablesFor(args, null) };
+  const rendering = args.template && { engine: args.template, variables: variablesFor(args, null, context) };
   const rendered = rendering
     ? renderText(context, text, `the contents of ${args.name}`, context.saltenv, rendering)
     : text;

@@ -6,11 +6,13 @@ import { type Content, defaultFileMode, type Permissions } from "../../host/atom
 import { type Entry, entryAt, entryBehind, followLinks, missingParents } from "../../host/entry.ts";
 import { suggestion } from "../../value/suggest.ts";
 import { type Dict, dict, type Value } from "../../value/value.ts";
+import { attributesAtBirth, attributesOf, withAttributes } from "./attributes.ts";
 import { describeDifference } from "./diff.ts";
 import { hasDigest } from "./digest.ts";
 import { type ManagedArgs, managedArgs } from "./managed-arguments.ts";
 import { originOf, type Wanted, wantedContent } from "./managed-content.ts";
 import { findOwner, missingOwner, mkdirSteps, type Owner, permissionChanges, permitStep } from "./owner.ts";
+import { changeReported, folderMode, missingFolder } from "./plans.ts";
 
 export interface Found {
   /** `name`, or where its links lead. */
@@ -26,6 +28,8 @@ export interface Found {
   readonly keepsBackup: boolean;
   /** Undefined if the content is right, or is not managed. */
   readonly update: Update | undefined;
+  /** The flags of chattr that it has, or would be born with. Undefined if they are not managed. */
+  readonly attributes?: string | undefined;
 }
 
 interface Update {
@@ -57,12 +61,23 @@ function observeManaged(args: ManagedArgs, context: StateContext): Found {
     path,
     entry,
     missingFolders: present ? [] : missingParents(path),
-    owner: findOwner(args),
+    ...surroundings(args, context),
     mode: args.mode === "keep" ? wanted?.source?.mode : args.mode,
-    defaults: { ...ownIds(), mode: defaultFileMode() },
-    keepsBackup: BACKUP_MODES.includes(args.backup || context.config.backup_mode),
     update: wanted && updateFor(args, wanted, entry, replacesLink),
+    attributes: args.attrs === undefined ? undefined : presentAttributes(path, present, replacesLink),
   };
+}
+
+/** What does not depend on the path. */
+export const surroundings = (args: ManagedArgs, context: StateContext) => ({
+  owner: findOwner(args),
+  defaults: { ...ownIds(), mode: defaultFileMode() },
+  keepsBackup: BACKUP_MODES.includes(args.backup || context.config.backup_mode),
+});
+
+function presentAttributes(path: string, present: Entry | undefined, replacesLink: boolean): string | undefined {
+  if (!present || replacesLink) return attributesAtBirth(missingParents(path)[0] ?? path);
+  return present.kind === "file" ? attributesOf(path) : undefined;
 }
 
 function fileBehind(link: string): Entry | undefined {
@@ -70,7 +85,7 @@ function fileBehind(link: string): Entry | undefined {
   return target?.kind === "file" ? target : undefined;
 }
 
-function updateFor(
+export function updateFor(
   args: ManagedArgs,
   wanted: Wanted,
   entry: Entry | undefined,
@@ -99,7 +114,10 @@ export function planManaged(args: ManagedArgs, found: Found): Plan {
   if (entry && entry.kind !== "file" && entry.kind !== "link" && args.replace && originOf(args)) {
     return refuse(`${args.name} is a ${entry.kind}, not a file. Remove it first, with file.absent.`);
   }
-  const plan = entry ? planExisting(args, found, entry) : planNew(args, found);
+  const { path, attributes: present } = found;
+  const basic = entry ? planExisting(args, found, entry) : planNew(args, found);
+  const plan =
+    present === undefined ? basic : withAttributes(basic, args.attrs ?? "", { path, present, isNew: !entry });
   // Salt lets `backup: .bak` pass, and keeps nothing.
   return args.backup && !found.keepsBackup ? { ...plan, warnings: ["No backup is kept. Set `backup: minion`."] } : plan;
 }
@@ -124,10 +142,7 @@ const NEWBORN_MODE = 0o600;
 function planNew(args: ManagedArgs, found: Found): Plan {
   const { owner, mode, defaults, update, missingFolders } = found;
   const predicted = dict({ newfile: args.name });
-  const lacksFolder = missingFolders.length > 0 && !args.makedirs;
-  const obstacle = lacksFolder
-    ? `The folder ${missingFolders.at(-1)} does not exist. Set makedirs: True.`
-    : missingOwner(owner);
+  const obstacle = missingFolder(missingFolders, args.makedirs) ?? missingOwner(owner);
   if (obstacle) return blocked(obstacle, predicted);
   const folders = mkdirSteps(
     missingFolders,
@@ -140,17 +155,9 @@ function planNew(args: ManagedArgs, found: Found): Plan {
     ...permissionChanges({ ...defaults, mode: NEWBORN_MODE }, owner, reportedMode),
   ]);
   const { pending, done } = comments(args.name);
-  return {
-    kind: "change",
-    steps: writeSteps(args, found, update ?? { content: "" }, { mode: defaults.mode }, folders),
-    predicted: { result: null, comment: pending, changes: predicted },
-    applied: () => ({ result: true, comment: done, changes }),
-  };
+  const steps = writeSteps(args, found, update ?? { content: "" }, { mode: defaults.mode }, folders);
+  return changeReported(steps, [pending, predicted], [done, changes]);
 }
-
-/** Each class that may do anything with the file may search its folders. */
-const folderMode = (fileMode: number): number =>
-  [0o700, 0o070, 0o007].reduce((mode, bits) => (fileMode & bits ? mode | (bits & 0o111) : mode), fileMode & 0o777);
 
 /** `check_cmd` goes first, so that content which it rejects leaves no trace. */
 function writeSteps(

@@ -6,8 +6,9 @@ import { entryBehind } from "../../host/entry.ts";
 import { arg } from "../../value/arg.ts";
 import { Failure } from "../../value/failure.ts";
 import { str } from "../../value/repr.ts";
-import { dict, itemsOf, type Value } from "../../value/value.ts";
-import { anyPath } from "./arguments.ts";
+import { dict } from "../../value/value.ts";
+import { anyPath, regexFlags } from "./arguments.ts";
+import { stripStart } from "./edit/lines.ts";
 import { linesIn, readBytes, textOf } from "./text.ts";
 import { expandGlob } from "./tree.ts";
 
@@ -44,22 +45,9 @@ export const contains_regex = defineFunction({
   },
   run({ path: at, regex, lchar }) {
     const pattern = compileRegex(regex);
-    const stripped = (line: string) => {
-      let start = 0;
-      while (start < line.length && lchar.includes(line.charAt(start))) start++;
-      return line.slice(start);
-    };
-    return isFile(at) && linesIn(at).some((line) => pattern.search(stripped(line)));
+    return isFile(at) && linesIn(at).some((line) => pattern.search(stripStart(line, lchar)));
   },
 });
-
-function toRegexFlags(value: Value): number | undefined {
-  const byName = new Map<string, number>(Object.entries(REGEX_FLAGS));
-  const flags = (itemsOf(value) ?? [value]).map((flag) =>
-    typeof flag === "number" ? flag : byName.get(str(flag).toUpperCase()),
-  );
-  return flags.every((flag) => flag !== undefined) ? flags.reduce((all, flag) => all | flag, 0) : undefined;
-}
 
 export const search = defineFunction({
   doc: "Return whether a regular expression is found in a file.",
@@ -67,9 +55,7 @@ export const search = defineFunction({
   args: {
     path,
     pattern: arg.string("The regular expression."),
-    flags: arg
-      .custom("Its flags.", "a number or a list of names such as IGNORECASE", toRegexFlags)
-      .default("MULTILINE"),
+    flags: regexFlags,
     bufsize: arg.unsupported("The file is always searched as a whole.", "file"),
     ignore_if_missing: arg.boolean("Return False, instead of failing, if there is no such file.").default(false),
     multiline: arg.boolean("Add the flag MULTILINE.").default(false),

@@ -1,10 +1,11 @@
-// States that remove a path, or set its times.
+// States that remove a path, set its times, or check that it is there.
 import { dirname } from "node:path";
 import { blocked, change, defineState, refuse, unchanged } from "../../declare/state.ts";
-import { canonicalPath, entryAt, followLinks, missingParents, statOf } from "../../host/entry.ts";
+import { canonicalPath, entryAt, entryBehind, followLinks, missingParents, statOf } from "../../host/entry.ts";
 import { arg } from "../../value/arg.ts";
+import { Missing } from "../../value/failure.ts";
 import { dict } from "../../value/value.ts";
-import { managedPath } from "./arguments.ts";
+import { anyPath, makedirs, managedPath } from "./arguments.ts";
 import { mkdirSteps } from "./owner.ts";
 
 export const absent = defineState({
@@ -30,7 +31,7 @@ export const touch = defineState({
     name: managedPath("The path."),
     atime: arg.number("The time of access, in seconds since 1970; by default, now.").optional(),
     mtime: arg.number("The time of modification, likewise.").optional(),
-    makedirs: arg.boolean("Create missing parent folders.").default(false),
+    makedirs,
   },
   observe({ name }) {
     const path = followLinks(name);
@@ -50,3 +51,21 @@ export const touch = defineState({
     });
   },
 });
+
+const assertion = (doc: string, mustExist: boolean) =>
+  defineState({
+    doc,
+    args: { name: anyPath("The path. A link that leads nowhere counts as missing.") },
+    observe({ name }) {
+      if (entryBehind(name)) return true;
+      if (mustExist) throw new Missing(`${name} does not exist.`);
+      return false;
+    },
+    plan: ({ name }, isThere) =>
+      isThere && !mustExist
+        ? refuse(`${name} exists.`)
+        : unchanged(`Path ${name} ${isThere ? "exists" : "is missing"}`),
+  });
+
+export const exists = assertion("Fail unless a path exists. It changes nothing.", true);
+export const missing = assertion("Fail if a path exists. It changes nothing.", false);

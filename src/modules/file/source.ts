@@ -2,13 +2,14 @@
 
 import { basename } from "node:path";
 import type { Context } from "../../declare/context.ts";
+import type { StateContext } from "../../declare/state.ts";
 import { parseSaltUrl } from "../../files/url.ts";
 import { MODE_BITS } from "../../host/atomic-file.ts";
 import { entryBehind } from "../../host/entry.ts";
 import { publicUrl } from "../../host/http.ts";
 import { readText } from "../../host/text-file.ts";
 import { arg } from "../../value/arg.ts";
-import { Failure } from "../../value/failure.ts";
+import { Failure, Missing } from "../../value/failure.ts";
 import { str } from "../../value/repr.ts";
 import { isDict, itemsOf, type Value } from "../../value/value.ts";
 import { type Digest, digestInListing, hashFile, parseDigest, verifyDigest } from "./digest.ts";
@@ -29,6 +30,8 @@ export interface SourceOptions {
   /** Without a hash, whether an earlier download will do: always, or if the server says that its ETag still holds. */
   readonly reuse?: "always" | "etag" | undefined;
   readonly skipsTlsCheck?: boolean;
+  /** Hold a served file to the hash too, which file.managed does not. */
+  readonly checksServed?: boolean;
 }
 
 export interface Source {
@@ -69,7 +72,7 @@ export function findSource(
     const place = parseSaltUrl(url, options.saltenv);
     const stated = () => (hash && !options.skipsVerifying ? statedDigest(context, hash, url, options) : undefined);
     let source: Source | undefined;
-    if (place) source = servedSource(context, url, place);
+    if (place) source = servedSource(context, url, place, options.checksServed ? stated() : undefined);
     else if (!isWebAddress(url)) source = localSource(url, options.saltenv, stated);
     else if (index === candidates.length - 1 || downloads().isOnServer(context, url, options)) {
       source = downloads().webSource(context, url, stated(), options);
@@ -79,12 +82,44 @@ export function findSource(
   return undefined;
 }
 
+/** The arguments with which a state names its source. */
+interface SourceArgs {
+  readonly name: string;
+  readonly source: readonly Candidate[];
+  readonly saltenv: string | undefined;
+  readonly source_hash: string | undefined;
+  readonly source_hash_name: string | undefined;
+  readonly skip_verify: boolean;
+  readonly use_etag: boolean;
+  readonly keep_source: boolean;
+  readonly verify_ssl: boolean;
+}
+
+export function requireSource(context: StateContext, args: SourceArgs, checksServed = false): Source {
+  const saltenv = args.saltenv ?? context.saltenv;
+  const source = findSource(context, args.source, {
+    saltenv,
+    hash: args.source_hash,
+    hashNames: [args.source_hash_name || [], basename(args.name)].flat(),
+    skipsVerifying: args.skip_verify,
+    reuse: args.use_etag ? "etag" : args.keep_source ? "always" : undefined,
+    skipsTlsCheck: !args.verify_ssl,
+    checksServed,
+  });
+  if (source) return source;
+  const urls = args.source.map(({ url }) => publicUrl(url)).join(", ");
+  // No state can provide a file of the master's.
+  const Kind = args.source.every(({ url }) => url.startsWith("salt://")) ? Failure : Missing;
+  throw new Kind(`Found no source for ${args.name} in environment '${saltenv}'. Tried: ${urls}`);
+}
+
 const downloads = (): typeof import("./download.ts") => require("./download.ts");
 
 function servedSource(
   { files }: Context,
   url: string,
   { path, saltenv }: { path: string; saltenv: string },
+  expected: Digest | undefined,
 ): Source | undefined {
   const [entry] = files.find(saltenv, [path]);
   if (!entry) return undefined;
@@ -94,8 +129,12 @@ function servedSource(
     path: entry.path,
     saltenv,
     mode: entry.mode & MODE_BITS,
-    digest: () => ({ algorithm: "sha256", hex: entry.hash }),
-    fetch: () => files.fetch(saltenv, [entry])[0] ?? "",
+    digest: () => expected ?? { algorithm: "sha256", hex: entry.hash },
+    fetch() {
+      const [copy = ""] = files.fetch(saltenv, [entry]);
+      if (expected) verifyDigest(copy, url, expected);
+      return copy;
+    },
   };
 }
 

@@ -1,7 +1,8 @@
 // Walks a folder. Links are listed and never entered, so the walk stays inside the folder and always ends.
-import { readdirSync } from "node:fs";
+import { readdirSync, readlinkSync } from "node:fs";
+import { join, normalize } from "node:path";
 import { compileFnmatch, hasWildcard } from "../../formats/fnmatch.ts";
-import { type Entry, entryAt } from "../../host/entry.ts";
+import { canonicalPath, type Entry, entryAt } from "../../host/entry.ts";
 import { systemFolder } from "../../host/system-file.ts";
 
 export interface Descendant extends Entry {
@@ -39,4 +40,31 @@ function expandBelow(folder: string, [part = "", ...further]: readonly string[])
     if (further.length > 0) return expandBelow(`${folder}${name}/`, further);
     return entryAt(folder + name) ? [folder + name] : [];
   });
+}
+
+/** Whether a link's text is `target`, but for the way in which it is spelt. */
+export const leadsTo = (link: string, target: string): boolean =>
+  normalize(`${readlinkSync(link)}/`) === normalize(`${target}/`);
+
+/** A folder as a state names it, for its report, and where it really is, for its pinned steps. */
+export class Tree {
+  readonly real: string;
+
+  constructor(readonly name: string) {
+    this.real = canonicalPath(name);
+  }
+
+  nameOf(relative: string): string {
+    return relative === "." ? this.name : `${this.name === "/" ? "" : this.name}/${relative}`;
+  }
+
+  realOf(relative: string): string {
+    return join(this.real, relative);
+  }
+
+  /** Undefined for a real path outside the tree. The tree itself is `.`. */
+  relativeOf(real: string): string | undefined {
+    const prefix = join(this.real, "/");
+    return real === this.real ? "." : real.startsWith(prefix) ? real.slice(prefix.length) : undefined;
+  }
 }

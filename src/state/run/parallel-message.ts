@@ -3,7 +3,7 @@ import { bind } from "../../declare/bind.ts";
 import type { Context } from "../../declare/context.ts";
 import { arg } from "../../value/arg.ts";
 import { decodeDict, encode } from "../../value/codec.ts";
-import { dict, Float } from "../../value/value.ts";
+import { dict, Float, isDict } from "../../value/value.ts";
 import { chunkFrom, chunkValue } from "../compile/chunks.ts";
 import type { Task } from "./perform.ts";
 import type { Report } from "./result.ts";
@@ -17,16 +17,18 @@ const requestFields = {
   grains: arg.dict("The run's grains."),
   pillar: arg.dict("The run's pillar."),
   low: arg.dict("The state."),
+  required: arg.list("The states that it requires."),
   file: arg.string("Where the state is written.").optional(),
   line: arg.integer("Its line in that file.").optional(),
   isDry: arg.boolean("Whether the run is a dry one."),
   followsPending: arg.boolean("Whether an earlier state of the dry run would change anything."),
+  notes: arg.list("What earlier states left for later ones."),
   by: arg.oneOf("The kind of requisite that triggered the state.", ["watch", "listen"]).optional(),
   tags: arg.strings("The states that triggered it.").default([]),
 };
 
 export const encodeRequest = (
-  { chunk, isDry, followsPending, trigger }: Task,
+  { chunk, required, isDry, followsPending, notes, trigger }: Task,
   { job, config, grains, pillar }: Context,
 ): Uint8Array =>
   encode(
@@ -36,23 +38,32 @@ export const encodeRequest = (
       grains,
       pillar: pillar(),
       low: chunkValue(chunk),
+      required: required.map(chunkValue),
       file: chunk.locate()?.file,
       line: chunk.locate()?.line,
       isDry,
       followsPending,
+      notes: [...notes],
       by: trigger?.by,
       tags: trigger && [...trigger.tags],
     }),
   );
 
 export function decodeRequest(bytes: Uint8Array) {
-  const { low, file, line, isDry, followsPending, by, tags, ...surroundings } = bind(
+  const { low, required, file, line, isDry, followsPending, notes, by, tags, ...surroundings } = bind(
     requestFields,
     [],
     decodeDict(bytes),
   );
   const chunk = chunkFrom(low, () => (file === undefined ? undefined : { file, line }));
-  const task: Task = { chunk, isDry, followsPending, trigger: by && { by, tags } };
+  const task: Task = {
+    chunk,
+    required: required.filter(isDict).map((each) => chunkFrom(each)),
+    notes: notes.filter(isDict),
+    isDry,
+    followsPending,
+    trigger: by && { by, tags },
+  };
   return { task, ...surroundings };
 }
 
@@ -66,13 +77,16 @@ const replyFields = {
   comment: arg.string("The state's comment."),
   changes: arg.dict("The state's changes."),
   name: arg.value("The state's name.").optional(),
+  note: arg.dict("What it leaves for later states.").optional(),
   warnings: arg.strings("The state's warnings."),
   durationMs: arg.number("The time that it took."),
 };
 
 export function encodeReply({ report, durationMs }: Reply): Uint8Array {
-  const { result, comment, changes, name, warnings = [] } = report;
-  return encode(dict({ result, comment, changes, name, warnings: [...warnings], durationMs: new Float(durationMs) }));
+  const { result, comment, changes, name, note, warnings = [] } = report;
+  return encode(
+    dict({ result, comment, changes, name, note, warnings: [...warnings], durationMs: new Float(durationMs) }),
+  );
 }
 
 export function decodeReply(bytes: Uint8Array): Reply {
