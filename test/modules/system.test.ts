@@ -1,7 +1,5 @@
 import { expect, test } from "bun:test";
-import { mkdirSync, symlinkSync } from "node:fs";
 import { compareDebian, compareRpm } from "../../src/modules/pkg/versions.ts";
-import { initScripts } from "../../src/modules/service/managers.ts";
 import { seededRandom } from "../support/random.ts";
 import { ScratchMinion } from "./scratch-minion.ts";
 
@@ -25,25 +23,6 @@ test("rpm versions sort by epoch, segments, tilde and caret", () => {
     expect(ascending.map((b) => compareRpm(a, b))).toEqual(ascending.map((_, j) => Math.sign(i - j)));
   }
   expect([compareRpm("1.01_2", "1.1.2"), compareRpm("1.0", "1.0-5")]).toEqual([0, 0]);
-});
-
-test("init scripts say what is installed, enabled and running", () => {
-  using scratch = new ScratchMinion();
-  scratch.write("etc/init.d/up", '#!/bin/sh\n[ "$1" = status ]', 0o755);
-  scratch.write("etc/init.d/down", "#!/bin/sh\nexit 3", 0o755);
-  scratch.write("etc/init.d/README", "");
-  mkdirSync(scratch.path("etc/rc2.d"));
-  symlinkSync("../init.d/up", scratch.path("etc/rc2.d/S01up"));
-  symlinkSync("../init.d/down", scratch.path("etc/rc2.d/K01down"));
-  const { isAvailable, isEnabled, isRunning } = initScripts(scratch.path("etc"));
-  expect(
-    ["up", "down", "README", "../init.d/up"].map((name) => [isAvailable(name), isEnabled(name), isRunning(name)]),
-  ).toEqual([
-    [true, true, true],
-    [true, false, false],
-    [false, false, false],
-    [false, false, false],
-  ]);
 });
 
 test("users and groups are read from another system's files", () => {

@@ -1,4 +1,6 @@
 import type { Module } from "../../declare/module.ts";
-import * as functions from "./functions.ts";
+import * as readers from "./functions.ts";
+import { setenv, setval } from "./setters.ts";
+import * as states from "./states.ts";
 
-export default { functions } satisfies Module;
+export default { functions: { ...readers, setenv, setval }, states } satisfies Module;

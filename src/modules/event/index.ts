@@ -5,6 +5,7 @@ import type { Module } from "../../declare/module.ts";
 import { arg } from "../../value/arg.ts";
 import { Failure } from "../../value/failure.ts";
 import { type Dict, dict, isTruthy, itemsOf, type Value } from "../../value/value.ts";
+import * as states from "./states.ts";
 
 const tag = arg.string("The event's tag. Those of jobs, keys and other minions are refused.");
 const preload = arg.unsupported("The master alone says where an event came from.", null);
@@ -54,4 +55,4 @@ const fire_master = defineFunction({
   run: ({ data, tag }, context) => fire(context, tag, data),
 });
 
-export default { functions: { send, fire_master } } satisfies Module;
+export default { functions: { send, fire_master }, states } satisfies Module;

@@ -1,4 +1,6 @@
 import type { Module } from "../../declare/module.ts";
-import * as functions from "./functions.ts";
+import * as actions from "./actions.ts";
+import * as questions from "./questions.ts";
+import * as states from "./states.ts";
 
-export default { functions } satisfies Module;
+export default { functions: { ...questions, ...actions }, states } satisfies Module;

@@ -77,15 +77,16 @@ const replyFields = {
   comment: arg.string("The state's comment."),
   changes: arg.dict("The state's changes."),
   name: arg.value("The state's name.").optional(),
+  data: arg.value("What it fetched.").optional(),
   note: arg.dict("What it leaves for later states.").optional(),
   warnings: arg.strings("The state's warnings."),
   durationMs: arg.number("The time that it took."),
 };
 
 export function encodeReply({ report, durationMs }: Reply): Uint8Array {
-  const { result, comment, changes, name, note, warnings = [] } = report;
+  const { result, comment, changes, name, data, note, warnings = [] } = report;
   return encode(
-    dict({ result, comment, changes, name, note, warnings: [...warnings], durationMs: new Float(durationMs) }),
+    dict({ result, comment, changes, name, data, note, warnings: [...warnings], durationMs: new Float(durationMs) }),
   );
 }
 
