@@ -27,6 +27,7 @@ import { managerFor, refresh } from "./manager.ts";
 const name = arg.string("A package, or several joined by commas.").optional();
 export const refreshFirst = arg.boolean("Refresh the package lists first.");
 
+// An argument that is named before its table is spread takes its position from there, which keeps Salt's order.
 const { fromrepo, skip_verify, debconf, reinstall, downloadonly } = installOptions;
 const positional = {
   name,
