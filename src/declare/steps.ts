@@ -10,7 +10,7 @@ import { canonicalPath, entryAt } from "../host/entry.ts";
 import { Handle } from "../host/handle.ts";
 import { makeSpecialFile, placeHardLink, placeSymlink, type SpecialFile } from "../host/nodes.ts";
 import { makeFolder, setPermissions } from "../host/permissions.ts";
-import { type Answer, runTool, type ToolOptions } from "../host/query.ts";
+import { type Answer, query, runTool, type ToolOptions } from "../host/query.ts";
 import { waitWithinLimit } from "../host/time-limit.ts";
 import { copyTree, moveTree, ownTree, pinned, removeTree } from "../host/trees.ts";
 import { type Newcomers, writeUserFile } from "../host/user-file.ts";
@@ -79,6 +79,8 @@ export type Step =
   | { readonly op: "run"; readonly command: Command }
   /** Has one of the system's tools make a change, and fails if the tool does. Its result has `answer`. */
   | ({ readonly op: "tool"; readonly argv: readonly string[] } & ToolOptions)
+  /** Asks a tool what only the earlier steps let it answer. Status 1 means no, and fails with `otherwise`. */
+  | ({ readonly op: "require"; readonly argv: readonly string[]; readonly otherwise: string } & ToolOptions)
   /** Like `call`, but if the function fails, its result has `failure`, for the state to report with what did change. */
   | { readonly op: "attempt"; readonly name: string; readonly keywords: Dict }
   /** Calls an execution function. Its result has `returned`. */
@@ -115,6 +117,7 @@ const ACTIONS = new Map<Step["op"], string>([
 function applyStep(step: Step, context: Context): StepResult {
   if (step.op === "run") return { ran: runInJob(step.command, context) };
   if (step.op === "tool") return { answer: runTool(step.argv, step) };
+  if (step.op === "require") return { answer: demand(step) };
   if (step.op === "attempt") return attempt({ ...step, op: "call" }, context);
   if (step.op === "call") return { returned: callFunction(context, step.name, step.positional, step.keywords) };
   if (step.op === "poll") return { returned: poll(step, context) };
@@ -143,6 +146,12 @@ export function poll({ name, keywords, until, timeoutMs, intervalMs }: PollStep,
 function pause(ms: number): StepResult {
   waitWithinLimit(ms, Bun.sleepSync);
   return {};
+}
+
+function demand(step: Extract<Step, { op: "require" }>): Answer {
+  const answer = query(step.argv, step);
+  if (answer.retcode === 0) return answer;
+  throw new Failure(answer.retcode === 1 ? step.otherwise : `${step.argv[0]} failed: ${answer.stderr}`);
 }
 
 function attempt(step: Step, context: Context): StepResult {

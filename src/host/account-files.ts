@@ -2,8 +2,10 @@
 import { join } from "node:path";
 import { systemText } from "./system-file.ts";
 
+export type AccountTable = "passwd" | "group" | "shadow";
+
 /** The fields of each record. `root` is the top of another system's tree. */
-export const localRecords = (table: "passwd" | "group", root = "/"): string[][] =>
+export const localRecords = (table: AccountTable, root = "/"): string[][] =>
   recordsIn(systemText(join(root, "etc", table)) ?? "");
 
 export const recordsIn = (text: string): string[][] =>

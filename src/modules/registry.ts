@@ -33,10 +33,13 @@ const loaders = new Map<string, () => { readonly default: Module }>([
   ["http", () => require("./http/index.ts")],
   ["ini", () => require("./ini/index.ts")],
   ["iptables", () => require("./iptables/index.ts")],
+  ["kmod", () => require("./kmod/index.ts")],
+  ["locale", () => require("./locale/index.ts")],
   ["log", () => require("./log/index.ts")],
   ["match", () => require("./match/index.ts")],
   ["minion", () => require("./minion/index.ts")],
   ["module", () => require("./module/index.ts")],
+  ["mount", () => require("./mount/index.ts")],
   ["netaddress", () => require("./netaddress/index.ts")],
   ["network", () => require("./network/index.ts")],
   ["nftables", () => require("./nftables/index.ts")],
@@ -58,9 +61,12 @@ const loaders = new Map<string, () => { readonly default: Module }>([
   ["status", () => require("./status/index.ts")],
   ["supervisord", () => require("./supervisord/index.ts")],
   ["sys", () => require("./sys/index.ts")],
+  ["sysctl", () => require("./sysctl/index.ts")],
   ["temp", () => require("./temp/index.ts")],
   ["test", () => require("./test/index.ts")],
+  ["timezone", () => require("./timezone/index.ts")],
   ["user", () => require("./user/index.ts")],
+  ["x509", () => require("./x509/index.ts")],
 ]);
 
 function find<Kind extends keyof Module>(kind: Kind, name: string): NonNullable<Module[Kind]>[string] | undefined {

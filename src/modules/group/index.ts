@@ -1,4 +1,5 @@
 import type { Module } from "../../declare/module.ts";
-import * as functions from "./functions.ts";
+import { functions } from "./functions.ts";
+import * as states from "./states.ts";
 
-export default { functions } satisfies Module;
+export default { functions, states } satisfies Module;

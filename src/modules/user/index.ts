@@ -1,4 +1,6 @@
 import type { Module } from "../../declare/module.ts";
-import * as functions from "./functions.ts";
+import { absent } from "./absent.ts";
+import { functions } from "./functions.ts";
+import { present } from "./present.ts";
 
-export default { functions } satisfies Module;
+export default { functions, states: { present, absent } } satisfies Module;

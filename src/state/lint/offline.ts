@@ -1,6 +1,8 @@
 // The functions that a template may call while a tree is linted. None runs a command, writes or uses the network.
-import type { Registry } from "../../declare/context.ts";
+import type { Context, Registry } from "../../declare/context.ts";
+import { unchanged } from "../../declare/state.ts";
 import { compileFnmatch } from "../../formats/fnmatch.ts";
+import { arg } from "../../value/arg.ts";
 import type { Value } from "../../value/value.ts";
 
 /** Listing what is safe, not what is unsafe, keeps a new function from running until someone has looked at it. */
@@ -15,6 +17,7 @@ const HARMLESS = `
   network.calc_net network.convert_cidr network.*subnet* network.is_* network.ip*addrs* network.interface*
   network.reverse_ip cmd.which cmd.which_bin cmd.has_exec pkg.version_cmp pkg.normalize_name alternatives.show_*
   aliases.get_target aliases.has_target aliases.list_aliases hosts.get_* hosts.has_pair hosts.list_hosts ini.get_*
+  sysctl.get timezone.get_zone mount.is_mounted mount.fstab
   status.time test.arg test.echo test.false test.ping test.true test.version
 `;
 
@@ -24,6 +27,25 @@ const isRemote = (value: Value): boolean => typeof value === "string" && /^(?!sa
 
 /** What a call that is not made gives, so that the template can go on. */
 const STAND_IN: Value = "";
+
+/** Extensions are not run, so one is taken to have every function or state of its module, with any arguments. */
+export function withStandInExtensions({ registry, files }: Context, saltenv: string): Registry {
+  const paths = new Set(files.list(saltenv, "_").files);
+  const isExtended = (kind: string, name: string) => paths.has(`_${kind}/${name.split(".")[0]}.ts`);
+  const standIn = {
+    doc: "",
+    args: { kwargs: arg.extra("") },
+    reacts: true,
+    call: () => STAND_IN,
+    prepare: () => unchanged(""),
+  };
+  return {
+    ...registry,
+    hasModule: (name) => registry.hasModule(name) || isExtended("modules", name),
+    findFunction: (name) => registry.findFunction(name) ?? (isExtended("modules", name) ? standIn : undefined),
+    findState: (name) => registry.findState(name) ?? (isExtended("states", name) ? standIn : undefined),
+  };
+}
 
 export function offlineRegistry(registry: Registry, onSkipped: (name: string) => void): Registry {
   const patterns = HARMLESS.trim().split(/\s+/).map(compileFnmatch);
