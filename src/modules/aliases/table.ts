@@ -23,10 +23,10 @@ export const aliasName = arg.custom("The alias.", "a name without a colon, # or 
 
 export const aliasTarget = arg.custom(
   "Where its mail goes: an address, or a list of them.",
-  "one line of text, or a list",
+  "one line with no comment, or a list",
   (value) => {
     const target = (itemsOf(value) ?? [value]).map(str).join(", ").trim();
-    return value !== null && /^[^\r\n]+$/.test(target) ? target : undefined;
+    return value !== null && !/^$|[\r\n]|\s#/.test(target) ? target : undefined;
   },
 );
 

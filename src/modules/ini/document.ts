@@ -34,7 +34,8 @@ export class Section {
 
   /** A new option takes the place of its commented-out line, if there is one. */
   set(key: string, value: string): void {
-    if (/^\s|^[#;[]|[\r\n]|^$/.test(key)) throw new Failure(`${repr(key)} cannot be the key of an option.`);
+    const readsBack = parseOption(key + this.separator, this.separator)?.key === key;
+    if (!readsBack || /^[#;]|[\r\n]/.test(key)) throw new Failure(`${repr(key)} cannot be the key of an option.`);
     if (/\n(?![ \t])/.test(value)) throw new Failure(`Indent each line of the value of '${key}' after the first.`);
     const [present, ...repeats] = this.lines
       .filter((line) => typeof line !== "string")

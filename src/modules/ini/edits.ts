@@ -38,7 +38,7 @@ function setIn(section: Section, wanted: Dict, isStrict: boolean): Dict {
     if (isDict(item)) throw new Failure(`The option '${str(given)}' holds a mapping, but sections cannot be nested.`);
     const [key, value] = [str(given), str(item)];
     if (present.get(key) === value.trim()) continue;
-    section.set(key, value);
+    section.set(key, value.trimEnd());
     changes.set(key, difference(present.get(key), value));
   }
   return changes;

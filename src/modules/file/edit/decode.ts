@@ -2,13 +2,15 @@
 import { dirname } from "node:path";
 import { blocked, defineState, unchanged } from "../../../declare/state.ts";
 import { decodeBase64, hexDigest } from "../../../formats/digest.ts";
-import { entryAt, followLinks, missingParents } from "../../../host/entry.ts";
+import { missingParents } from "../../../host/entry.ts";
 import { arg } from "../../../value/arg.ts";
 import { Failure } from "../../../value/failure.ts";
 import { lookupPath } from "../../../value/path.ts";
 import { dict } from "../../../value/value.ts";
 import { ALGORITHMS, hashFile } from "../digest.ts";
+import { changeReported } from "../plans.ts";
 import { name } from "./arguments.ts";
+import { locate } from "./editable.ts";
 
 export const decode = defineState({
   doc: "Keep a file whose content is given in base64.",
@@ -23,9 +25,7 @@ export const decode = defineState({
     if (Boolean(encoded_data) === Boolean(key)) throw new Failure("Give either encoded_data or contents_pillar.");
     const encoded = key ? lookupPath(context.pillar(), key) : encoded_data;
     if (typeof encoded !== "string") throw new Failure(`The pillar key '${key}' holds no text.`);
-    const path = followLinks(name);
-    const entry = entryAt(path);
-    if (entry && entry.kind !== "file") throw new Failure(`${name} is a ${entry.kind}, not a file.`);
+    const { path, entry } = locate(name);
     const old = entry ? hashFile(path, checksum) : null;
     return { path, old, content: decodeBase64(encoded), lacksFolder: missingParents(path).length > 0 };
   },
@@ -34,11 +34,10 @@ export const decode = defineState({
     if (fresh === old) return unchanged(`File ${name} is in the correct state`);
     if (lacksFolder) return blocked(`The folder ${dirname(path)} does not exist.`);
     const changes = dict({ old, new: fresh });
-    return {
-      kind: "change",
-      steps: [{ op: "write", path, content }],
-      predicted: { result: null, comment: `The file ${name} is set to be changed`, changes: old ? changes : new Map() },
-      applied: () => ({ result: true, comment: `File ${name} updated`, changes }),
-    };
+    return changeReported(
+      [{ op: "write", path, content }],
+      [`The file ${name} is set to be changed`, old ? changes : dict()],
+      [`File ${name} updated`, changes],
+    );
   },
 });

@@ -32,10 +32,16 @@ const MARK = "\ufeff";
 /** How much of its start tells whether a file is text. */
 const SAMPLE_LENGTH = 512;
 
-export function openOrStart(name: string, { encoding: stated, showsReturns }: Reading = {}): Editable {
+/** Only a regular file, or a free place, can be written. */
+export function locate(name: string): Pick<Editable, "path" | "entry"> {
   const path = followLinks(name);
   const entry = entryAt(path);
   if (entry && entry.kind !== "file") throw new Failure(`${name} is a ${entry.kind}, not a file.`);
+  return { path, entry };
+}
+
+export function openOrStart(name: string, { encoding: stated, showsReturns }: Reading = {}): Editable {
+  const { path, entry } = locate(name);
   const bytes = entry ? readBytes(path) : Buffer.alloc(0);
   const marked = markedEncoding(bytes);
   const encoding = marked ?? (stated === undefined || /^utf[-_]?8$/i.test(stated) ? undefined : stated);
@@ -43,7 +49,7 @@ export function openOrStart(name: string, { encoding: stated, showsReturns }: Re
   if (whole.slice(0, SAMPLE_LENGTH).includes("\0")) throw new Failure(`${name} is a binary file, so it is not edited.`);
   const mark = whole.startsWith(MARK) ? MARK : "";
   const body = whole.slice(mark.length);
-  const isCrlf = !showsReturns && body.includes("\r\n") && !/(?<!\r)\n/.test(body);
+  const isCrlf = !showsReturns && body.includes("\r\n") && !/(?<!\r)\n|\r\r\n/.test(body);
   const text = isCrlf ? body.replaceAll("\r\n", "\n") : body;
   const missingFolders = entry ? [] : missingParents(path);
   return { name, path, entry, missingFolders, text, mark, lineEnd: isCrlf ? "\r\n" : "\n", encoding };

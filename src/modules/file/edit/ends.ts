@@ -9,7 +9,7 @@ import { Failure } from "../../../value/failure.ts";
 import { str } from "../../../value/repr.ts";
 import { type Dict, dict } from "../../../value/value.ts";
 import { diffChanges, name, path } from "./arguments.ts";
-import { type Editable, open, openOrStart, textDiff } from "./editable.ts";
+import { type Editable, locate, open, openOrStart, textDiff } from "./editable.ts";
 import { bareLines, joinLines, terminated } from "./lines.ts";
 import { planEdit, save } from "./save.ts";
 import { sourceArgs, sourceTexts } from "./sources.ts";
@@ -120,7 +120,7 @@ export const write = defineFunction({
   run(args, context) {
     const [target, lines] = [canonicalPath(args.path), linesOf(args)];
     if (KERNEL_FILE.test(target)) writeFileSync(target, joinLines(lines));
-    else applySteps([{ op: "write", path: target, content: joinLines(lines) }], context);
+    else applySteps([{ op: "write", path: locate(target).path, content: joinLines(lines) }], context);
     return `Wrote ${lines.length} lines to "${args.path}"`;
   },
 });

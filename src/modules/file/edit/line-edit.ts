@@ -86,7 +86,7 @@ class NewLine {
     return this.lines.with(at, this.shaped(model) + end).join("");
   }
 
-  /** Salt indents a line at neither edge, except after a last line that has no end. */
+  /** As in Salt, a line at an edge is indented only after a last line that has no end. */
   atEdge(edge: "start" | "end"): string {
     const last = this.lines.length - 1;
     if (edge === "start") return this.below(-1);

@@ -12,11 +12,11 @@ import { str } from "../../../value/repr.ts";
 import { dict, itemsOf } from "../../../value/value.ts";
 import { anyPath, managedPath, templateArgs, templateVariables, textOrOff } from "../arguments.ts";
 import { managedArgs } from "../managed-arguments.ts";
-import { sourceList } from "../source.ts";
+import { requireSource, sourceList } from "../source.ts";
 import { renderSource } from "../template.ts";
 import { readBytes } from "../text.ts";
 import { missingFile } from "./editable.ts";
-import { requireSource } from "./sources.ts";
+import { PLAIN_DOWNLOAD } from "./sources.ts";
 
 const options = arg
   .custom("More options for patch.", "text or a list", (value) =>
@@ -59,12 +59,7 @@ export const patchState = defineState({
     if (args.reject_file && entryBehind(dirname(args.reject_file))?.kind !== "directory") {
       throw new Missing(`The folder of ${args.reject_file} does not exist.`);
     }
-    const source = requireSource(context, args.source, {
-      saltenv: args.saltenv ?? context.saltenv,
-      hash: args.source_hash,
-      hashNames: [args.source_hash_name || []].flat(),
-      skipsVerifying: args.skip_verify,
-    });
+    const source = requireSource(context, { ...PLAIN_DOWNLOAD, ...args });
     const stdin = args.template
       ? renderSource(context, source, { engine: args.template, variables: templateVariables(args) })
       : readBytes(source.fetch());

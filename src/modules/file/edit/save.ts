@@ -6,6 +6,7 @@ import type { Permissions } from "../../../host/atomic-file.ts";
 import { Failure } from "../../../value/failure.ts";
 import type { Dict } from "../../../value/value.ts";
 import { mkdirSteps } from "../owner.ts";
+import { changeReported } from "../plans.ts";
 import { bytesOf, type Editable } from "./editable.ts";
 
 export interface Saving {
@@ -37,12 +38,7 @@ export function planEdit(file: Editable, text: string, edit: Edit): Plan {
   const obstacle = missingFolder(file, edit);
   if (obstacle) return blocked(obstacle, predicted);
   const pending = [`The file ${file.name} is set to be changed`, edit.pendingDetail ?? []].flat().join(": ");
-  return {
-    kind: "change",
-    steps: saveSteps(file, text, edit),
-    predicted: { result: null, comment: pending, changes: predicted },
-    applied: () => ({ result: true, comment: `File ${file.name} updated`, changes }),
-  };
+  return changeReported(saveSteps(file, text, edit), [pending, predicted], [`File ${file.name} updated`, changes]);
 }
 
 /** Returns whether the text differed. */

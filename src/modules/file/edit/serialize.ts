@@ -6,7 +6,6 @@ import { Failure } from "../../../value/failure.ts";
 import { mergeValues } from "../../../value/merge.ts";
 import { lookupPath } from "../../../value/path.ts";
 import { type Dict, dict, equals, isDict, isTruthy, itemsOf, keyIn, type Value } from "../../../value/value.ts";
-import { serializerNamed } from "../../slsutil/serializers.ts";
 import { managed } from "../managed.ts";
 import { managedArgs } from "../managed-arguments.ts";
 import { name, show_changes } from "./arguments.ts";
@@ -49,6 +48,8 @@ const serializeArgs = {
 
 type SerializeArgs = ArgValues<typeof serializeArgs>;
 
+const serializers = (): typeof import("../../slsutil/serializers.ts") => require("../../slsutil/serializers.ts");
+
 function formatOf({ serializer, formatter }: SerializeArgs): string {
   if (serializer && formatter) throw new Failure("Give only one of serializer and formatter.");
   return (serializer || formatter || "yaml").toLowerCase();
@@ -65,7 +66,7 @@ function datasetOf({ dataset, dataset_pillar: key }: SerializeArgs, context: Sta
 function presentData(args: SerializeArgs): Dict | undefined {
   if (!args.merge_if_exists || entryBehind(args.name)?.kind !== "file") return undefined;
   const format = formatOf(args);
-  const { read } = serializerNamed(format);
+  const { read } = serializers().serializerNamed(format);
   if (!read) throw new Failure(`merge_if_exists cannot be used with the serializer '${format}', which only writes.`);
   const { text } = open(args.name, { encoding: args.encoding });
   try {
@@ -82,9 +83,10 @@ function serialized(data: Value, args: SerializeArgs): string {
   const format = formatOf(args);
   const usual = new Map([
     ["yaml", dict({ default_flow_style: false, allow_unicode: Boolean(args.encoding) })],
-    ["json", dict({ indent: 2, sort_keys: true })],
+    ["json", dict({ indent: 2, separators: [",", ": "], sort_keys: true })],
   ]).get(format);
-  return `${serializerNamed(format).write(data, new Map([...(usual ?? []), ...(args.serializer_opts ?? [])]))}\n`;
+  const chosen = new Map([...(usual ?? []), ...(args.serializer_opts ?? [])]);
+  return `${serializers().serializerNamed(format).write(data, chosen)}\n`;
 }
 
 /** How Salt shows the old value of a new key. */

@@ -1,11 +1,10 @@
 // The source files from which append, prepend and blockreplace can take their text.
 import type { StateContext } from "../../../declare/state.ts";
-import { publicUrl } from "../../../host/http.ts";
 import { readText } from "../../../host/text-file.ts";
 import { type ArgValues, arg } from "../../../value/arg.ts";
-import { Failure, Missing } from "../../../value/failure.ts";
+import { Failure } from "../../../value/failure.ts";
 import { templateArgs, templateVariables, textOrOff } from "../arguments.ts";
-import { type Candidate, findSource, type Source, type SourceOptions, sourceList } from "../source.ts";
+import { type Candidate, requireSource, sourceList } from "../source.ts";
 import { renderSource } from "../template.ts";
 
 export const sourceArgs = {
@@ -21,25 +20,29 @@ export const sourceArgs = {
   ...templateArgs,
 };
 
-export function requireSource(context: StateContext, candidates: readonly Candidate[], options: SourceOptions): Source {
-  const source = findSource(context, candidates, options);
-  if (source) return source;
-  // No state can provide a file of the master's.
-  const Kind = candidates.every(({ url }) => url.startsWith("salt://")) ? Failure : Missing;
-  const urls = candidates.map(({ url }) => publicUrl(url)).join(", ");
-  throw new Kind(`Found no source in environment '${options.saltenv}'. Tried: ${urls}`);
-}
+/** The choices about downloads that file.managed offers and these states do not. */
+export const PLAIN_DOWNLOAD = { use_etag: false, keep_source: false, verify_ssl: true };
+
+type SourceArgs = ArgValues<typeof sourceArgs> & { readonly name: string };
 
 /** One text for each source. */
-export function sourceTexts(args: ArgValues<typeof sourceArgs>, context: StateContext): string[] {
+export function sourceTexts(args: SourceArgs, context: StateContext): string[] {
   if (args.source.length > 0 && args.sources.length > 0) throw new Failure("Give only one of source and sources.");
   if (args.source_hash && args.source_hashes.length > 0) {
     throw new Failure("Give only one of source_hash and source_hashes.");
   }
   const textOf = (candidates: readonly Candidate[], hash: string | undefined) => {
     // As in Salt, these states accept a download that has no hash.
-    const skipsVerifying = !hash && candidates.every((candidate) => !candidate.hash);
-    const source = requireSource(context, candidates, { saltenv: context.saltenv, hash, skipsVerifying });
+    const skip_verify = !hash && candidates.every((candidate) => !candidate.hash);
+    const source = requireSource(context, {
+      ...PLAIN_DOWNLOAD,
+      name: args.name,
+      source: candidates,
+      saltenv: undefined,
+      source_hash: hash,
+      source_hash_name: undefined,
+      skip_verify,
+    });
     return args.template
       ? renderSource(context, source, { engine: args.template, variables: templateVariables(args) })
       : readText(source.fetch(), source.path);
