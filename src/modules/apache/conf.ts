@@ -1,0 +1,4 @@
+// The apache_conf states.
+import { switchStates } from "./switches.ts";
+
+export default switchStates("conf");

@@ -1,0 +1,4 @@
+// The apache_site states.
+import { switchStates } from "./switches.ts";
+
+export default switchStates("site");
