@@ -14,6 +14,7 @@ export interface Exchange {
   readonly verifyTls: boolean;
   readonly caBundle: string | undefined;
   readonly clientCertificate: readonly string[];
+  readonly socketPath: string | undefined;
   readonly proxy: string | undefined;
   readonly unproxiedHosts: readonly string[];
   readonly timeoutMs: number;
@@ -69,6 +70,7 @@ async function follow(request: Exchange, signal: AbortSignal): Promise<Response>
       headers,
       body,
       signal,
+      unix: request.socketPath,
       redirect: "manual",
       decompress: request.toFile === undefined,
       proxy: request.unproxiedHosts.includes(url.hostname) ? undefined : request.proxy,

@@ -18,6 +18,8 @@ export interface HttpRequest {
   /** A file with the client's certificate, and another with its key unless the first has both. */
   readonly clientCertificate?: readonly string[] | undefined;
   readonly timeoutMs?: number | undefined;
+  /** A local socket to connect to, in place of the URL's host. */
+  readonly socketPath?: string | undefined;
 }
 
 const SYSTEM_BUNDLES = [
@@ -63,7 +65,8 @@ function send(config: MinionConfig, request: HttpRequest, target: Pick<Exchange,
     verifyTls: request.verifyTls ?? config.verify_ssl,
     caBundle: request.caBundle ?? config.ca_bundle ?? process.env.SSL_CERT_FILE ?? SYSTEM_BUNDLES.find(existsSync),
     clientCertificate: request.clientCertificate ?? [],
-    proxy: proxyUrl(config),
+    socketPath: request.socketPath,
+    proxy: request.socketPath ? undefined : proxyUrl(config),
     unproxiedHosts: config.no_proxy,
     timeoutMs,
   };

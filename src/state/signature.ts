@@ -24,7 +24,10 @@ const isStray = (definition: StateDefinition, key: Value): boolean =>
 /** The arguments that neither the state nor the engine takes. */
 export const strayArguments = (chunk: Chunk, definition: StateDefinition): Value[] =>
   [...chunk.args.keys()].filter(
-    (key) => isStray(definition, key) && !(definition.expectsExtra?.(str(key), chunk.args) ?? takesAny(definition)),
+    (key) =>
+      !definition.refusesStrays &&
+      isStray(definition, key) &&
+      !(definition.expectsExtra?.(str(key), chunk.args) ?? takesAny(definition)),
   );
 
 export function strayArgumentText(chunk: Chunk, definition: StateDefinition, key: Value, problems: Problems): string {
@@ -38,7 +41,7 @@ export function splitArguments({ args }: Chunk, definition: StateDefinition): { 
   for (const [key, value] of args) {
     if (declares(definition.args, key)) split.own.set(key, value);
     else if (GLOBAL_ARGUMENTS.has(key)) split.global.set(key, value);
-    else if (takesAny(definition)) split.own.set(key, value);
+    else if (takesAny(definition) || definition.refusesStrays) split.own.set(key, value);
   }
   return split;
 }
