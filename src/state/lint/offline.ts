@@ -15,9 +15,9 @@ const HARMLESS = `
   grains.get grains.item grains.items grains.ls grains.filter_by grains.has_value grains.equals grains.fetch
   pillar.get pillar.fetch pillar.item pillar.items pillar.data pillar.keys pillar.ls pillar.raw pillar.filter_by
   network.calc_net network.convert_cidr network.*subnet* network.is_* network.ip*addrs* network.interface*
-  network.reverse_ip cmd.which cmd.which_bin cmd.has_exec pkg.version_cmp pkg.normalize_name alternatives.show_*
+  network.reverse_ip cmd.which cmd.which_bin cmd.has_exec cmd.shells service.masked service.offline pkg.version_cmp pkg.normalize_name alternatives.show_*
   aliases.get_target aliases.has_target aliases.list_aliases hosts.get_* hosts.has_pair hosts.list_hosts ini.get_*
-  sysctl.get timezone.get_zone mount.is_mounted mount.fstab
+  user.info user.list_* user.primary_group group.info sysctl.get timezone.get_zone mount.is_mounted mount.fstab
   status.time test.arg test.echo test.false test.ping test.true test.version
 `;
 
