@@ -18,6 +18,7 @@ const HARMLESS = `
   network.reverse_ip cmd.which cmd.which_bin cmd.has_exec cmd.shells service.masked service.offline pkg.version_cmp pkg.normalize_name alternatives.show_*
   aliases.get_target aliases.has_target aliases.list_aliases hosts.get_* hosts.has_pair hosts.list_hosts ini.get_*
   user.info user.list_* user.primary_group group.info sysctl.get timezone.get_zone mount.is_mounted mount.fstab
+  apache.check_*_enabled
   status.time test.arg test.echo test.false test.ping test.true test.version
 `;
 
