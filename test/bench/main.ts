@@ -18,7 +18,8 @@ console.log("Times are medians, with the least and the most in brackets.");
 
 const report = new Report();
 for (const name of named.length > 0 ? named : known) {
-  const { title, run } = await import(`./${name}${SUFFIX}`);
+  const { title, run, runsOnlyIfNamed } = await import(`./${name}${SUFFIX}`);
+  if (runsOnlyIfNamed && named.length === 0) continue;
   console.log(`\n${name}: ${title}`);
   try {
     await run(report);

@@ -200,6 +200,8 @@ test("file.directory converges, and does not recurse through a link", () => {
   const [inside, outside] = [scratch.write("work/new/folder/file", ""), scratch.write("work/outside/file", "")];
   mkdirSync(`${name}/sub`, 0o700);
   symlinkSync(scratch.path("work/outside"), `${name}/link`);
-  expectConvergence(scratch, "file.directory", { name, dir_mode: 750, file_mode: 600, recurse: ["mode"] });
+  const reported = { [inside]: { mode: "0600" }, [`${name}/sub`]: { mode: "0750" }, mode: "0750" };
+  const args = { name, dir_mode: 750, file_mode: 600, recurse: ["mode"] };
+  expectConvergence(scratch, "file.directory", args, { reported });
   expect([inside, `${name}/sub`, outside].map(modeOf)).toEqual([0o600, 0o750, 0o644]);
 });

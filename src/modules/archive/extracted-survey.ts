@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { StateContext } from "../../declare/state.ts";
 import type { Step } from "../../declare/steps.ts";
 import { hashBytes } from "../../files/hash.ts";
-import { canonicalFolder, type Entry, entryAt, entryBehind, missingParents } from "../../host/entry.ts";
+import { canonicalFolder, canonicalPath, type Entry, entryAt, entryBehind, missingParents } from "../../host/entry.ts";
 import { publicUrl } from "../../host/http.ts";
 import { systemText } from "../../host/system-file.ts";
 import { type ArgValues, arg } from "../../value/arg.ts";
@@ -88,6 +88,9 @@ export function survey(args: ExtractedArgs, context: StateContext): Survey | { s
   const { members } = openArchive(path, format, args);
   if (members.length === 0) throw new Failure(`${publicUrl(source.url)} has nothing to unpack.`);
   const tree = new Tree(name);
+  if (args.clean_parent && tree.relativeOf(canonicalPath(path)) !== undefined) {
+    throw new Failure(`clean_parent would remove the archive itself, which is in ${name}.`);
+  }
   const { options, list_options, excludes, password, use_cmd_unzip, extract_perms } = args;
   const unpacking = { options, list_options, excludes, password, use_cmd_unzip, extract_perms };
   const { top_level_dirs, top_level_files } = sortedByKind(members);

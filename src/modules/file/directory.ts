@@ -120,6 +120,12 @@ function planNew(args: DirectoryArgs, { intruder, isBackupTaken, missingFolders,
   return report(name, steps, predicted, applied);
 }
 
+/** A folder at a time, its files first. It decides which mode the summary shows. */
+const inSaltOrder = (members: readonly Member[]): Member[] =>
+  [...Map.groupBy(members, ({ name }) => dirname(name)).values()].flatMap((siblings) =>
+    siblings.sort((a, b) => Number(a.kind === "directory") - Number(b.kind === "directory")),
+  );
+
 function planExisting(args: DirectoryArgs, { tree, below, strays, owner }: Found, top: Member): Plan {
   const steps: Step[] = [];
   const byPath: Dict = new Map();
@@ -140,7 +146,7 @@ function planExisting(args: DirectoryArgs, { tree, below, strays, owner }: Found
     ...(recurses("group") ? {} : { group: undefined, gid: undefined }),
   };
   if (!args.children_only) correct(top, owner, folderMode);
-  for (const entry of below) {
+  for (const entry of inSaltOrder(below)) {
     const isFolder = entry.kind === "directory";
     const mode = isFolder ? folderMode : (args.file_mode ?? folderMode);
     if (!recurses(isFolder ? "ignore_dirs" : "ignore_files"))
@@ -158,5 +164,5 @@ function planExisting(args: DirectoryArgs, { tree, below, strays, owner }: Found
   if (obstacle) return blocked(obstacle, byPath);
   if (steps.length === 0) return unchanged(`The directory ${args.name} is in the correct state`);
   const details = recurses("silent") ? dict({ recursion: "Changes silenced" }) : byPath;
-  return report(args.name, steps, details, new Map([...details, ...summary]));
+  return report(args.name, steps, byPath, new Map([...details, ...summary]));
 }

@@ -118,7 +118,10 @@ function surveyFiles(args: RecurseArgs, { saltenv, prefix, files }: Selection, p
     candidates.filter(({ mayDiffer }) => mayDiffer).map(({ served }) => served),
   );
   return candidates.map(({ relative, served, path, entry, isWritable, mayDiffer }) => {
-    const source = [{ url: `salt://|${served.path}` }];
+    // Templates print their `source`, so it is spelt as in Salt wherever that reads back as the same path.
+    const source = [
+      { url: /[|?]/.test(served.path) ? `salt://|${served.path}` : `salt://${served.path}?saltenv=${saltenv}` },
+    ];
     const own = { ...shared, name: places.tree.nameOf(relative), source, saltenv };
     // A link that is still here is not to be followed, so it gives way to a new file.
     const old = mayDiffer && entry?.kind === "link" ? undefined : entry;

@@ -49,10 +49,17 @@ function planRecurse(args: RecurseArgs, found: Survey): Plan {
     ...strays.map((relative) => removalStep(tree, relative)),
   ];
   if (steps.length === 0) return unchanged(`The directory ${args.name} is in the correct state`);
-  const report = (run: "predicted" | "applied") =>
-    new Map<Value, Value>(parts.filter((part) => part[run].size > 0).map((part) => [part.name, part[run]]));
+  const displaced = found.displaced.map((relative) => tree.nameOf(relative));
+  // As in Salt, a dry run tells of removals, and of what takes a removed path's place, in its comment alone.
+  const report = (run: "predicted" | "applied") => {
+    const shown = parts.filter((part) => part[run].size > 0 && (run === "applied" || !displaced.includes(part.name)));
+    return new Map<Value, Value>(shown.map((part) => [part.name, part[run]]));
+  };
   const removed = strays.map((relative) => tree.nameOf(relative));
-  const pending = [`The directory ${args.name} is set to be changed`, ...removed.map((name) => `To remove: ${name}`)];
+  const pending = [
+    `The directory ${args.name} is set to be changed`,
+    ...[...displaced, ...removed].map((name) => `To remove: ${name}`),
+  ];
   const changes = new Map([...report("applied"), ...dict({ removed: removed.length > 0 ? removed : undefined })]);
   return {
     kind: "change",

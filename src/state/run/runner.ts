@@ -30,6 +30,9 @@ import {
   withWarnings,
 } from "./result.ts";
 
+/** A warning may quote a value, and which state that belongs to is not known. */
+const HIDDEN_WARNING = "A warning is hidden, since this SLS uses no_log. saltbox lint shows it.";
+
 export class Runner implements Visitor {
   /** By tag, in the order in which the states began. */
   private readonly results: Dict = new Map();
@@ -54,9 +57,11 @@ export class Runner implements Visitor {
     this.walk = new Walk(this.graph, this);
     this.disabled = disabledPatterns(this.context.grains);
     const withStates = new Set(chunks.map(({ sls }) => sls));
+    const withHidden = new Set(chunks.filter(({ isHidden }) => isHidden).map(({ sls }) => sls));
     for (const warning of session.problems.takeWarnings()) {
       const sls = withStates.has(warning.sls) ? warning.sls : chunks[0]?.sls;
-      this.compileWarnings.getOrInsert(sls, []).push(problemText(warning));
+      const message = withHidden.has(warning.sls) && warning.place ? HIDDEN_WARNING : warning.message;
+      this.compileWarnings.getOrInsert(sls, []).push(problemText({ ...warning, message }));
     }
   }
 
