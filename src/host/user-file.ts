@@ -51,12 +51,16 @@ function reach<T>(path: string, folder: Permissions | undefined, use: (held: str
       }
       if (!stat || ahead.length === 0) checkLinks();
       if (ahead.length === 0) return use(held);
-      if (!stat && !folder) return undefined;
+      if (!stat?.isDirectory() && !folder) return undefined;
       if (!stat && folder) makeFolder(held, ahead.length === 1 ? folder : { mode: 0o755 });
       else if (!stat?.isDirectory()) throw new Failure(`${path} cannot exist, since ${name} is not a folder.`);
       enter(held);
     }
     throw new Failure(`${path} is not a regular file.`);
+  } catch (error) {
+    // A held folder's name in /proc would mean nothing to the reader.
+    if (error instanceof Error) error.message = error.message.replace(/\/proc\/self\/fd\/[^']*/g, () => path);
+    throw error;
   } finally {
     closeSync(fd);
   }

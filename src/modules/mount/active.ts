@@ -26,9 +26,11 @@ export function mountHolding(name: string): Mount | undefined {
 
 export const isBind = ({ opts }: Mounting): boolean => opts.includes("bind") || opts.includes("rbind");
 
+const TAGGED = /^((?:PART)?(?:UUID|LABEL))="?(.*?)"?$/;
+
 /** The path of a device that is named by a link or by a tag such as `UUID=`. Anything else stays as it is. */
 export function devicePath(device: string): string {
-  if (!/^(PART)?(UUID|LABEL)=/.test(device)) return device.startsWith("/") ? canonicalPath(device) : device;
+  if (!TAGGED.test(device)) return device.startsWith("/") ? canonicalPath(device) : device;
   const { retcode, stdout } = query(["findfs", device]);
   if (retcode !== 0) throw new Missing(`No device has ${device}.`);
   return canonicalPath(stdout);
@@ -46,6 +48,9 @@ export function isMountOf(mount: Mount, wanted: Mounting & { readonly device: st
     if (!source) throw new Missing(`${wanted.device} does not exist.`);
     return source.dev === target?.dev && source.ino === target.ino;
   }
+  // Every device of a btrfs volume has the same tags, and the kernel may name any of them.
+  const [, tag, value] = TAGGED.exec(wanted.device) ?? [];
+  if (tag && tagOf(mount.device, tag) === value) return true;
   // The kernel drops a FUSE program's name, as in `sshfs#host:`, and a share's last slash.
   const bare = (device: string) => device.replace(/^\w+#|(?<=[^:])\/+$/g, "");
   const names = [mount.device, ...deviceAliases(mount)].map((name) =>
@@ -63,8 +68,12 @@ export function mountPointSteps({ name, user }: Mounting): Step[] {
 
 /** With no device, `mount` takes everything from fstab. */
 export function mountStep({ name, device, fstype, opts, user }: Mounting): Step {
-  const options = [...(opts.length > 0 ? ["-o", opts.join()] : []), ...(fstype ? ["-t", fstype] : [])];
-  return { op: "tool", argv: ["mount", ...(device ? [...options, "--", device] : ["--"]), name], runas: user };
+  // mount.cifs also reads a password from the environment, where other users cannot see it.
+  const secret = /^(cifs|smb3)$/.test(fstype ?? "") ? opts.find((option) => /^pass(word)?=/.test(option)) : undefined;
+  const shown = opts.filter((option) => option !== secret);
+  const options = [...(shown.length > 0 ? ["-o", shown.join()] : []), ...(fstype ? ["-t", fstype] : [])];
+  const env = secret === undefined ? {} : { PASSWD: secret.slice(secret.indexOf("=") + 1) };
+  return { op: "tool", argv: ["mount", ...(device ? [...options, "--", device] : ["--"]), name], env, runas: user };
 }
 
 export const remountStep = (mounting: Mounting): Step =>

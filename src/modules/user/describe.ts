@@ -12,17 +12,13 @@ export type Contact = { readonly [Field in ContactField]?: string | undefined };
 
 export type User = ReturnType<typeof describeUser>;
 
+/** A group may have several names, of which the name service gives only the first. */
 function groupsOf(user: string, gid: number, top: string | undefined): string[] {
-  const isMember = ([, , id, members = ""]: string[]) => Number(id) === gid || members.split(",").includes(user);
-  const groups =
-    top === undefined
-      ? addon()
-          .groupsOf(user, gid)
-          .map((id) => String(groupName(id)))
-      : localRecords("group", top)
-          .filter(isMember)
-          .map(([group = ""]) => group);
-  return [...new Set(groups)].sort();
+  const ids = top === undefined ? addon().groupsOf(user, gid) : [];
+  const local = localRecords("group", top)
+    .filter(([, , id, members = ""]) => Number(id) === gid || members.split(",").includes(user))
+    .map(([group = ""]) => group);
+  return [...new Set([...ids.map((id) => String(groupName(id))), ...local])].sort();
 }
 
 export function describeUser(record: readonly string[], top: string | undefined) {
