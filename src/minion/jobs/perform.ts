@@ -36,14 +36,14 @@ function executeEach(names: readonly string[], argLists: readonly Value[], conte
 }
 
 /** A return that cannot travel is replaced by one that says so, since the work has been done all the same. */
-export function encodeReturn({ value, retcode, ending, outputter }: Executed): Performed {
+export function encodeReturn({ value, retcode, outputter }: Omit<Executed, "ending">): Performed {
   try {
     const body = encode(value);
     if (body.length > limits.bodyBytesMax)
       throw new Failure(`It has ${body.length} bytes; the limit is ${limits.bodyBytesMax}.`);
-    return { outcome: { status: "returned", cause: "", retcode, success: ending === "returned", outputter }, body };
+    return { outcome: { status: "returned", cause: "", retcode, success: retcode === 0, outputter }, body };
   } catch (error) {
     const text = `ERROR: The function ran, with return code ${retcode}, but its return cannot be sent. ${explain(error)}`;
-    return encodeReturn({ value: text, retcode: 1, ending: "error", outputter: "nested" });
+    return encodeReturn({ value: text, retcode: 1, outputter: "nested" });
   }
 }
