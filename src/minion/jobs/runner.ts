@@ -52,7 +52,7 @@ export class ProcessRunner implements JobRunner {
     return recovered;
   }
 
-  async launch(order: JobOrder, call: Uint8Array): Promise<RunningJob | undefined> {
+  async launch(order: JobOrder, call: Uint8Array, isCancelled: () => boolean): Promise<RunningJob | undefined> {
     const { journal, grains } = this.parts;
     const body = encode(dict({ call: new Encoded(call), options: this.options, grains: grains() }));
     const file = await journal.create(order, body).catch(refuse("it cannot write its journal"));
@@ -61,6 +61,7 @@ export class ProcessRunner implements JobRunner {
     try {
       const stderr = await open(journal.path(order.jid, "log"), "w", 0o600);
       try {
+        if (isCancelled()) throw new Failure("the job was cancelled");
         pid = spawnSelf(["job", order.jid], file.fd, stderr.fd);
       } finally {
         void stderr.close();

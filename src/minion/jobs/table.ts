@@ -32,8 +32,11 @@ export interface JobRunner {
   recover(): Promise<Recovered[]>;
   /** The outcome, if the function is one that the minion answers itself. */
   answerAtOnce(order: JobOrder, call: Uint8Array): Finished | undefined;
-  /** Journals the job durably, then starts it. Undefined if it was journaled before. If it throws, nothing started. */
-  launch(order: JobOrder, call: Uint8Array): Promise<RunningJob | undefined>;
+  /**
+   * Journals the job durably, then starts it. Undefined if it was journaled before. If it throws, as it does for a job
+   * that is cancelled meanwhile, nothing started.
+   */
+  launch(order: JobOrder, call: Uint8Array, isCancelled: () => boolean): Promise<RunningJob | undefined>;
   /** Drops all but the memory of having seen the job. */
   retire(order: JobOrder): Promise<void>;
 }
@@ -70,7 +73,8 @@ const JUMPS_THE_QUEUE =
   /^saltutil\.(?:running|find_job|is_running|signal_job|term_job|kill_job|term_all_jobs|kill_all_jobs)$/;
 
 const REFUSED = "The host refused the job:";
-const CANCELLED = "An operator cancelled the job";
+const CANCELLED = "An operator cancelled the job.";
+const CANCELLED_UNSTARTED = "An operator cancelled the job before it started.";
 
 export class JobTable {
   readonly jobs = new Map<string, HeldJob>();
@@ -146,8 +150,8 @@ export class JobTable {
     if (!held.order) this.withdrawn.add(jid);
     this.jobs.set(jid, held);
     held.isCancelled = true;
-    if (held.stage === "waiting") this.decline(held, "cancelled", `${CANCELLED} before it started.`);
-    else held.running?.stop(`${CANCELLED}.`);
+    if (held.stage === "waiting") this.decline(held, "cancelled", CANCELLED_UNSTARTED);
+    else held.running?.stop(CANCELLED);
   }
 
   onAck(jid: string): void {
@@ -195,12 +199,16 @@ export class JobTable {
   private async launch(held: HeldJob, order: JobOrder): Promise<void> {
     const { runner, log } = this.parts;
     try {
-      const job = await runner.launch(order, held.call);
+      const job = await runner.launch(order, held.call, () => held.isCancelled === true);
       if (job) return this.follow(held, job);
       this.decline(held, "died", "The host has seen this job before and has no return for it. It is not run again.");
     } catch (error) {
-      log.error(`Refused a job: ${messageOf(error)}`, { jid: held.jid });
-      this.decline(held, "skipped", `${REFUSED} ${messageOf(error)}`);
+      if (held.isCancelled) {
+        this.decline(held, "cancelled", CANCELLED_UNSTARTED);
+      } else {
+        log.error(`Refused a job: ${messageOf(error)}`, { jid: held.jid });
+        this.decline(held, "skipped", `${REFUSED} ${messageOf(error)}`);
+      }
     }
     this.freeSlot();
   }
@@ -210,7 +218,7 @@ export class JobTable {
     held.running = job;
     held.isJournaled = true;
     this.tell({ type: "receipt", jid: held.jid, phase: "running", pid: job.pid });
-    if (held.isCancelled) job.stop(`${CANCELLED}.`);
+    if (held.isCancelled) job.stop(CANCELLED);
     void job.finished.then((finished) => {
       this.finish(held, finished);
       this.freeSlot();
