@@ -1,5 +1,6 @@
 // The flags of `saltbox run`.
 import { masterKeys } from "../config/master.ts";
+import { BATCH_SIZES, isBatchSizes } from "../master/jobs/batch.ts";
 import { arg } from "../value/arg.ts";
 import { isJid } from "../value/jid.ts";
 import { flag, flagGroup } from "./flags.ts";
@@ -20,6 +21,9 @@ const durationArg = (doc: string) =>
 
 const jidArg = (doc: string) =>
   arg.custom(doc, "a jid of 20 digits", (value) => (isJid(String(value)) ? String(value) : undefined));
+
+const batchArg = (doc: string) =>
+  arg.custom(doc, BATCH_SIZES, (value) => (isBatchSizes(String(value)) ? String(value) : undefined));
 
 const NO_EAUTH = "saltbox has no external authentication; run as the master's user.";
 const NO_RETURNERS = "saltbox has no returners; every return is in the master's store.";
@@ -54,7 +58,7 @@ export const runFlags = {
   ...flagGroup("Batches", {
     batch: flag.value(
       "-b, --batch, --batch-size=SIZE",
-      arg.string("Run on this many hosts at a time: 5, 10%, or growing waves such as 1,10%,50%.").optional(),
+      batchArg("Run on this many hosts at a time: 5, 10%, or growing waves such as 1,10%,50%.").optional(),
     ),
     batchWait: flag.value(
       "--batch-wait=SECONDS",
@@ -70,7 +74,7 @@ export const runFlags = {
       "--batch-safe-limit=N",
       arg.integer("Use a batch if N or more hosts match.", 0).default(0),
     ),
-    batchSafeSize: flag.value("--batch-safe-size=SIZE", arg.string("The size of that batch.").default("8")),
+    batchSafeSize: flag.value("--batch-safe-size=SIZE", batchArg("The size of that batch.").default("8")),
   }),
   ...targetFlags,
   ...flagGroup("Report", {

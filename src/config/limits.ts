@@ -124,6 +124,8 @@ export const limits = {
   tombstoneMs: 60 * MINUTE,
   /** Pieces of live output that a minion sends in one second. The rest are dropped, and the gap is marked. */
   outputPiecesPerSecond: 500,
+  /** Pieces of live output that the master keeps for a job until its command begins to watch. */
+  earlyOutputPiecesMax: 64,
   /** The end of a job's stderr, and of its command's output, that is kept for the report of its death. */
   stderrTailBytes: 4 * KiB,
 

@@ -15,9 +15,8 @@ const targetOf = ({ target }: JobRecord): Value => (typeof target === "string" ?
 export function jobAnnouncer(events: EventBus, bytesMax: number): BoardListener {
   const trimmed = (value: Encoded | undefined) => (value && value.bytes.length > bytesMax ? "VALUE_TRIMMED" : value);
   return {
-    jobAdded({ job, call }, hosts) {
-      const minions = () => hosts.map((host) => host.minion);
-      events.publish(job.jid, () => ({ minions: minions() }));
+    jobAdded({ job, call }, minions, keyless) {
+      events.publish(job.jid, () => ({ minions: [...minions] }));
       events.publish(`salt/job/${job.jid}/new`, () => ({
         jid: job.jid,
         tgt_type: job.targetType,
@@ -25,8 +24,8 @@ export function jobAnnouncer(events: EventBus, bytesMax: number): BoardListener 
         user: job.user,
         fun: job.fun,
         arg: trimmed(encodedField(call, "arg")),
-        minions: minions(),
-        missing: [],
+        minions: [...minions],
+        missing: [...keyless],
       }));
     },
     hostFinished({ job: { jid, fun, user }, call }, host, body) {
@@ -54,17 +53,26 @@ export function jobAnnouncer(events: EventBus, bytesMax: number): BoardListener 
 
 const AUTH_ACTS = { accepted: "accept", pending: "pend", rejected: "reject", denied: "denied" } as const;
 
+function announceAuth(events: EventBus, { id, state, publicKey: pub }: KeyRecord): void {
+  const result = state === "accepted" || state === "pending";
+  events.publish("salt/auth", () => ({ result, act: AUTH_ACTS[state], id, pub }));
+}
+
 export function keyAnnouncer(events: EventBus): Pick<KeyListener, "offered" | "changed"> {
   return {
-    offered: ({ id, state, publicKey }: KeyRecord) =>
-      events.publish("salt/auth", () => ({
-        result: state === "accepted" || state === "pending",
-        act: AUTH_ACTS[state],
-        id,
-        pub: publicKey,
-      })),
+    offered(key) {
+      if (key.state !== "accepted") announceAuth(events, key);
+    },
     changed: (act, { id }) => events.publish("salt/key", () => ({ result: true, act, id })),
   };
+}
+
+/** As in Salt, every sign-in is an accepted `salt/auth`, and the first since the minion started is also a start. */
+export function announceLink(events: EventBus, { id, publicKey }: Omit<KeyRecord, "state">, isFirst: boolean): void {
+  announceAuth(events, { id, publicKey, state: "accepted" });
+  for (const tag of isFirst ? ["minion_start", `salt/minion/${id}/start`] : []) {
+    events.publish(tag, () => ({ id, tag, data: `Minion ${id} started`, cmd: "_minion_event", pretag: null }));
+  }
 }
 
 /** A fleet that reconnects all at once makes one event in this time, not one for each minion. */

@@ -88,6 +88,7 @@ export const watch = defineRunner({
   example,
   args: { jid },
   async run({ jid }, context) {
+    await jobDetail(context, jid);
     context.retcode = Number(!(await context.attend(jid)));
     return undefined;
   },

@@ -52,13 +52,18 @@ function freePlaces(sizes: readonly number[], started: number, active: number): 
   return 0;
 }
 
-/** Reads `5`, `10%` or `1,10%,50%`. As in Salt, a percentage rounds down, but never to nothing. */
+const SIZE = /^\s*(?:\d{1,9}|\d{1,9}(?:\.\d+)?%)\s*$/;
+
+export const BATCH_SIZES = "a count or a percentage above 0, or several such as 1,10%,50%";
+
+export const isBatchSizes = (text: string): boolean =>
+  text.split(",").every((part) => SIZE.test(part) && Number.parseFloat(part) > 0);
+
+/** As in Salt, a percentage rounds down, but never to nothing. */
 export function batchSizes(text: string, hostCount: number): number[] {
+  if (!isBatchSizes(text)) throw new Failure(`'${text}' is not a batch size. Give ${BATCH_SIZES}.`);
   return text.split(",").map((part) => {
-    const [, count, percent] = /^\s*(?:(\d{1,9})|(\d{1,9}(?:\.\d+)?)%)\s*$/.exec(part) ?? [];
-    if (!Number(count ?? percent)) {
-      throw new Failure(`'${text}' is not a batch size. Give a count or a percentage above 0, or several: 1,10%,50%.`);
-    }
-    return Math.max(1, count ? Number(count) : Math.floor((Number(percent) * hostCount) / 100));
+    const size = Number.parseFloat(part);
+    return part.includes("%") ? Math.max(1, Math.floor((size * hostCount) / 100)) : size;
   });
 }

@@ -13,7 +13,8 @@ import { type OpenHost, OpenJob } from "./open-job.ts";
 
 /** Told only what is already durable. */
 export interface BoardListener {
-  jobAdded(job: StoredJob, hosts: readonly HostRecord[]): void;
+  /** `keyless` are the hosts that the target lists and that have no accepted key. */
+  jobAdded(job: StoredJob, minions: readonly string[], keyless: readonly string[]): void;
   hostFinished(job: StoredJob, host: HostRecord, body: Uint8Array | undefined): void;
 }
 
@@ -64,8 +65,8 @@ export class JobBoard {
     await this.writeNotes();
   }
 
-  /** Resolves once the job is durable. `settled` are hosts whose status is final from the start. */
-  async add(stored: StoredJob, minions: readonly string[], settled: readonly HostRecord[] = []): Promise<void> {
+  /** Resolves once the job is durable. `keyless` hosts are `offline` from the start. */
+  async add(stored: StoredJob, minions: readonly string[], keyless: readonly string[] = []): Promise<void> {
     const { store, listener } = this.parts;
     const { job } = stored;
     let places = job.batch?.sizes[0] ?? minions.length;
@@ -74,7 +75,8 @@ export class JobBoard {
       if (record.sentAt !== undefined) places--;
       return record;
     });
-    const hosts = [...records, ...settled];
+    const noKey = { status: "offline", cause: "No accepted key has this id.", changedAt: job.createdAt } as const;
+    const hosts = [...records, ...keyless.map((minion) => ({ minion, ...noKey }))];
     const open = new OpenJob(stored, hosts);
     const done = store.write([{ op: "addJob", ...stored, hosts }]);
     // Tracked at once, so that a key deleted during the write takes its host with it.
@@ -87,7 +89,7 @@ export class JobBoard {
       throw error;
     }
     for (const host of open.hosts.values()) host.writing = undefined;
-    listener.jobAdded(stored, hosts);
+    listener.jobAdded(stored, minions, keyless);
     for (const record of hosts) if (isFinal(record)) listener.hostFinished(stored, record, undefined);
     if (open.unfinished === 0) this.untrack(open);
     else this.reviewJob(open);
@@ -118,7 +120,7 @@ export class JobBoard {
   }
 
   onOutput(minion: string, jid: string, text: Uint8Array): void {
-    for (const watcher of this.sentHost(minion, jid)?.open.watchers ?? []) watcher.onOutput(minion, text);
+    this.sentHost(minion, jid)?.open.showOutput(minion, text);
   }
 
   /** Resolves to whether the minion may forget the outcome: it is stored, was stored before, or is not wanted. */

@@ -1,4 +1,5 @@
 // A job that still has a host whose status is not final, as the master holds it in memory.
+import { limits } from "../../config/limits.ts";
 import type { Timer } from "../../host/clock.ts";
 import { type HostRecord, isFinal, type JobRecord, type StoredJob } from "../../store/records.ts";
 import type { HostLink } from "../roster.ts";
@@ -42,12 +43,26 @@ export class OpenJob implements StoredJob {
   unfinished = 0;
   timer: Timer | undefined;
   isReviewDue = false;
+  /** A quick job prints before the command that made it has begun to watch. Undefined once one has. */
+  private earlyOutput: [minion: string, text: Uint8Array][] | undefined = [];
 
   constructor({ job, call }: StoredJob, records: readonly HostRecord[]) {
     this.job = job;
     this.call = call;
     for (const record of records) this.hosts.set(record.minion, new OpenHost(this, record));
     this.unfinished = records.filter((record) => !isFinal(record)).length;
+  }
+
+  addWatcher(watcher: JobWatcher): void {
+    this.watchers.add(watcher);
+    for (const [minion, text] of this.earlyOutput ?? []) watcher.onOutput(minion, text);
+    this.earlyOutput = undefined;
+  }
+
+  showOutput(minion: string, text: Uint8Array): void {
+    if (this.job.follow && this.earlyOutput && this.earlyOutput.length < limits.earlyOutputPiecesMax)
+      this.earlyOutput.push([minion, text]);
+    for (const watcher of this.watchers) watcher.onOutput(minion, text);
   }
 
   get records(): HostRecord[] {

@@ -129,16 +129,7 @@ export class Submissions {
       follow,
       batch: batch && { ...batch, sizes: batchSizes(batch.sizes, present.length) },
     };
-    const keyless = named
-      .filter((id) => !keys.isAccepted(id))
-      .map(
-        (minion): HostRecord => ({
-          minion,
-          status: "offline",
-          cause: "No accepted key has this id.",
-          changedAt: createdAt,
-        }),
-      );
+    const keyless = named.filter((id) => !keys.isAccepted(id));
     await board.add({ job, call }, minions, keyless);
     return job.jid;
   }

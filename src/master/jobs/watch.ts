@@ -46,7 +46,7 @@ export async function watchJob(
   };
   const onGone = () => wake();
   stream.signal.addEventListener("abort", onGone);
-  if (!isSnapshot) open?.watchers.add(watcher);
+  if (!isSnapshot) open?.addWatcher(watcher);
   try {
     while (!stream.signal.aborted && changed.size + stored.length + unfinished > 0) {
       const [next] = stored;

@@ -23,12 +23,13 @@ import {
   toMasterSchema,
   unfinished,
 } from "../../wire/messages.ts";
+import { announceLink } from "../announce.ts";
 import type { EventBus } from "../events.ts";
 import type { JobBoard } from "../jobs/board.ts";
 import { type Gate, isLargeRequest } from "../operations/gate.ts";
 import { grainsIn } from "../operations/minion.ts";
 import type { HostLink, Roster } from "../roster.ts";
-import type { Connection, Ticket } from "./connections.ts";
+import { type Connection, keyOf, type Ticket } from "./connections.ts";
 import { PeerClock } from "./peer-clock.ts";
 
 export interface SessionParts {
@@ -192,16 +193,7 @@ export class Session {
     roster.connect(this.id, this.link, hello.release, grains);
     replaceOthers(this);
     log.info("Minion connected.", { minion: this.id, address: this.connection.address });
-    if (!isFirstLink) return;
-    for (const tag of ["minion_start", `salt/minion/${this.id}/start`]) {
-      events.publish(tag, () => ({
-        id: this.id,
-        tag,
-        data: `Minion ${this.id} started`,
-        cmd: "_minion_event",
-        pretag: null,
-      }));
-    }
+    announceLink(events, { id: this.id, publicKey: keyOf(this.ticket) }, isFirstLink);
   }
 
   private async store({ type: _, jid, ...claimed }: Message<"outcome">, given: Uint8Array): Promise<void> {
