@@ -106,11 +106,21 @@ function readOptionsFile(path: string, keys: ArgTable, warnings: Map<string, str
   return own;
 }
 
+function refuseIfOpenToAll(path: string): void {
+  const { mode, uid } = statSync(path);
+  if (mode & 0o002) throw new Failure(`Any user can write to ${path}. Run: chmod o-w ${path}`);
+  const folder = dirname(path);
+  if (uid === 0 || uid === process.geteuid?.() || !(statSync(folder).mode & 0o002)) return;
+  throw new Failure(
+    `${path} belongs to user ${uid}, and any user can add files there. Check it, then run: chmod o-w ${folder}`,
+  );
+}
+
 /** A YAML mapping that decides what runs as root. A missing or empty file is an empty mapping. */
 export function readMappingFile(path: string, lines?: YamlLines): Dict {
   let text: string;
   try {
-    if (statSync(path).mode & 0o002) throw new Failure(`Any user can write to ${path}. Run: chmod o-w ${path}`);
+    refuseIfOpenToAll(path);
     text = readText(path);
   } catch (error) {
     if (errorCode(error) === "ENOENT") return new Map();

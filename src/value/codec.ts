@@ -2,7 +2,7 @@
 import { Failure } from "./failure.ts";
 import { type Dict, Float, int, isDict, Opaque, Tuple, type Value } from "./value.ts";
 
-/** Far above real data, and far below what the stack allows. The addon checks bodies against the same figure. */
+/** Far above real data, and far below what the stack allows. */
 export const DEPTH_MAX = 200;
 
 /** Extension types. A tuple is a list whose first item is the empty tuple mark, so it nests like any list. */

@@ -7,6 +7,8 @@ import type { Value } from "../value/value.ts";
 import { type Frame, unpack } from "./frame.ts";
 
 const ENVELOPE_DEPTH_MAX = 8;
+/** Events and reports put a body a few levels down, and one host's must not make them too deep to read. */
+export const BODY_DEPTH_MAX = DEPTH_MAX - 8;
 
 /** Undefined unless the bytes are a frame whose envelope fits the schema. */
 export function unpackChecked<Schema extends v.GenericSchema>(
@@ -25,7 +27,7 @@ export function unpackChecked<Schema extends v.GenericSchema>(
 
 /** What is wrong with a body, or undefined if any consumer can decode it. No value is built. */
 export const bodyFault = (body: Uint8Array): string | undefined =>
-  addon().checkMsgpack(body, DEPTH_MAX, limits.bodyValuesMax);
+  addon().checkMsgpack(body, BODY_DEPTH_MAX, limits.bodyValuesMax);
 
 /** One field of an encoded mapping, still encoded and not copied. */
 export function encodedField(body: Uint8Array, key: string): Encoded | undefined {

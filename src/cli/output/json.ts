@@ -14,7 +14,7 @@ function representable(value: Value): Value {
   return itemsOf(value)?.map(representable) ?? value;
 }
 
-const representableKey = (key: Value): Value => (itemsOf(key) ? repr(key) : representable(key));
+const representableKey = (key: Value): Value => (itemsOf(key) || isDict(key) ? repr(key) : representable(key));
 
 export const json: Outputter = (data, { settings, isShown }) => {
   const indent = settings.output_indent ?? 4;
