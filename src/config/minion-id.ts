@@ -17,7 +17,7 @@ export function defaultId({ config_dir, pki_dir, minion_id_caching }: MinionConf
 export function noteId({ id, pki_dir, minion_id_caching }: MinionConfig): void {
   if (!minion_id_caching || idIn(pki_dir) === id) return;
   const path = join(pki_dir, ID_FILE);
-  writeFileSync(`${path}.new`, `${id}\n`, { flush: true });
+  writeFileSync(`${path}.new`, `${id}\n`, { mode: 0o600, flush: true });
   renameSync(`${path}.new`, path);
 }
 
