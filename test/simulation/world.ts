@@ -6,6 +6,9 @@ import { seededRandom } from "../support/random.ts";
 /** The master's wall clock at time zero. */
 export const EPOCH_MS = Date.UTC(2030, 0, 1);
 
+/** Far more than a run takes. It ends one that spins without time passing. */
+const EVENTS_MAX = 100_000;
+
 export const quietLog = new Logger("quiet");
 
 export class World {
@@ -44,9 +47,9 @@ export class World {
 
   /** False if `deadline` comes first. */
   async runUntil(isDone: () => boolean, deadline: number): Promise<boolean> {
-    while (!isDone()) {
+    for (let count = 0; !isDone(); count++) {
       const event = this.events.pop();
-      if (!event || event.at > deadline) return false;
+      if (!event || event.at > deadline || count > EVENTS_MAX) return false;
       if (!event.action) continue;
       this.now = event.at;
       event.action();
