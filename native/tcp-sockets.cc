@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include <climits>
 
@@ -23,6 +24,15 @@ template <typename Value>
 bool readOption(const OwnedFd& socket, int option, Value& value) {
   socklen_t size = sizeof value;
   return getsockopt(socket.get(), SOL_SOCKET, option, &value, &size) == 0;
+}
+
+// Emulators and kernels before 4.12 give no cookie. An inode's number repeats only after billions of others.
+bool readCookie(const OwnedFd& socket, uint64_t& cookie) {
+  if (readOption(socket, SO_COOKIE, cookie)) return true;
+  struct stat status {};
+  if (fstat(socket.get(), &status) < 0) return false;
+  cookie = status.st_ino;
+  return S_ISSOCK(status.st_mode);
 }
 
 struct Endpoint {
@@ -60,7 +70,7 @@ Napi::Value socketIdentity(const Call& call) {
       !readEndpoint(socket, getpeername, peer)) {
     return call.Env().Undefined();
   }
-  if (!readOption(socket, SO_COOKIE, cookie)) throw systemError(call.Env(), "getsockopt", errno, "SO_COOKIE");
+  if (!readCookie(socket, cookie)) throw systemError(call.Env(), "fstat", errno);
   Napi::Object identity = Napi::Object::New(call.Env());
   identity.Set("cookie", Napi::BigInt::New(call.Env(), cookie));
   identity.Set("localPort", local.port);
@@ -75,7 +85,7 @@ Napi::Value shutdownSocket(const Call& call) {
   const uint64_t expected = call[1].As<Napi::BigInt>().Uint64Value(&fits);
   const OwnedFd socket = pinSocket(call[0]);
   uint64_t cookie = 0;
-  const bool isSame = fits && readOption(socket, SO_COOKIE, cookie) && cookie == expected;
+  const bool isSame = fits && readCookie(socket, cookie) && cookie == expected;
   return Napi::Boolean::New(call.Env(), isSame && shutdown(socket.get(), SHUT_RDWR) == 0);
 }
 
