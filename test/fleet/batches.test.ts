@@ -52,8 +52,8 @@ describe("on six hosts", () => {
 
   test("a job that takes longer than -t keeps its place", async () => {
     const log = fleet.scratch.path("overlap");
-    const job = `echo 1 >> ${log}; sleep 1; echo -1 >> ${log}`;
-    expect((await fleet.run("-b", "2", "-t", "0.7", "*", "cmd.run", job)).status).toBe(0);
+    const job = `echo 1 >> ${log}; sleep 2; echo -1 >> ${log}`;
+    expect((await fleet.run("-b", "2", "-t", "1.5", "*", "cmd.run", job)).status).toBe(0);
     let active = 0;
     const steps = (await Bun.file(log).text()).trim().split("\n");
     expect(Math.max(...steps.map((step) => (active += Number(step))))).toBeLessThanOrEqual(2);

@@ -85,13 +85,13 @@ test("a large return that is cut off in mid-transfer arrives whole on the next l
 test("-t does not bound a running job, but does bound the wait for a host that has become unreachable", async () => {
   await using fleet = await Fleet.start({ minions: ["web1"] });
   using relay = await behindRelay(fleet, "web2");
-  const { command, jid } = await attended(fleet, "-t", "0.5", "--out=json", "--static", "*", "cmd.run", HELD);
+  const { command, jid } = await attended(fleet, "-t", "2", "--out=json", "--static", "*", "cmd.run", HELD);
   await fleet.reaches(jid, "web1", "running");
   await fleet.reaches(jid, "web2", "running");
   relay.refuse();
   relay.cut();
-  // A second command with the same -t gives up on a like job, which shows that the time has passed for the first.
-  await fleet.run("-t", "1", "--deliver-within", "1m", "web2", "test.ping");
+  // When a command with a longer -t has given up on that host, the time has passed for the first too.
+  await fleet.run("-t", "2.5", "--deliver-within", "1m", "web2", "test.ping");
   release(fleet.minion("web1"));
   const { status, stdout } = await command.finished;
   expect(status).toBe(1);

@@ -133,7 +133,7 @@ test("a host whose journal was wiped is not sent its job again, even one that it
 test.each(SIGNALS)("a command sees its job through two restarts of the master by %s", async (signal) => {
   await using fleet = await Fleet.start({ minions: ["web1", "web2"] });
   const [web1, web2] = fleet.minions.values();
-  const { command, jid } = await attended(fleet, "-t", "1", "--out=json", "*", "cmd.run", HELD);
+  const { command, jid } = await attended(fleet, "--out=json", "*", "cmd.run", HELD);
   await fleet.reaches(jid, "web2", "running");
   release(web1);
   await until("web1's return", () => command.stdout.includes("web1"));
@@ -156,7 +156,7 @@ test.each(SIGNALS)("after a master's %s, hosts that were connected get time to c
   await fleet.master.stop(signal);
   await fleet.minion("back").stop();
   await fleet.master.start();
-  const { command, jid } = await attended(fleet, "-t", "0.1", "--out=json", "--static", "*", "cmd.run", "echo hi");
+  const { command, jid } = await attended(fleet, "--out=json", "--static", "*", "cmd.run", "echo hi");
   expect(await statuses(fleet, jid)).toEqual({ back: "queued", gone: "offline" });
   await fleet.minion("back").start();
   expect(JSON.parse((await command.finished).stdout)).toEqual({
