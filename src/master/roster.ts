@@ -75,15 +75,19 @@ export class Roster {
     return `Last seen ${new Date(lastSeenAt).toISOString().replace(/\.\d+/, "")}: ${closeReason}.`;
   }
 
-  /** Replaces any earlier link. */
-  connect(id: string, link: HostLink, release: string, grains: Uint8Array): void {
+  /** Replaces any earlier link at once. Resolves when the store has had its turn. */
+  connect(id: string, link: HostLink, release: string, grains: Uint8Array): Promise<void> {
     this.links.set(id, link);
     this.expected.delete(id);
     const presence = { isConnected: true, lastSeenAt: this.clock.wallMs(), release };
     const known = this.records.get(id)?.grains;
     // Ten thousand minions coming back at once should not rewrite ten thousand unchanged sets of grains.
-    void this.remember(id, known && Buffer.compare(known, grains) === 0 ? { presence } : { presence, grains });
+    const written = this.remember(
+      id,
+      known && Buffer.compare(known, grains) === 0 ? { presence } : { presence, grains },
+    );
     this.announce(id);
+    return written;
   }
 
   disconnect(id: string, link: HostLink, reason: string, lastSeenAt: number): void {

@@ -172,7 +172,7 @@ export class Session {
     );
   }
 
-  private becomeReady({ clockMs, journalId, isFirstLink }: Message<"ready">, body: Uint8Array, hello: Hello): void {
+  private async becomeReady({ clockMs, journalId, isFirstLink }: Message<"ready">, body: Uint8Array, hello: Hello) {
     const { roster, events, log, replaceOthers } = this.parts;
     const isSound = !this.link && bodyFault(body) === undefined;
     const grains = isSound ? grainsIn(body) : undefined;
@@ -190,10 +190,12 @@ export class Session {
       send: (message, call = NO_BODY) =>
         void this.channel.send(message, call).then((hasLeft) => hasLeft || this.fault("it could not take a job")),
     };
-    roster.connect(this.id, this.link, hello.release, grains);
+    const written = roster.connect(this.id, this.link, hello.release, grains);
     replaceOthers(this);
     log.info("Minion connected.", { minion: this.id, address: this.connection.address });
     announceLink(events, { id: this.id, publicKey: keyOf(this.ticket) }, isFirstLink);
+    // Large grains stay on the intake's account, or reconnecting over and over would fill a slow store's queue.
+    await written;
   }
 
   private async store({ type: _, jid, ...claimed }: Message<"outcome">, given: Uint8Array): Promise<void> {
