@@ -2,6 +2,7 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <netinet/in.h>
+#include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -14,20 +15,36 @@ namespace saltbox {
 namespace {
 
 // libzmq's thread may close a descriptor, and reuse its number, between any two of our calls. A copy cannot change.
-OwnedFd pinSocket(Napi::Value value) {
-  const int copy = fcntl(static_cast<int>(toInteger(value, "A descriptor", -1, INT_MAX)), F_DUPFD_CLOEXEC, 0);
-  if (copy < 0 && errno != EBADF) throw systemError(value.Env(), "dup", errno);
-  return OwnedFd(copy);
-}
+// The copy takes a number that is kept for it, since connections need dropping most when they have taken all others.
+class PinnedSocket {
+ public:
+  explicit PinnedSocket(Napi::Value value) {
+    const int fd = static_cast<int>(toInteger(value, "A descriptor", -1, INT_MAX));
+    for (int* kept : {&placeholder_, &slot_}) {
+      if (*kept < 0) *kept = eventfd(0, EFD_CLOEXEC);
+      if (*kept < 0) throw systemError(value.Env(), "eventfd", errno);
+    }
+    // If `fd` is closed, the slot stays what it was, which is no socket.
+    dup3(fd, slot_, O_CLOEXEC);
+  }
+  PinnedSocket(const PinnedSocket&) = delete;
+  ~PinnedSocket() { dup3(placeholder_, slot_, O_CLOEXEC); }
+
+  int get() const { return slot_; }
+
+ private:
+  static inline int placeholder_ = -1;
+  static inline int slot_ = -1;
+};
 
 template <typename Value>
-bool readOption(const OwnedFd& socket, int option, Value& value) {
+bool readOption(const PinnedSocket& socket, int option, Value& value) {
   socklen_t size = sizeof value;
   return getsockopt(socket.get(), SOL_SOCKET, option, &value, &size) == 0;
 }
 
 // Emulators and kernels before 4.12 give no cookie. An inode's number repeats only after billions of others.
-bool readCookie(const OwnedFd& socket, uint64_t& cookie) {
+bool readCookie(const PinnedSocket& socket, uint64_t& cookie) {
   if (readOption(socket, SO_COOKIE, cookie)) return true;
   struct stat status {};
   if (fstat(socket.get(), &status) < 0) return false;
@@ -40,7 +57,7 @@ struct Endpoint {
   int port;
 };
 
-bool readEndpoint(const OwnedFd& socket, int (*getName)(int, sockaddr*, socklen_t*), Endpoint& endpoint) {
+bool readEndpoint(const PinnedSocket& socket, int (*getName)(int, sockaddr*, socklen_t*), Endpoint& endpoint) {
   union {
     sockaddr any;
     sockaddr_in v4;
@@ -61,7 +78,7 @@ bool readEndpoint(const OwnedFd& socket, int (*getName)(int, sockaddr*, socklen_
 }
 
 Napi::Value socketIdentity(const Call& call) {
-  const OwnedFd socket = pinSocket(call[0]);
+  const PinnedSocket socket(call[0]);
   int type = 0;
   uint64_t cookie = 0;
   Endpoint local{};
@@ -83,7 +100,7 @@ Napi::Value shutdownSocket(const Call& call) {
   if (!call[1].IsBigInt()) throw Napi::TypeError::New(call.Env(), "cookie must be a bigint");
   bool fits = false;
   const uint64_t expected = call[1].As<Napi::BigInt>().Uint64Value(&fits);
-  const OwnedFd socket = pinSocket(call[0]);
+  const PinnedSocket socket(call[0]);
   uint64_t cookie = 0;
   const bool isSame = fits && readCookie(socket, cookie) && cookie == expected;
   return Napi::Boolean::New(call.Env(), isSame && shutdown(socket.get(), SHUT_RDWR) == 0);

@@ -143,18 +143,21 @@ test("silent strangers on both ports leave the master descriptors to work with",
   expect(honest.isClosed).toBeFalse();
 });
 
-test("a master with no descriptor to spare lives on, and still drops a link when it has one again", async () => {
+test("a master with no descriptor to spare lives on, and can still drop a link", async () => {
   await using fleet = await Fleet.start({ minions: [] });
   using honest = await TestMinion.join(fleet.ports, "honest");
   using faulty = await TestMinion.join(fleet.ports, "faulty");
   const { pid } = fleet.master.process;
   const setLimit = (soft) => runProcess(["prlimit", `--pid=${pid}`, `--nofile=${soft}:`]);
-  const inUse = readdirSync(`/proc/${pid}/fd`).length;
-  await setLimit(3);
+  const inUse = readdirSync(`/proc/${pid}/fd`).map(Number);
+  const limit = Math.max(...inUse) + 1;
+  await setLimit(limit);
+  using stack = new DisposableStack();
+  for (let free = limit - inUse.length + 10; free > 0; free--) stack.use(dial(fleet.ports.link_port));
+  await until("the last descriptor to go", () => readdirSync(`/proc/${pid}/fd`).length === limit);
   faulty.sendRaw(Buffer.from("malformed"));
-  await fleet.master.process.says("it sent a malformed message");
-  await honest.roundTrip();
-  await setLimit(inUse + 100);
   await faulty.closed;
+  expect((await honest.roundTrip()).isClosed).toBeUndefined();
+  await setLimit(limit + 100);
   await expectPing(fleet, "honest");
 });

@@ -166,7 +166,7 @@ export interface Addon {
   zmqSocket(type: number): ZmqSocket;
   /** Z85 texts. */
   curveKeyPair(): { readonly publicKey: string; readonly secretKey: string };
-  /** Undefined unless `fd` is a connected TCP socket. */
+  /** Undefined unless `fd` is a connected TCP socket. The first call sets descriptors aside, for `shutdownSocket` too. */
   socketIdentity(fd: number): SocketIdentity | undefined;
   /** Shuts the socket down if `fd` still has this cookie, and says whether it did. */
   shutdownSocket(fd: number, cookie: bigint): boolean;

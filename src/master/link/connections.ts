@@ -17,25 +17,11 @@ export type Ticket = string;
 export const keyOf = (ticket: Ticket): string => ticket.slice(0, ticket.indexOf(":"));
 const serialOf = (ticket: Ticket): number => Number(ticket.slice(ticket.indexOf(":") + 1));
 
-const DROP_RETRY_MS = 100;
-
-export function dropConnection(connection: Connection): void {
-  try {
-    addon().shutdownSocket(connection.fd, connection.cookie);
-  } catch {
-    // The call needs a spare descriptor, and a flood of connections can take the last.
-    setTimeout(dropConnection, DROP_RETRY_MS, connection).unref();
-  }
-}
+export const dropConnection = ({ fd, cookie }: Connection): void => void addon().shutdownSocket(fd, cookie);
 
 function identify(fd: number, port: number): Connection | undefined {
-  try {
-    const identity = addon().socketIdentity(fd);
-    return identity?.localPort === port ? { fd, cookie: identity.cookie, address: identity.peerAddress } : undefined;
-  } catch {
-    // Again no descriptor to spare. The connection gets no session, and its minion tries anew.
-    return undefined;
-  }
+  const identity = addon().socketIdentity(fd);
+  return identity?.localPort === port ? { fd, cookie: identity.cookie, address: identity.peerAddress } : undefined;
 }
 
 interface Pending {
@@ -56,7 +42,10 @@ export class Handshakes {
   private serial = 0;
   private sweeps = 0;
 
-  constructor(private readonly port: number) {}
+  constructor(private readonly port: number) {
+    // Now, while there are descriptors to spare. No later call can then fail for want of one.
+    addon().socketIdentity(-1);
+  }
 
   get count(): number {
     return this.pending.size;
