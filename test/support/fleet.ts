@@ -12,11 +12,16 @@ export async function until(what, check, timeoutMs = 30_000) {
   }
 }
 
+/** A port that was given out may not be bound yet. */
+const givenPorts = new Set<number>();
+
 /** Below the range that the kernel gives to outgoing connections, one of which could take it during a restart. */
 export function freePort() {
   for (;;) {
     try {
       const port = 10_000 + Math.floor(Math.random() * 20_000);
+      if (givenPorts.has(port)) continue;
+      givenPorts.add(port);
       Bun.listen({ hostname: "127.0.0.1", port, socket: { data() {} } }).stop(true);
       return port;
     } catch {}
