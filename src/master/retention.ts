@@ -6,25 +6,42 @@ import type { Store } from "../store/store.ts";
 import { messageOf } from "../value/failure.ts";
 
 /** A pass that finds nothing to do is one indexed query, so it can be frequent, and the size limit tight. */
-const PASS_MS = 2000;
+const BUSY_PASS_MS = 100;
+const IDLE_PASS_MS = 2000;
+/** The share of its limit from which a store counts as busy even while nothing arrives. */
+const NEARLY_FULL = 0.8;
 /** The watchdog sees only the event loop. Passes never stop, so they are what notices a disk that hangs. */
 const STALL_MS = 10_000;
 
 export function startRetention(store: Store, config: MasterConfig, clock: Clock, log: Logger): Timer {
   let isStopped = false;
+  let lastBytes = 0;
   let timer = clock.after(0, pass);
-  async function pass() {
+
+  /** Resolves to the pause before the next pass. */
+  async function prune(): Promise<number> {
     const { keep_jobs_seconds, keep_jobs_bytes } = config;
     const finishedBefore = keep_jobs_seconds === 0 ? 0 : clock.wallMs() - keep_jobs_seconds * 1000;
+    const [removed, bytes] = await Promise.all([
+      store.prune({ finishedBefore, bytesMax: keep_jobs_bytes }),
+      store.sizeBytes(),
+    ]);
+    const isChanging = bytes !== lastBytes;
+    lastBytes = bytes;
+    if (removed > 0) return 0;
+    return isChanging || bytes > NEARLY_FULL * keep_jobs_bytes ? BUSY_PASS_MS : IDLE_PASS_MS;
+  }
+
+  async function pass() {
     const stall = clock.after(STALL_MS, () =>
       log.error(`The store has not answered for ${STALL_MS / 1000} s. Jobs and returns wait for it. Check its disk.`),
     );
-    const removed = await store.prune({ finishedBefore, bytesMax: keep_jobs_bytes }).catch((error) => {
+    const pauseMs = await prune().catch((error) => {
       log.error(`Cannot remove old jobs from the store: ${messageOf(error)}`);
-      return 0;
+      return IDLE_PASS_MS;
     });
     stall.cancel();
-    if (!isStopped) timer = clock.after(removed > 0 ? 0 : PASS_MS, pass);
+    if (!isStopped) timer = clock.after(pauseMs, pass);
   }
   return {
     cancel() {

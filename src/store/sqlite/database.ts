@@ -17,9 +17,10 @@ type HostRow = Pick<HostRecord, "minion" | "status" | "cause" | "changedAt"> &
   };
 
 const PAGE_BYTES_MAX = 4 * 1024 * 1024;
-/** Pruning yields after this long, so that returns are not kept waiting behind it. */
-const PRUNE_MS = 20;
-const VACUUM_PAGES = 64;
+/** Pruning yields to returns after freeing this much. A limit of time would let it fall behind on a busy host. */
+const PRUNE_BYTES = 4 * 1024 * 1024;
+const PRUNE_JOBS = 1000;
+const SHRINK_MS = 50;
 
 const DISK_FULL = "the disk is full. Free some space, or lower keep_jobs_bytes or keep_jobs_seconds";
 
@@ -37,8 +38,7 @@ export class SqliteDatabase {
       this.close();
       throw error;
     }
-    // What waits in the write-ahead log must fit in the reserve, or a full disk could never be checkpointed.
-    this.all(`PRAGMA wal_autocheckpoint = ${Math.ceil(this.disk.reserveBytes / 2 / this.pragma("page_size"))}`);
+    this.all(`PRAGMA wal_autocheckpoint = ${this.logPagesMax}`);
   }
 
   /** Commits several writes with one sync. Gives each one's error, or undefined where it succeeded. */
@@ -138,14 +138,19 @@ export class SqliteDatabase {
     this.disk.close();
   }
 
+  /** What waits in the write-ahead log must fit in the reserve, or a full disk could never be checkpointed. */
+  private get logPagesMax(): number {
+    return Math.ceil(this.disk.reserveBytes / 2 / this.pragma("page_size"));
+  }
+
   private removeJobs({ finishedBefore, bytesMax }: Retention): number {
     const isFinished = "NOT EXISTS (SELECT 1 FROM hosts INDEXED BY open_hosts WHERE jid = jobs.jid AND is_final = 0)";
     const oldest = `SELECT jid, created_at AS createdAt, (SELECT max(changed_at) FROM hosts WHERE jid = jobs.jid) AS changedAt
       FROM jobs WHERE jid > ? AND ${isFinished} ORDER BY jid LIMIT 1`;
-    const deadline = performance.now() + PRUNE_MS;
+    const bytesBefore = this.sizeBytes();
     let removed = 0;
     this.transaction(() => {
-      for (let after = ""; removed === 0 || performance.now() < deadline; ) {
+      for (let after = ""; removed < PRUNE_JOBS && bytesBefore - this.sizeBytes() < PRUNE_BYTES; ) {
         const [job] = this.all<{ jid: string; createdAt: number; changedAt: number | null }>(oldest, after);
         const isOverSize = this.sizeBytes() > bytesMax;
         if (!job || (!isOverSize && job.createdAt >= finishedBefore)) break;
@@ -160,8 +165,8 @@ export class SqliteDatabase {
   }
 
   private shrinkFile(): void {
-    const deadline = performance.now() + PRUNE_MS;
-    do this.database.run(`PRAGMA incremental_vacuum(${VACUUM_PAGES})`);
+    const deadline = performance.now() + SHRINK_MS;
+    do this.database.run(`PRAGMA incremental_vacuum(${this.logPagesMax})`);
     while (this.pragma("freelist_count") > 0 && performance.now() < deadline);
     this.all("PRAGMA wal_checkpoint(PASSIVE)");
   }
