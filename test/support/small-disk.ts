@@ -34,7 +34,12 @@ export class SmallDisk implements AsyncDisposable {
   }
 
   fill() {
-    writeFileSync(this.path("filler"), new Uint8Array(this.freeBytes), { flag: "a" });
+    try {
+      // More than fits, since a daemon may take or free some room meanwhile.
+      writeFileSync(this.path("filler"), new Uint8Array(this.freeBytes + 2 ** 20), { flag: "a" });
+    } catch (error) {
+      if (error.code !== "ENOSPC") throw error;
+    }
   }
 
   free() {
