@@ -11,9 +11,7 @@ export const masterKeys = {
   autosign_file: arg.string("Ids to accept unasked: one name, glob or regular expression a line.").optional(),
   autoreject_file: arg.string("Ids to reject unasked, in the same form. It overrides the two above.").optional(),
   pillar_safe_render_error: arg.boolean("Tell a minion only the place and kind of a pillar error.").default(true),
-  timeout: arg
-    .number("Seconds to wait for a host that has not confirmed a job or is unreachable.")
-    .default(5),
+  timeout: arg.number("Seconds to wait for a host that has not confirmed a job or is unreachable.").default(5),
   show_jid: arg.boolean("Print the jid of each job.").default(false),
   cli_summary: arg.boolean("Print a summary after each job.").default(false),
   heartbeat_interval: arg.number("Seconds between heartbeats. A link is dead after three go missing.", 0.1).default(5),
