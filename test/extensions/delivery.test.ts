@@ -61,8 +61,22 @@ test("each kind and environment is delivered when it is asked for", async () => 
   expect(Object.values(await host.call("state.apply", "use", "sync_mods=modules"))).toMatchObject([{ name: "base" }]);
   expect(await host.call("saltutil.sync_all")).toEqual({ grains: [], modules: [], states: ["states.own"] });
   expect(await host.call("saltutil.sync_modules", "base,dev")).toEqual(["modules.own"]);
+  expect((await host.run("saltutil.sync_all", "bsae")).stderr).toContain("There is no environment 'bsae'.");
   expect(await host.call("own.get")).toBe("dev");
   expect(await host.call("saltutil.list_extmods")).toEqual({ modules: ["own"], states: ["own"] });
+});
+
+test("a grain from base can pick another environment, whose extensions come in the same run", async () => {
+  using host = new Host({
+    "salt/top.sls": "dev: {'G@stage:dev': [use]}",
+    "salt/_grains/stage.ts": extension(returning("stage", '{ stage: "dev" }')),
+    "dev/_modules/own.ts": extension(returning("get", '"dev"')),
+    "dev/use.sls": "{{ salt.own.get() }}: test.nop",
+  });
+  host.write("etc/minion.d/dev.conf", `file_roots: {dev: [${host.path("dev")}]}`);
+  for (const _ of ["first", "second"]) {
+    expect(Object.values(await host.call("state.apply"))).toMatchObject([{ name: "dev", result: true }]);
+  }
 });
 
 test("a job that syncs sees the new code at once", async () => {

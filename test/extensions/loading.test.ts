@@ -1,6 +1,6 @@
 // What an extension can do, and what becomes of one that is wrong.
 import { afterAll, beforeAll, expect, test } from "bun:test";
-import { chmodSync, existsSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { runSaltbox, Scratch } from "../support/binary.ts";
 import { extension, Host, returning } from "./host.ts";
 
@@ -30,6 +30,7 @@ const BROKEN = [
 
 const host = new Host({
   ...Object.fromEntries(BROKEN.map(([call, text]) => [`salt/_modules/${call.split(".")[0]}.ts`, text])),
+  "salt/_modules/long.ts": extension(returning("f", `"${"x".repeat(100_000)}".length`)),
   "salt/_modules/old.py": "def f(): pass",
   "salt/_modules/test.ts": "throw 1;",
   "salt/_modules/lib/words.ts": 'export const word: string = "shared";',
@@ -138,6 +139,26 @@ test.skipIf(!process.env.SALTBOX_BIN)("the current folder cannot stand in for wh
   const call = (name) => runSaltbox(["call", "--local", "-c", host.path("etc"), name], { cwd: folder.root });
   expect(await call("good.all")).toMatchObject({ status: 0, stdout: expect.not.stringContaining("foreign") });
   expect(await call("npm.f")).toMatchObject({ status: 1, stdout: "" });
+});
+
+test.skipIf(!process.env.SALTBOX_BIN)("no compiled code is kept in the home folder", async () => {
+  using home = new Scratch();
+  const env = { HOME: home.root, XDG_CACHE_HOME: home.root, BUN_RUNTIME_TRANSPILER_CACHE_PATH: home.root };
+  const { stdout } = await runSaltbox(["call", "--local", "-c", host.path("etc"), "long.f"], { env });
+  expect(stdout).toContain("100000");
+  expect(readdirSync(home.root)).toEqual([]);
+});
+
+test("lint runs no extension, and does not miss what they declare", async () => {
+  using tree = new Scratch({
+    "_modules/own.ts": 'console.log("It ran.");',
+    "_states/own.ts": 'console.log("It ran.");',
+    "a.sls": "a: {own.made: [{size: '{{ salt.own.size() }}'}]}",
+  });
+  const { status, stdout } = await runSaltbox(["lint", tree.root]);
+  expect(stdout).toContain("A template calls own.size. Lint does not run it");
+  expect(stdout).not.toMatch(/It ran|lacks/);
+  expect(status).toBe(0);
 });
 
 test("`saltbox types` prints the declarations", async () => {

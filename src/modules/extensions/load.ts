@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { FunctionDefinition } from "../../declare/function.ts";
 import type { StateDefinition } from "../../declare/state.ts";
+import { requireOutside } from "../../host/outside-code.ts";
 import { ensurePrivateFolder } from "../../host/private-files.ts";
 import { Failure, messageOf, type Place, placeText } from "../../value/failure.ts";
 import { api, declared } from "./api.ts";
@@ -20,8 +21,8 @@ export class Extension {
   ) {
     try {
       ensurePrivateFolder(dirname(copy));
-      Object.assign(require(join(copy, API_FILE)), api);
-      this.exports = new Map(Object.entries(require(join(copy, file))));
+      Object.assign(requireOutside(join(copy, API_FILE)), api);
+      this.exports = new Map(Object.entries(requireOutside(join(copy, file))));
     } catch (error) {
       const cause = this.failureFrom(error);
       const isItsOwn = cause.message.startsWith(`${file}:`);

@@ -6,9 +6,10 @@ import { matchTop } from "../../state/compile/top.ts";
 import { Problems } from "../../state/problems.ts";
 import { type ArgValues, arg } from "../../value/arg.ts";
 import { Failure } from "../../value/failure.ts";
+import { suggestion } from "../../value/suggest.ts";
 import type { Dict } from "../../value/value.ts";
 import { readCopy } from "../extensions/copy.ts";
-import { deliver } from "../extensions/deliver.ts";
+import { deliver, environmentsFor } from "../extensions/deliver.ts";
 import { KINDS, type Kind } from "../extensions/folder.ts";
 import { dottedName } from "../extensions/sync.ts";
 import { namesArg } from "../state/args.ts";
@@ -16,7 +17,7 @@ import { namesArg } from "../state/args.ts";
 const EVERY_FILE = "Every extension of the environments is delivered.";
 
 const syncArgs = {
-  saltenv: namesArg("The environments; by default, those that the top file has for this minion, or base.").optional(),
+  saltenv: namesArg("The environments; by default, base and those that the top file has for this minion.").optional(),
   refresh: arg.boolean("After grains, compile the pillar afresh. Extensions need no refresh.").default(true),
   extmod_whitelist: arg.unsupported(EVERY_FILE),
   extmod_blacklist: arg.unsupported(EVERY_FILE),
@@ -37,7 +38,11 @@ function topEnvironments(context: Context): string[] {
 function sync(kinds: readonly Kind[], { saltenv, refresh }: ArgValues<typeof syncArgs>, caller: Context): Dict {
   const { config, site, log } = caller;
   const context = { ...caller, files: site.openFiles() };
-  const { synced } = deliver(context, saltenv ?? topEnvironments(context), kinds);
+  const known = context.files.environments();
+  // Syncing from a misspelt environment would remove every extension.
+  const unknown = saltenv?.find((name) => !known.includes(name) && !known.includes("__env__"));
+  if (unknown !== undefined) throw new Failure(`There is no environment '${unknown}'.${suggestion(unknown, known)}`);
+  const { synced } = deliver(context, saltenv ?? environmentsFor(context, topEnvironments(context)), kinds);
   if (kinds.includes("grains") && site.master) {
     const grains = collectGrains(config);
     site.publishGrains(grains);

@@ -77,7 +77,11 @@ function matchWithExtensions(session: Session): Map<string, string[]> {
   const match = () => matchTop(session.context, session.problems);
   const matches = match();
   if (!session.context.config.autoload_dynamic_modules || !isSound(session)) return matches;
-  return deliverTo(session, [...matches.keys()], KINDS) ? match() : matches;
+  if (!deliverTo(session, matches.keys(), KINDS)) return matches;
+  const fresh = match();
+  const isNew = (saltenv: string) => saltenv !== "base" && !matches.has(saltenv);
+  if (isSound(session) && fresh.keys().some(isNew)) deliverTo(session, fresh.keys(), KINDS);
+  return fresh;
 }
 
 /** The failed result that Salt makes up for a highstate with nothing in it. */

@@ -29,7 +29,7 @@ export function scanFiles(
     const { path: file } = entry;
     if (PYTHON_MODULE.test(file)) {
       lacks.python_modules.add(file);
-      problems.warning("function", "saltbox does not load Python modules.", () => ({ file }));
+      problems.warning("function", "saltbox does not run Python. Port it to TypeScript.", () => ({ file }));
       continue;
     }
     const text = Buffer.from(files.read(saltenv, entry).bytes).toString();

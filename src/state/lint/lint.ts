@@ -12,7 +12,7 @@ import { nowhere, type Problem, Problems, problemText } from "../problems.ts";
 import { PillarFailure, Session } from "../session.ts";
 import { checkCall, checkRequisites } from "./chunks.ts";
 import { type Lacks, noLacks, noteMissingFilters, scanFiles } from "./lacks.ts";
-import { offlineRegistry } from "./offline.ts";
+import { offlineRegistry, withStandInExtensions } from "./offline.ts";
 
 export interface LintReport {
   /** By file and line, each once. */
@@ -39,11 +39,11 @@ export class Linter {
 
   /** With no `names`, it checks the highstate, and then each SLS that nothing else brings in. */
   lint(caller: Context, pillar: Dict | undefined, names: readonly string[]): LintReport {
-    const registry = offlineRegistry(caller.registry, (name) => {
+    const registry = offlineRegistry(withStandInExtensions(caller, SALTENV), (name) => {
       this.skippedFunctions.add(name);
       this.guessed.add(this.current);
     });
-    const uses = scanFiles(caller, SALTENV, this.lacks, this.problems);
+    const uses = scanFiles({ ...caller, registry }, SALTENV, this.lacks, this.problems);
     const found: Problem[] = [];
     try {
       const { context } = new Session({ ...caller, registry }, { pillar, saltenv: SALTENV });
