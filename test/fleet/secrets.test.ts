@@ -2,6 +2,7 @@
 import { expect, test } from "bun:test";
 import { lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { runSaltbox, Scratch } from "../support/binary.ts";
 import { Fleet, until } from "../support/fleet.ts";
 
 const SECRET = "marker-7f3a-secret";
@@ -123,4 +124,12 @@ test("under umask 0, no_log keeps a secret from everything but its file", async 
   const said = [dry, real, events, master.process, minion.process].flatMap(({ stdout, stderr }) => [stdout, stderr]);
   expect(said.filter((text) => text.includes(SECRET))).toEqual([]);
   expect(leaking()).toEqual([]);
+});
+
+test("a warning about a value that YAML altered does not quote it beside no_log", async () => {
+  using scratch = new Scratch({ "a.sls": "a:\n  cmd.wait:\n    - stdin: {{ '0' ~ '7351' }}\n    - no_log: True" });
+  const places = ["-c", scratch.root, "--root-dir", scratch.root, "--file-root", scratch.root];
+  const { stdout, stderr } = await runSaltbox(["call", "--local", ...places, "state.apply", "a"]);
+  expect(stdout).toContain("a.sls:3: A warning is hidden");
+  expect(stdout + stderr).not.toContain("'07351'");
 });
