@@ -5,25 +5,15 @@ import { limits } from "../../src/config/limits.ts";
 import { masterKeys } from "../../src/config/master.ts";
 import { minionKeys } from "../../src/config/minion.ts";
 import { outputKeys } from "../../src/config/output.ts";
-import { argumentSummaries, type Declaration } from "../../src/declare/describe.ts";
-import { registry } from "../../src/modules/registry.ts";
-import { findRunner, runnerNames } from "../../src/runners/registry.ts";
 import type { Arg } from "../../src/value/arg.ts";
-import { repr, str } from "../../src/value/repr.ts";
+import { str } from "../../src/value/repr.ts";
+import { compatibilityPage } from "./compatibility.ts";
+import { code, page, table } from "./markdown.ts";
+import { modulePages } from "./reference.ts";
 
 const ROOT = resolve(import.meta.dir, "../..");
 
 export const pathOf = (name: string) => resolve(ROOT, "docs", name);
-
-const code = (text: string) => `\`${text}\``;
-
-function table(columns: string[], rows: string[][]) {
-  const line = (cells: string[]) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
-  return [columns, columns.map(() => "---"), ...rows].map(line).join("\n");
-}
-
-const page = (title: string, ...blocks: string[]) =>
-  `${[`# ${title}`, "<!-- Written by scripts/docs. Change the declarations in src/, then run it. -->", ...blocks].join("\n\n")}\n`;
 
 function defaultOf({ parts }: Arg<unknown>) {
   const text = str(parts.fallback?.shown ?? "");
@@ -94,39 +84,9 @@ function limitsPage() {
   );
 }
 
-function signature({ args }: Declaration) {
-  const offered = argumentSummaries(args).filter(({ status }) => status !== "not supported");
-  const words = offered.map(({ name }) => {
-    const fallback = args[name]?.parts.fallback;
-    if (!fallback) return name;
-    return (fallback.shown ?? null) === null ? `${name}?` : `${name}=${repr(fallback.shown)}`;
-  });
-  return words.length > 0 ? code(words.join(" ")) : "";
-}
-
-function catalogue(heading: string, names: string[], find: (name: string) => Declaration) {
-  const rows = names.map((name) => [code(name), find(name).doc.replace(/\s+/g, " "), signature(find(name))]);
-  return [`## ${heading}`, table(["Name", "What it does", "Arguments"], rows)];
-}
-
-const functionsPage = () =>
-  page(
-    "Functions, states and runners",
-    `This is all that saltbox has: [states](#states), [runners](#runners) and [functions](#functions). An argument with
-\`?\` or a default is optional, \`*name\` takes further positional arguments, and \`**name\` further keywords. Salt's
-arguments that saltbox refuses are left out, though they keep their positions. These commands describe every argument:`,
-    `\`\`\`sh
-saltbox call --local sys.state_doc file.managed
-saltbox runner --doc jobs.list_jobs
-saltbox call --local --doc cmd.run
-\`\`\``,
-    ...catalogue("States", registry.stateNames(), registry.findState),
-    ...catalogue("Runners", runnerNames(), findRunner),
-    ...catalogue("Functions", registry.functionNames(), registry.findFunction),
-  );
-
 export const REFERENCE_PAGES = {
   "configuration.md": configurationPage,
   "limits.md": limitsPage,
-  "functions.md": functionsPage,
+  "compatibility.md": compatibilityPage,
+  ...modulePages,
 };
