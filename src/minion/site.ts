@@ -7,7 +7,7 @@ import { localSite } from "../modules/local-site.ts";
 import { pillarenvFor } from "../pillar/request.ts";
 import { encode } from "../value/codec.ts";
 import { Failure } from "../value/failure.ts";
-import { type Dict, dict, isDict, type Value } from "../value/value.ts";
+import { asDict, type Dict, dict, isDict } from "../value/value.ts";
 import type { MinionRequester } from "./requester.ts";
 
 export const siteFor = (config: MinionConfig): Site =>
@@ -21,8 +21,6 @@ export interface JobSite extends Site {
 const OUTPUT_MS_MAX = 1000;
 /** After a minion has failed to take live output, the job does not try again for this long. */
 const OUTPUT_PAUSE_MS = 10_000;
-
-const asDict = (value: Value | undefined): Dict => (isDict(value) ? value : new Map());
 
 /** With `file_client: local`, a job still has its minion and its master, but reads files and pillar from this host. */
 export function remoteSite(config: MinionConfig): JobSite {

@@ -40,6 +40,9 @@ export abstract class Opaque {
 
 export const isDict = (value: unknown): value is Dict => value instanceof Map;
 
+/** An empty dict stands in for anything else. */
+export const asDict = (value: Value | undefined): Dict => (isDict(value) ? value : new Map());
+
 export const isInt = (value: Value): value is number | bigint => typeof value === "bigint" || Number.isInteger(value);
 
 export const isFloat = (value: Value): value is Float | number =>

@@ -2,7 +2,7 @@
 import type { HostRecord, Status } from "../store/records.ts";
 import { decode } from "../value/codec.ts";
 import { str } from "../value/repr.ts";
-import { isDict, type Value } from "../value/value.ts";
+import { asDict, isDict, type Value } from "../value/value.ts";
 
 /** Scripts written for Salt look for the first two. */
 const LABELS: Readonly<Record<Exclude<Status, "returned">, string>> = {
@@ -50,7 +50,7 @@ export function remainsOf(body: Uint8Array): Remains {
   return {
     stderr: str(field("stderr")),
     output: str(field("output")).trimEnd(),
-    states: isDict(states) ? states : new Map(),
+    states: asDict(states),
   };
 }
 

@@ -102,6 +102,17 @@ describe.skipIf(Boolean(rootObstacle))(`firewalls (${rootObstacle ?? "in a throw
     expectConvergence(root, "iptables.chain_absent", { name: "WEB" }, ipRules);
   });
 
+  test("SELinux's mode is set now and for the next boot, with stubs for its tools", () => {
+    root.write("/usr/local/bin/getenforce", "#!/bin/sh\ncat /etc/selinux/now", 0o755);
+    root.write("/usr/local/bin/setenforce", '#!/bin/sh\necho "$1" >/etc/selinux/now', 0o755);
+    root.write("/etc/selinux/now", "Permissive\n");
+    root.write("/etc/selinux/config", "SELINUX=permissive\nSELINUXTYPE=targeted\n");
+    expectConvergence(root, "selinux.mode", { name: "enforcing" });
+    expect(root.sh("cat /etc/selinux/now /etc/selinux/config")).toBe(
+      "Enforcing\nSELINUX=enforcing\nSELINUXTYPE=targeted",
+    );
+  });
+
   test("firewalld keeps a service and a zone, and prunes on request", () => {
     expectRefusal(root, "firewalld.present", { name: "shop" }, "firewalld is not running");
     root.sh("systemctl start firewalld");

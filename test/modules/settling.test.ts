@@ -4,10 +4,13 @@ import { readFileSync } from "node:fs";
 import { compileFnmatch } from "../../src/formats/fnmatch.ts";
 import { registry } from "../../src/modules/registry.ts";
 
-/** Names or globs, by the reason why there is no change that a second run would not repeat. */
+/** Names or globs, by the reason why the check cannot be made. */
 const EXCUSED = {
-  "It acts every time that it runs": "cmd.* event.* module.*",
+  "It acts every time that it runs": "cmd.* event.* module.* iptables.flush nftables.flush",
   "It only checks or reports, and never changes the host": "file.exists file.missing grains.exists http.* test.*",
+  "It changes only the job's own process": "environ.setenv",
+  "It is another name for one that is checked": "virtualenv.manage",
+  "Its tool cannot run here, and the stub keeps no state": "docker_image.present selinux.boolean selinux.*_policy_*",
   "It only gathers text for another state": "file.accumulated",
 };
 

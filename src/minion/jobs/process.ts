@@ -22,14 +22,12 @@ import { createContext } from "../../modules/context.ts";
 import { registryWithExtensions } from "../../modules/extensions/registry.ts";
 import { decodeDict, encode } from "../../value/codec.ts";
 import { Failure } from "../../value/failure.ts";
-import { type Dict, isDict, type Value } from "../../value/value.ts";
+import { asDict, type Value } from "../../value/value.ts";
 import { NO_BODY } from "../../wire/frame.ts";
 import { type JobOrder, unfinished } from "../../wire/messages.ts";
 import { remoteSite } from "../site.ts";
 import { type JobHeader, jobPath, journalFolder, type ProgressHeader, record, records, returnRecord } from "./files.ts";
 import { type Performed, perform } from "./perform.ts";
-
-const asDict = (value: Value | undefined): Dict => (isDict(value) ? value : new Map());
 
 export function runJob(): void {
   const bytes = Buffer.allocUnsafe(fstatSync(CHILD_FD).size);

@@ -8,7 +8,7 @@ import { httpRequest, isSuccess } from "../../host/http.ts";
 import { Failure, Missing } from "../../value/failure.ts";
 import { lookupPath } from "../../value/path.ts";
 import { str } from "../../value/repr.ts";
-import { type Dict, dict, isDict, type Value } from "../../value/value.ts";
+import { asDict, type Dict, dict, isDict, type Value } from "../../value/value.ts";
 
 export const untested = (doc: string): string => `${doc} Not yet tested against the real Docker Engine.`;
 
@@ -75,10 +75,7 @@ export const findNetwork = (context: Context, name: string) => inspect(context, 
 
 export const textAt = (found: Value | undefined, path: string): string => str(lookupPath(found ?? null, path) ?? "");
 
-export function dictAt(found: Value | undefined, path: string): Dict {
-  const value = lookupPath(found ?? null, path);
-  return isDict(value) ? value : new Map();
-}
+export const dictAt = (found: Value | undefined, path: string): Dict => asDict(lookupPath(found ?? null, path));
 
 export type ContainerState = "running" | "paused" | "stopped";
 
