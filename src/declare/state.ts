@@ -34,13 +34,15 @@ export interface Outcome {
   readonly result: boolean | null;
   readonly comment: string;
   readonly changes: Dict;
-  /** Takes the place of the state's name in the report. */
-  readonly name?: Value | undefined;
   /** What the state fetched, as opposed to changed. */
   readonly data?: Value | undefined;
 }
 
 interface Remarks {
+  /** Takes the place of the state's name in the report. */
+  readonly name?: Value | undefined;
+  /** Its changes do not do what a reaction would, so a `watch` still triggers one. */
+  readonly stillReacts?: boolean;
   readonly warnings?: readonly string[];
   /** Data for the later states of the run, dry or real. */
   readonly note?: Dict;

@@ -1,6 +1,7 @@
 // What job processes and local commands may ask of the minion. What is not the minion's own goes on to the master.
 import { limits } from "../config/limits.ts";
 import { bind } from "../declare/bind.ts";
+import { setOwnVariable } from "../host/environment.ts";
 import { signalName, signalSession } from "../host/processes.ts";
 import { arg } from "../value/arg.ts";
 import { decodeDict, encode } from "../value/codec.ts";
@@ -26,6 +27,12 @@ const outputArgs = { jid, pieces: arg.strings("Live text.") };
 const signalArgs = { jid, signal: arg.integer("The signal's number.", 1, 64) };
 
 const GAP_MARK = "[some live output was dropped]\n";
+
+/** Later jobs inherit it. None removes a variable. */
+function updateEnvironment(variables: Dict): null {
+  for (const [name, value] of variables) setOwnVariable(String(name), value === null ? undefined : String(value));
+  return null;
+}
 
 export function minionHandler({ table, keeper, setGrains, status }: OperationParts): LocalHandler {
   let pillar: Uint8Array | undefined;
@@ -68,6 +75,7 @@ export function minionHandler({ table, keeper, setGrains, status }: OperationPar
   }
 
   const own = new Map<string, (request: Dict) => Value | Promise<Value>>([
+    [`${OWN}environ`, updateEnvironment],
     [`${OWN}grains`, updateGrains],
     [`${OWN}output`, (request) => sendOutput(bind(outputArgs, [], request))],
     [`${OWN}running`, running],

@@ -1,4 +1,6 @@
 // States that keep jobs and variables in users' crontabs.
+
+import { done, reportAfter } from "../../declare/report-after.ts";
 import { defineState, type Plan, unchanged } from "../../declare/state.ts";
 import { findAccount } from "../../host/accounts.ts";
 import { publicUrl } from "../../host/http.ts";
@@ -43,13 +45,8 @@ const observe = ({ user }: { user: string }): Found => ({
 const observeIfAny = (args: { user: string }): Found | undefined =>
   findAccount(args.user) && findProgram("crontab") ? observe(args) : undefined;
 
-/** As in Salt, a dry run reports no changes. */
-const install = (argv: readonly string[], stdin: string, changes: Dict, comment: (verb: string) => string): Plan => ({
-  kind: "change",
-  steps: [{ op: "tool", argv, stdin }],
-  predicted: { result: null, comment: comment("would be"), changes: dict() },
-  applied: () => ({ result: true, comment: comment("was"), changes }),
-});
+const install = (argv: readonly string[], stdin: string, changes: Dict, comment: (verb: string) => string): Plan =>
+  reportAfter([{ op: "tool", argv, stdin }], comment("would be"), () => done(comment("was"), changes));
 
 const VERDICTS = { new: "added to", updated: "updated in", removed: "removed from", present: "in", absent: "not in" };
 

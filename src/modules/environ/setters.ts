@@ -12,9 +12,7 @@ const permanent = arg.value("It is for Windows, and has no effect.").default(fal
 export const settingArgs = {
   false_unsets,
   clear_all: arg.boolean("Treat every other variable as if it were given as False.").default(false),
-  update_minion: arg
-    .boolean("Only for a local call, where it has no effect. A minion's own environment comes from its service.")
-    .default(false),
+  update_minion: arg.boolean("Change them for later jobs too, until the minion restarts.").default(false),
   permanent,
 };
 
@@ -50,12 +48,10 @@ export const setenv = defineFunction({
   example: "'{LANG: C.UTF-8, TZ: UTC}'",
   args: { environ: arg.dict("Text or False, by name."), ...settingArgs },
   run(args, { site }) {
-    if (args.update_minion && site.master) {
-      throw new Failure("'update_minion' is not supported. Set the variables in the minion's service definition.");
-    }
     if (args.environ.values().some((value) => typeof value !== "string" && value !== false)) return false;
     const variables = variablesFor(args.environ, args);
     for (const [name, value] of variables) setOwnVariable(name, value ?? undefined);
+    if (args.update_minion) site.master?.request("minion.environ", variables);
     return variables;
   },
 });

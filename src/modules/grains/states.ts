@@ -30,25 +30,14 @@ function defineGrainState<const Table extends ArgTable>(
     args: { ...grainArgs, ...args },
     observe(given, { grains }): Grain {
       const { name, delimiter } = given as ArgValues<typeof grainArgs>;
-      const key = name.replaceAll(delimiter, ":");
+      // Salt reads the delimiter as a regular expression, so trees write `\|` for a bar.
+      const key = name.replaceAll(delimiter.replace(/\\(?=\W)/g, ""), ":");
       const present = lookupPath(grains, key);
       return { key, present: present === undefined ? undefined : deepCopy(present) };
     },
-    plan: (given, grain) => named(plan(given as ArgValues<Table>, grain), grain.key),
+    // Salt reports the path with colons as the name.
+    plan: (given, grain) => ({ ...plan(given as ArgValues<Table>, grain), name: grain.key }),
   });
-}
-
-/** Salt reports the path with colons as the state's name. */
-function named(plan: Plan, name: string): Plan {
-  if (plan.kind === "change") {
-    return {
-      ...plan,
-      predicted: { ...plan.predicted, name },
-      applied: (results) => ({ ...plan.applied(results), name }),
-    };
-  }
-  const outcome = { name, result: plan.kind === "unchanged", comment: plan.comment, changes: dict() };
-  return { kind: "change", steps: [], predicted: outcome, applied: () => outcome };
 }
 
 const call = (fun: string, keywords: Dict): Step => ({ op: "call", name: `grains.${fun}`, keywords });

@@ -50,7 +50,8 @@ function checked(name: string, label: string, registry: Registry, read: (table: 
     const { positional, keywords, warnings } = read(table);
     const bound = bind(table, positional, keywords);
     // As in Salt, a cmd function that is called this way uses a shell only if it is asked to.
-    if (declares(table, "python_shell") && bound.python_shell === undefined) keywords.set("python_shell", false);
+    const isShellUnsaid = declares(table, "python_shell") && bound.python_shell === undefined && !bound.shell;
+    if (isShellUnsaid) keywords.set("python_shell", false);
     return { name, label, positional, keywords, warnings };
   } catch (error) {
     if (!(error instanceof ArgumentFailure)) throw error;

@@ -2,7 +2,7 @@
 
 import { UnknownFunction } from "../../declare/function.ts";
 import type { Module } from "../../declare/module.ts";
-import { defineState, type Plan, type StateContext, unchanged } from "../../declare/state.ts";
+import { defineState, type Plan, refuse, type StateContext, unchanged } from "../../declare/state.ts";
 import type { Step } from "../../declare/steps.ts";
 import { type ArgValues, arg } from "../../value/arg.ts";
 import { str } from "../../value/repr.ts";
@@ -44,20 +44,18 @@ function failureText({ label }: Call, returned: Value): string {
 function plan({ arguments: given }: Args, calls: readonly Call[]): Plan {
   const isKeyed = usesKeys(given);
   // As in Salt, functions that are given as keys are the name in the report.
-  const naming = isKeyed ? { name: calls.map(({ label }) => label) } : {};
+  const name = isKeyed ? calls.map(({ label }) => label) : undefined;
   const problems = calls.flatMap(({ problem }) => problem ?? []);
   const comment = problems.map(({ message }) => message).join("\n");
-  if (problems.some((problem) => problem instanceof UnknownFunction)) {
-    const outcome = { ...naming, result: false, comment, changes: dict() };
-    return { kind: "change", steps: [], predicted: outcome, applied: () => outcome };
-  }
+  if (problems.some((problem) => problem instanceof UnknownFunction)) return { ...refuse(comment), name };
   const sound = calls.filter(({ problem }) => !problem);
   const labels = calls.map(({ label }) => label).join(", ");
   return {
     kind: "change",
+    name,
     warnings: calls.flatMap(({ warnings }) => warnings),
     steps: sound.map(({ name, positional, keywords }): Step => ({ op: "call", name, positional, keywords })),
-    predicted: { ...naming, result: null, comment: `${labels} would be called\n${comment}`.trimEnd(), changes: dict() },
+    predicted: { result: null, comment: `${labels} would be called\n${comment}`.trimEnd(), changes: dict() },
     applied(results) {
       const changes: Dict = new Map();
       const failures = problems.map(({ message }) => message);
@@ -67,7 +65,7 @@ function plan({ arguments: given }: Args, calls: readonly Call[]): Plan {
         if (!isKeyed) changes.set("ret", returned);
         else if (!isFailure(returned)) changes.set(call.label, returned);
       }
-      return { ...naming, result: failures.length === 0, comment: failures.join("\n") || `Called ${labels}`, changes };
+      return { result: failures.length === 0, comment: failures.join("\n") || `Called ${labels}`, changes };
     },
   };
 }

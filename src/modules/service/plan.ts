@@ -1,4 +1,6 @@
 // What is known about a service, and the plans that bring it to a goal.
+
+import { reportAfter } from "../../declare/report-after.ts";
 import { type Outcome, type Plan, unchanged } from "../../declare/state.ts";
 import type { Step, StepResult } from "../../declare/steps.ts";
 import { type Dict, dict } from "../../value/value.ts";
@@ -62,12 +64,7 @@ const pauseFor = ({ init_delay }: Goal): Step[] => (init_delay ? [{ op: "pause",
 const act = (verb: Verb, { name, no_block }: Goal): Step => call(verb, dict({ name, no_block }));
 const wordsFor = (verbs: readonly Verb[]): string => verbs.map((verb) => PARTICIPLES[verb]).join(" and ");
 
-/** As in Salt, a dry run reports no changes. */
-const pending = (name: string, verbs: readonly Verb[]): Outcome => ({
-  result: null,
-  comment: `Service ${name} would be ${wordsFor(verbs)}`,
-  changes: dict(),
-});
+const pending = (name: string, verbs: readonly Verb[]): string => `Service ${name} would be ${wordsFor(verbs)}`;
 
 export function planGoal(goal: Goal, service: Service): Plan {
   const { name, running, enable } = goal;
@@ -98,7 +95,11 @@ export function planGoal(goal: Goal, service: Service): Plan {
     const status = resultOf(describe)?.ran?.stdout ?? "";
     return { result: false, comment: `Service ${name} ${problem}.\n\n${status}`.trimEnd(), changes };
   };
-  return { kind: "change", steps, predicted: pending(name, verbs), applied };
+  // Enabling a service that is running does not make it read its changed configuration.
+  return {
+    ...reportAfter(steps, pending(name, verbs), applied),
+    stillReacts: running === true && runVerbs.length === 0,
+  };
 }
 
 const doneText = (name: string, done: readonly Verb[], tried: readonly Verb[]): string =>
@@ -113,7 +114,7 @@ function planSettled({ name, running, enable }: Goal, { isStale }: Service): Pla
   ];
   const comment = `Service ${name} is already ${facts.flat().join(" and ")}`;
   if (!isStale) return unchanged(comment);
-  // This is no change to the service, and reporting one would keep it from reacting to a watch.
+  // As in Salt, this does not count as a change to the service.
   const outcome = { result: true, comment, changes: dict() };
   return { kind: "change", steps: [tool(DAEMON_RELOAD)], predicted: outcome, applied: () => outcome };
 }
@@ -122,14 +123,7 @@ function planSettled({ name, running, enable }: Goal, { isStale }: Service): Pla
 export function planReaction(goal: Goal, service: Service, verbs: readonly Verb[]): Plan {
   const { name } = goal;
   const reported = verbs.slice(-1);
-  return {
-    kind: "change",
-    steps: [...service.unmasking.map(tool), ...verbs.map((verb) => act(verb, goal)), ...pauseFor(goal)],
-    predicted: pending(name, reported),
-    applied: () => ({
-      result: true,
-      comment: `Service ${name} was ${wordsFor(reported)}`,
-      changes: new Map([[name, true]]),
-    }),
-  };
+  const steps = [...service.unmasking.map(tool), ...verbs.map((verb) => act(verb, goal)), ...pauseFor(goal)];
+  const outcome = { result: true, comment: doneText(name, reported, []), changes: new Map([[name, true]]) };
+  return reportAfter(steps, pending(name, reported), () => outcome);
 }

@@ -1,4 +1,6 @@
 // States that keep a service running, stopped, enabled or masked.
+
+import { done, reportAfter } from "../../declare/report-after.ts";
 import { blocked, change, defineState, type Plan, refuse, type StateContext, unchanged } from "../../declare/state.ts";
 import { arg } from "../../value/arg.ts";
 import { dict } from "../../value/value.ts";
@@ -39,21 +41,18 @@ export const running = defineState({
     if (!found) return unchanged(OFFLINE);
     const { goal, service, triggered } = found;
     if (!service) return blocked(notInstalled(name));
-    if (!triggered) return planGoal(goal, service);
+    if (!triggered || !service.isRunning) return planGoal(goal, service);
     const react = (...verbs: Verb[]) => planReaction(goal, service, verbs);
-    if (!service.isRunning) return react("start");
     if (reload) return react(force ? "force_reload" : "reload");
     return full_restart ? react("stop", "start") : react("restart");
   },
 });
 
 /** A service that does not exist is not running, but a dry run cannot tell whether an earlier state installs it. */
-const settledUnlessInstalled = (name: string): Plan => ({
-  kind: "change",
-  steps: [],
-  predicted: { result: null, comment: `${notInstalled(name)}. If it is by then, it would be stopped`, changes: dict() },
-  applied: () => ({ result: true, comment: notInstalled(name), changes: dict() }),
-});
+const settledUnlessInstalled = (name: string): Plan =>
+  reportAfter([], `${notInstalled(name)}. If it is by then, it would be stopped`, () =>
+    done(notInstalled(name), dict()),
+  );
 
 export const dead = defineState({
   doc: "Keep a service stopped. One that is not installed counts as stopped.",

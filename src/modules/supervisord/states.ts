@@ -1,7 +1,9 @@
 // States that keep supervisord's programs running or stopped.
+
+import { done, reportAfter } from "../../declare/report-after.ts";
 import { blocked, defineState, type Plan, refuse, unchanged } from "../../declare/state.ts";
 import type { Step } from "../../declare/steps.ts";
-import { arg } from "../../value/arg.ts";
+import { type ArgValues, arg } from "../../value/arg.ts";
 import { str } from "../../value/repr.ts";
 import { dict } from "../../value/value.ts";
 import { type Control, controlArgs, groupOf, processesOf, programName, supervisorctl } from "./control.ts";
@@ -31,27 +33,47 @@ const call = (fun: string, { user, conf_file, bin_env }: Control, name?: string)
 });
 
 /** `summary` is worded as in Salt's changes. As there, a dry run reports none. */
-function planSteps(name: string, steps: Step[], summary: string): Plan {
-  return {
-    kind: "change",
-    steps,
-    predicted: { name, result: null, comment: `Pending: ${summary}`, changes: dict() },
-    applied(results) {
-      const lines = results.flatMap(({ returned = "" }) => str(returned).split("\n"));
-      const errors = lines.filter((line) => line.includes("ERROR") && !HARMLESS_ERROR.test(line));
-      if (errors.length > 0) return { name, result: false, comment: errors.join("\n"), changes: dict() };
-      return { name, result: true, comment: summary, changes: new Map([[name, summary]]) };
-    },
-  };
+const planSteps = (name: string, steps: Step[], summary: string): Plan =>
+  reportAfter(steps, `Pending: ${summary}`, (results) => {
+    const lines = results.flatMap(({ returned = "" }) => str(returned).split("\n"));
+    const errors = lines.filter((line) => line.includes("ERROR") && !HARMLESS_ERROR.test(line));
+    if (errors.length > 0) return { result: false, comment: errors.join("\n"), changes: dict() };
+    return done(summary, new Map([[name, summary]]));
+  });
+
+const runningArgs = {
+  ...programArgs,
+  restart: arg.boolean("Restart it on every run; or, with False, not even for a watch.").optional(),
+  update: arg.boolean("Apply the configuration files first, for all programs.").default(false),
+};
+
+function planRunning(args: ArgValues<typeof runningArgs>, found: Program & { news: string; triggered: boolean }): Plan {
+  const { name, areUp, news, triggered } = found;
+  if (news.startsWith("ERROR")) return refuse(`supervisord cannot read its configuration. ${news}`);
+  const differences = new Map(Array.from(news.matchAll(/^(\S+): (\w+)$/gm), ([, group, how]) => [group, how]));
+  const own = differences.get(groupOf(name));
+  const updating = args.update && differences.size > 0 ? [call("update", args)] : [];
+  const start = call("start", args, name);
+  if (areUp.length === 0) {
+    if (!own) return blocked(`supervisord has no program ${name}, and its configuration files bring none.`);
+    if (args.update) return planSteps(name, [...updating, start], `Starting: ${name}`);
+    return planSteps(name, [call("add", args, name), start], `Adding service: ${name} Starting: ${name}`);
+  }
+  const subject = `${name.endsWith(":") ? "group" : "service"}: ${name}`;
+  if (own) return planSteps(name, [...updating, start], `Updating ${subject}`);
+  if (areUp.includes(false)) return planSteps(name, [...updating, start], `Starting ${subject}`);
+  if (args.restart ?? triggered) {
+    return planSteps(name, [...updating, call("restart", args, name)], `Restarting ${subject}`);
+  }
+  if (updating.length === 0) return unchanged(`${name} is already running`);
+  // Other programs' changes are not this one's, and reporting them would keep it from reacting to a watch.
+  const comment = `${name} is already running. Other programs' configuration has changed`;
+  return reportAfter(updating, `${comment}, and would be applied`, () => done(`${comment}, and was applied`, dict()));
 }
 
 export const running = defineState({
   doc: "Keep a program of supervisord running, adding it if it is new. When a watched state changes, restart it.",
-  args: {
-    ...programArgs,
-    restart: arg.boolean("Restart it on every run; or, with False, not even for a watch.").optional(),
-    update: arg.boolean("Apply the configuration files first, for all programs.").default(false),
-  },
+  args: runningArgs,
   reacts: true,
   observe(args, { triggered }) {
     const program = observeProgram(args);
@@ -59,33 +81,7 @@ export const running = defineState({
     const news = args.update || program.areUp.length === 0 ? supervisorctl(args, ["reread"]) : "";
     return { ...program, news, triggered };
   },
-  plan(args, { name, areUp, news, triggered }) {
-    if (news.startsWith("ERROR")) return refuse(`supervisord cannot read its configuration. ${news}`);
-    const differences = new Map(Array.from(news.matchAll(/^(\S+): (\w+)$/gm), ([, group, how]) => [group, how]));
-    const own = differences.get(groupOf(name));
-    const updating = args.update && differences.size > 0 ? [call("update", args)] : [];
-    const start = call("start", args, name);
-    if (areUp.length === 0) {
-      if (!own) return blocked(`supervisord has no program ${name}, and its configuration files bring none.`);
-      if (args.update) return planSteps(name, [...updating, start], `Starting: ${name}`);
-      return planSteps(name, [call("add", args, name), start], `Adding service: ${name} Starting: ${name}`);
-    }
-    const subject = `${name.endsWith(":") ? "group" : "service"}: ${name}`;
-    if (own) return planSteps(name, [...updating, start], `Updating ${subject}`);
-    if (areUp.includes(false)) return planSteps(name, [...updating, start], `Starting ${subject}`);
-    if (args.restart ?? triggered) {
-      return planSteps(name, [...updating, call("restart", args, name)], `Restarting ${subject}`);
-    }
-    if (updating.length === 0) return unchanged(`${name} is already running`);
-    // Other programs' changes are not this one's, and reporting them would keep it from reacting to a watch.
-    const comment = `${name} is already running. Other programs' configuration has changed`;
-    return {
-      kind: "change",
-      steps: updating,
-      predicted: { result: null, comment: `${comment}, and would be applied`, changes: dict() },
-      applied: () => ({ result: true, comment: `${comment}, and was applied`, changes: dict() }),
-    };
-  },
+  plan: (args, found) => ({ ...planRunning(args, found), name: found.name }),
 });
 
 export const dead = defineState({

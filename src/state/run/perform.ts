@@ -95,15 +95,19 @@ export class Performance {
   private act(context: StateContext): Report {
     const { trigger } = this.task;
     const args = fillSlots(this.own, context, this.warn);
-    const follow = (own: StateContext): Report => {
-      const plan = this.definition.prepare(args, own);
+    const follow = (own: StateContext, plan = this.definition.prepare(args, own)): Report => {
       for (const warning of plan.warnings ?? []) this.warnings.add(warning);
-      return { name: args.get("name"), note: plan.note, ...this.outcome(plan, own) };
+      return { name: plan.name ?? args.get("name"), note: plan.note, ...this.outcome(plan, own) };
     };
     const react = () => follow({ ...context, triggered: true, triggers: trigger?.tags ?? [] });
     if (trigger?.by === "listen") return react();
-    const report = follow(context);
-    return trigger && !hasChanges(report) ? react() : report;
+    const plan = this.definition.prepare(args, context);
+    const report = follow(context, plan);
+    if (!trigger || (hasChanges(report) && !plan.stillReacts)) return report;
+    const reaction = react();
+    if (!hasChanges(report)) return reaction;
+    const changes = new Map([...report.changes, ...reaction.changes]);
+    return { ...reaction, comment: `${report.comment}\n${reaction.comment}`, changes };
   }
 
   private outcome(plan: Plan, context: StateContext): Outcome {

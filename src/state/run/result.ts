@@ -1,9 +1,11 @@
 // What became of one state, and the mapping that reports it.
 import type { Outcome } from "../../declare/state.ts";
-import { type Dict, dict, Float } from "../../value/value.ts";
+import { type Dict, dict, Float, type Value } from "../../value/value.ts";
 import type { Chunk } from "../compile/chunks.ts";
 
 export interface Report extends Outcome {
+  /** The name after its slots are filled. */
+  readonly name?: Value | undefined;
   readonly warnings?: readonly string[] | undefined;
   readonly note?: Dict | undefined;
   /** An `onchanges` or `onfail` was not met. Such a state does not satisfy an `_any` requisite. */
@@ -25,6 +27,7 @@ export const hidden = ({ shownName }: Chunk, report: Report): Report => ({
   name: shownName,
   comment: "The output is hidden by no_log.",
   changes: dict({ hidden: hasChanges(report) || undefined }),
+  data: undefined,
   warnings: report.warnings?.length ? ["Warnings are hidden by no_log."] : undefined,
 });
 
