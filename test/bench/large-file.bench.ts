@@ -19,13 +19,15 @@ export async function run(report: Report) {
   const name = fleet.scratch.path("copy");
   const [master, minion] = [fleet.master, fleet.minion("web1")];
   // The kernel keeps each process's peak, so a sample only has to come before the process ends.
-  const peaks = new Map<number, { isMaster: boolean; megabytes: number }>();
+  const peaks = new Map<number, { isMaster: boolean; peak: number; mapped: number }>();
   const sample = () => {
     for (const pid of [master.process.pid, minion.process.pid, ...fleet.descendants()]) {
       const status = systemText(`/proc/${pid}/status`) ?? "";
-      const kilobytes = Number(/^VmHWM:\s*(\d+)/m.exec(status)?.[1]);
+      const [peak, mapped] = ["VmHWM", "RssFile"].map(
+        (field) => Number(new RegExp(`^${field}:\\s*(\\d+)`, "m").exec(status)?.[1]) / 1024,
+      );
       const isMaster = pid === master.process.pid || status.includes(`\nPPid:\t${master.process.pid}\n`);
-      if (kilobytes) peaks.set(pid, { isMaster, megabytes: kilobytes / 1024 });
+      if (peak) peaks.set(pid, { isMaster, peak, mapped });
     }
   };
   const timer = setInterval(sample, SAMPLE_MS);
@@ -39,8 +41,13 @@ export async function run(report: Report) {
   ok(status === 0, stdout);
   strictEqual(statSync(name).size, FILE_BYTES);
   for (const [side, processes] of Map.groupBy(peaks.values(), ({ isMaster }) => (isMaster ? "master" : "minion"))) {
-    const sizes = processes.map(({ megabytes }) => Math.round(megabytes));
-    const total = sizes.reduce((sum, size) => sum + size, 0);
-    report.aim(`${side}, peaks of its processes (${sizes.join(" + ")})`, total, "MB resident", { atMost: 150 });
+    report.row(
+      `${side}, peak of each process`,
+      `${processes.map(({ peak }) => Math.round(peak)).join(", ")} MB resident`,
+    );
+    // Each process counts the executable's pages as its own, though the host holds them once.
+    const executable = Math.max(...processes.map(({ mapped }) => mapped));
+    const total = processes.reduce((sum, { peak, mapped }) => sum + peak - mapped, executable);
+    report.aim(`${side}, in all, with the executable once`, total, "MB resident", { atMost: 150 });
   }
 }

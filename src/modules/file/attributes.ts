@@ -42,9 +42,11 @@ export function withAttributes(plan: Plan, wanted: string, { path, present, isNe
   const own = dict({ attrs: lacking || surplus ? dict({ old: present, new: wanted }) : undefined });
   if (plan.kind !== "change" && (plan.kind !== "unchanged" || own.size === 0)) return plan;
   const work = plan.kind === "change" ? plan : undefined;
+  // check_cmd goes first, so that its veto does not leave the file unlocked.
   const steps = [
+    ...(work?.steps.filter(({ op }) => op === "check") ?? []),
     ...chattr("-", work ? among(present, surplus + LOCKS) : surplus, path),
-    ...(work?.steps ?? []),
+    ...(work?.steps.filter(({ op }) => op !== "check") ?? []),
     ...chattr("+", work ? without(wanted, "e") : lacking, path),
   ];
   return {
