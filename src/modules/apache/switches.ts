@@ -1,12 +1,12 @@
 // Apache's modules, sites and configuration snippets, which Debian turns on and off with a2enmod and its kin.
 import { defineFunction } from "../../declare/function.ts";
 import type { Module } from "../../declare/module.ts";
-import { change, defineState, unchanged } from "../../declare/state.ts";
+import { defineState, unchanged } from "../../declare/state.ts";
 import { entryAt } from "../../host/entry.ts";
-import { query } from "../../host/query.ts";
+import { type Answer, query } from "../../host/query.ts";
 import { arg } from "../../value/arg.ts";
 import { Missing } from "../../value/failure.ts";
-import { dict } from "../../value/value.ts";
+import { dict, isDict } from "../../value/value.ts";
 
 const KINDS = {
   mod: { noun: "module", title: "Mod", folder: "mods", suffix: ".load" },
@@ -30,10 +30,21 @@ function isIn(state: "enabled" | "available", kind: Kind, name: string): boolean
   return has(name) || (kind === "site" && name === "default" && has("000-default"));
 }
 
+const toolOf = (kind: Kind, enables: boolean): string => `a2${enables ? "en" : "dis"}${kind}`;
+
 function command(kind: Kind, enables: boolean, name: string): string[] {
   const isDebianDefault =
     kind === "site" && name === "default" && !entryAt("/etc/apache2/sites-available/default.conf");
-  return [`a2${enables ? "en" : "dis"}${kind}`, isDebianDefault ? "000-default" : name];
+  return [toolOf(kind, enables), isDebianDefault ? "000-default" : name];
+}
+
+const successOf = (kind: Kind, enables: boolean, name: string): string =>
+  `${KINDS[kind].title} ${name} ${enables ? "enabled" : "disabled"}`;
+
+function failureOf(kind: Kind, name: string, { stdout, stderr }: Answer): string {
+  if (!isIn("available", kind, name)) return `${KINDS[kind].title} ${name} Not found`;
+  if (!stdout.includes("essential module")) return stderr || stdout;
+  return `Debian deems ${name} essential, and wants a typed confirmation. To insist, run: a2dismod --force ${name}`;
 }
 
 function switchFunction(kind: Kind, enables: boolean) {
@@ -44,18 +55,18 @@ function switchFunction(kind: Kind, enables: boolean) {
     args: { [kind]: nameArg(kind) },
     run(args, context) {
       const name = args[kind] ?? "";
-      const { retcode, stdout, stderr } = query(command(kind, enables, name));
+      const answer = query(command(kind, enables, name));
+      const { retcode } = answer;
       if (retcode !== 0) context.job.retcode = retcode;
-      const failure = isIn("available", kind, name) ? stderr || stdout : `${title} ${name} Not found`;
-      const Status = retcode === 0 ? `${title} ${name} ${verb.toLowerCase()}d` : failure;
+      const Status = retcode === 0 ? successOf(kind, enables, name) : failureOf(kind, name, answer);
       return dict({ Name: `Apache2 ${verb} ${title}`, [title]: name, Status });
     },
   });
 }
 
 export const switchFunctions = (kind: Kind) => ({
-  [`a2en${kind}`]: switchFunction(kind, true),
-  [`a2dis${kind}`]: switchFunction(kind, false),
+  [toolOf(kind, true)]: switchFunction(kind, true),
+  [toolOf(kind, false)]: switchFunction(kind, false),
   [`check_${kind}_enabled`]: defineFunction({
     doc: `Return whether an Apache ${KINDS[kind].noun} is enabled.`,
     args: { [kind]: nameArg(kind) },
@@ -74,14 +85,21 @@ function switchState(kind: Kind, enables: boolean) {
       if (enables && !isEnabled && !isIn("available", kind, name)) {
         throw new Missing(`There is no ${noun} ${name} in /etc/apache2/${folder}-available.`);
       }
-      return { isEnabled, argv: command(kind, enables, name) };
+      return isEnabled;
     },
-    plan({ name }, { isEnabled, argv }) {
+    plan({ name }, isEnabled) {
       if (isEnabled === enables) return unchanged(`The ${noun} ${name} is ${goal}`);
-      return change([{ op: "tool", argv }], dict(enables ? { old: null, new: name } : { old: name, new: null }), {
-        pending: `The ${noun} ${name} would be ${goal}`,
-        done: `The ${noun} ${name} is now ${goal}`,
-      });
+      const changes = dict(enables ? { old: null, new: name } : { old: name, new: null });
+      return {
+        kind: "change",
+        steps: [{ op: "call", name: `apache.${toolOf(kind, enables)}`, keywords: dict({ [kind]: name }) }],
+        predicted: { result: null, comment: `The ${noun} ${name} would be ${goal}`, changes },
+        applied([step]) {
+          const comment = String(isDict(step?.returned) && step.returned.get("Status"));
+          const result = comment === successOf(kind, enables, name);
+          return { result, comment, changes: result ? changes : new Map() };
+        },
+      };
     },
   });
 }

@@ -115,12 +115,17 @@ function fetchSteps(args: LatestArgs, checkout: Checkout, goal: Goal, clone: Clo
   const others = args.depth ? [] : [refspec(`refs/heads/${args.refspec_branch}`), ...tagRefspecs(args)];
   const refspecs = [...(goal.ref ? [refspec(goal.ref)] : []), ...others];
   const fetches = !tree.fetched || isRefStale || clone.newTags.length > 0;
-  return [
-    ...clone.pointing.steps,
-    // Deletions come first, since a tag `v1` is in the way of `v1/final`.
-    ...(clone.deletedTags.length > 0 ? [checkout.git.step("tag", "--delete", "--", ...clone.deletedTags)] : []),
-    ...(fetches ? [checkout.fetch(refspecs, args.force_fetch)] : []),
-  ];
+  return [...clone.pointing.steps, ...(fetches ? [checkout.fetch(refspecs, args.force_fetch)] : [])];
+}
+
+/** Tags go last, so that a failed update keeps them, unless one is in the way of a new one, as `v1` is of `v1/final`. */
+function withTagsDeleted(steps: readonly Step[], { git }: Checkout, { deletedTags, newTags }: Clone): readonly Step[] {
+  if (deletedTags.length === 0) return steps;
+  const deletion = git.step("tag", "--delete", "--", ...deletedTags);
+  const clash = deletedTags.some((old) =>
+    newTags.some((tag) => tag.startsWith(`${old}/`) || old.startsWith(`${tag}/`)),
+  );
+  return clash ? [deletion, ...steps] : [...steps, deletion];
 }
 
 const divergence = ({ target, rev }: LatestArgs): string =>
@@ -167,7 +172,7 @@ function planUpdate(args: LatestArgs, checkout: Checkout, goal: Goal, clone: Clo
   if (moves) steps.push(...moveSteps(args, checkout, goal, tree));
   if (moves || isAtGoal) steps.push(...trackingSteps(args, checkout, goal, tree.branch, tree.upstream));
   if (args.submodules && (moves || tree.hasStaleSubmodules)) steps.push(checkout.updateSubmodules());
-  if (steps.length === 0)
+  if (steps.length + clone.deletedTags.length === 0)
     return unchanged(`${target} is ${isAtGoal ? "up to date" : "fetched, and update_head is False"}`);
 
   const discards = moves && tree.isDirty && force_reset === true && tree.fetched !== undefined;
@@ -183,7 +188,7 @@ function planUpdate(args: LatestArgs, checkout: Checkout, goal: Goal, clone: Clo
   const outcome = moves ? `brought to ${args.rev}${tree.switches ? ` on the branch ${tree.branch}` : ""}` : "refreshed";
   return {
     kind: "change",
-    steps: [...steps, countDropped, checkout.readHead()],
+    steps: [...withTagsDeleted(steps, checkout, clone), countDropped, checkout.readHead()],
     predicted: {
       result: null,
       comment: `${target} would be ${outcome}`,

@@ -43,12 +43,15 @@ export const merge = command("merge", "Merge a revision", { rev: rev.optional() 
 export const rebase = command("rebase", "Rebase on a revision", { rev: rev.default("master") }, (args) => [args.rev]);
 export const rev_parse = command("rev-parse", "Resolve a revision", { rev: rev.optional() }, (args) => [args.rev]);
 
-export const branch = command(
-  "branch",
-  "Create, move or delete a branch",
-  { name: word("The branch.").optional() },
-  (args) => [args.name],
-);
+export const branch = defineFunction({
+  doc: "Create, move or delete a branch, as `opts` say.",
+  example: "/srv/app old opts=-d",
+  args: { cwd, name: word("The branch.").optional(), ...optionArgs, ...tail },
+  run(args, context) {
+    new Git(args, context).run("branch", ...args.opts, ...(args.name === undefined ? [] : [args.name]));
+    return true;
+  },
+});
 
 export const checkout = command(
   "checkout",
