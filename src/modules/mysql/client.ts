@@ -1,4 +1,5 @@
 // Talks to MySQL or MariaDB through its client. Statements go on stdin, and the password in the environment.
+import { limits } from "../../config/limits.ts";
 import type { Context } from "../../declare/context.ts";
 import type { Step } from "../../declare/steps.ts";
 import { findProgram } from "../../host/program-path.ts";
@@ -68,9 +69,9 @@ export class Client {
     ];
   }
 
-  /** The rows of each statement that returns any. A user's own statements run in the server's own mode. */
-  results(stdin: string, modeOptions: readonly string[] = []): Row[][] {
-    const { retcode, stdout, stderr } = query([...this.argv, ...modeOptions], { ...this.options, stdin });
+  /** The rows of each statement that returns any. By default they are a user's own: in the server's mode, and maybe slow. */
+  results(stdin: string, modeOptions: readonly string[] = [], timeoutMs = limits.systemChangeMsMax): Row[][] {
+    const { retcode, stdout, stderr } = query([...this.argv, ...modeOptions], { ...this.options, stdin, timeoutMs });
     if (retcode === 0) return parseResults(stdout);
     const complaint = stderr.slice(Math.max(0, stderr.search(/^ERROR /m)));
     if (/^ERROR (1045|1698) /.test(complaint)) throw new AccessDenied(`Cannot log in to MySQL: ${complaint}`);
@@ -79,7 +80,7 @@ export class Client {
   }
 
   rows(sql: string): Row[] {
-    return this.results(`${sql};\n`, [PLAIN_MODE])[0] ?? [];
+    return this.results(`${sql};\n`, [PLAIN_MODE], limits.systemQueryMsMax)[0] ?? [];
   }
 
   /** The first column of each row. */

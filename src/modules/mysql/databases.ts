@@ -45,7 +45,7 @@ const maintenance = (verb: string) =>
     run(args, context) {
       const client = new Client(context, args);
       const database = identifier(args.name);
-      const report = (table: string) => client.rows(`${verb} TABLE ${database}.${identifier(table)}`);
+      const report = (table: string) => client.results(`${verb} TABLE ${database}.${identifier(table)}`)[0] ?? [];
       return args.table ? report(args.table) : client.column(`SHOW TABLES IN ${database}`).map(report);
     },
   });

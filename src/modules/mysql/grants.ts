@@ -138,8 +138,7 @@ function revokeStep({ client, grants, wanted }: Found, account: Account): Step |
   return statements.length > 0 ? client.step(statements) : undefined;
 }
 
-const withoutHash = (line: string): string =>
-  line.replace(/ IDENTIFIED (BY|VIA|WITH) .*?( WITH GRANT OPTION[\w .]*)?$/s, "$2");
+const withoutHash = (line: string): string => line.replace(/ IDENTIFIED (BY|VIA|WITH) .*?(?= REQUIRE | WITH |$)/s, "");
 
 export const grantFunctions = {
   user_grants: defineFunction({

@@ -1,4 +1,5 @@
 // PostgreSQL: the functions of `postgres`, and a module of states for each kind of object.
+import { limits } from "../../config/limits.ts";
 import { defineFunction } from "../../declare/function.ts";
 import type { Module } from "../../declare/module.ts";
 import { arg } from "../../value/arg.ts";
@@ -30,7 +31,10 @@ const psql_query = defineFunction({
   },
   run: (args, context) =>
     new Psql(context, args)
-      .rows(args.query.replace(/[\s;]+$/, ""), args.write ? "SET TRANSACTION READ WRITE; " : "")
+      .rows(args.query.replace(/[\s;]+$/, ""), {
+        preamble: args.write ? "SET TRANSACTION READ WRITE; " : "",
+        timeoutMs: limits.systemChangeMsMax,
+      })
       .map((row) => dict(row)),
 });
 

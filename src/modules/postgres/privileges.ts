@@ -1,11 +1,12 @@
 // Grants and revokes privileges, and membership of groups, in PostgreSQL.
+import type { Context } from "../../declare/context.ts";
 import { defineFunction } from "../../declare/function.ts";
 import { defineState, type Plan, unchanged } from "../../declare/state.ts";
-import type { Step } from "../../declare/steps.ts";
+import { applySteps, type Step, type StepResult } from "../../declare/steps.ts";
 import { type ArgValues, arg } from "../../value/arg.ts";
-import { ArgumentFailure, Missing } from "../../value/failure.ts";
+import { ArgumentFailure, Failure, Missing } from "../../value/failure.ts";
 import type { Dict, Value } from "../../value/value.ts";
-import { perform, reported } from "../sql/shared.ts";
+import { reported } from "../sql/shared.ts";
 import {
   type GuardedObject,
   type Holding,
@@ -81,14 +82,23 @@ function whatSql(
 const SHOW_CODES = "\\set VERBOSITY verbose\n";
 const IGNORED = /^.*\b0100[67]: (.*)/m;
 
+function checkHeeded(results: readonly StepResult[]): void {
+  const [, warning] = IGNORED.exec(results[0]?.answer?.stderr ?? "") ?? [];
+  if (warning !== undefined) throw new Failure(`The login lacks the grant option: ${warning}`);
+}
+
+function performHeeded(context: Context, step: Step | undefined): boolean {
+  if (step) checkHeeded(applySteps([step], context));
+  return step !== undefined;
+}
+
 function unlessIgnored(plan: Plan): Plan {
   if (plan.kind !== "change") return plan;
   return {
     ...plan,
     applied(results) {
-      const [, warning] = IGNORED.exec(results[0]?.answer?.stderr ?? "") ?? [];
-      if (warning === undefined) return plan.applied(results);
-      return { result: false, comment: `The login lacks the grant option: ${warning}`, changes: new Map() };
+      checkHeeded(results);
+      return plan.applied(results);
     },
   };
 }
@@ -150,13 +160,13 @@ export const privilegeFunctions = {
     doc: "Grant privileges. It returns False if the role has them.",
     example: "sales orders table SELECT,INSERT maintenance_db=shop",
     args: { ...requestArgs, grant_option, ...placeArgs },
-    run: (args, context) => perform(context, grantStep(args, observe(new Psql(context, args), args))),
+    run: (args, context) => performHeeded(context, grantStep(args, observe(new Psql(context, args), args))),
   }),
   privileges_revoke: defineFunction({
     doc: "Revoke privileges. It returns False if the role has none of them.",
     example: "sales orders table INSERT maintenance_db=shop",
     args: { ...requestArgs, ...placeArgs },
-    run: (args, context) => perform(context, revokeStep(args, observe(new Psql(context, args), args))),
+    run: (args, context) => performHeeded(context, revokeStep(args, observe(new Psql(context, args), args))),
   }),
 };
 

@@ -1,5 +1,6 @@
 // Talks to PostgreSQL through psql. Statements go on stdin, and the login in the environment.
 import { join } from "node:path";
+import { limits } from "../../config/limits.ts";
 import type { Context } from "../../declare/context.ts";
 import type { Step } from "../../declare/steps.ts";
 import { findProgram } from "../../host/program-path.ts";
@@ -86,11 +87,15 @@ export class Psql {
     return new Psql(context, { runas, maintenance_db, user, password, host, port });
   }
 
-  rows(select: string, preamble = ""): Row[] {
+  rows(select: string, { preamble = "", timeoutMs = limits.systemQueryMsMax } = {}): Row[] {
     const copy = `${preamble}COPY (${select}\n) TO STDOUT WITH CSV HEADER`;
     // \gexec sends the text with no psql command or variable read in it. The mark keeps trailing blanks from a trim.
     const stdin = `SET datestyle = ISO;\nSELECT ${literal(copy)} \\gexec\n\\echo ${END_MARK}\n`;
-    const { retcode, stdout, stderr } = query(this.argv, { ...this.options, stdin });
+    const { retcode, stdout, stderr } = query(this.argv, {
+      ...this.options,
+      stdin,
+      timeoutMs: this.options.timeoutMs ?? timeoutMs,
+    });
     if (retcode === CONNECTION_FAILED) throw new Missing(`Cannot connect to PostgreSQL: ${stderr}`);
     if (retcode !== 0) throw new Failure(`PostgreSQL refused a query: ${stderr}`);
     return parseCsv(stdout.slice(0, -END_MARK.length));
