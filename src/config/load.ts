@@ -89,6 +89,9 @@ function mergeInto(target: Dict, source: Dict): void {
   }
 }
 
+/** Modules look these up for themselves, some in grains and pillar too, so they are not among the declared keys. */
+const MODULE_KEY = /^(?:postgres\.\w+|mysql\.\w+|docker\.url|hosts\.file|aliases\.file)$/;
+
 function readOptionsFile(path: string, keys: ArgTable, warnings: Map<string, string>): Dict {
   if (!statOf(dirname(path))) return new Map();
   const lines = new (yaml().YamlLines)();
@@ -98,7 +101,7 @@ function readOptionsFile(path: string, keys: ArgTable, warnings: Map<string, str
     const place = placeText({ file: path, line: lines.lineOf(own, key) });
     try {
       if (Object.hasOwn(keys, name)) keys[name]?.read(name, value);
-      else warnings.set(name, `${place}: ${foreignKeyWarning(name, Object.keys(keys))}`);
+      else if (!MODULE_KEY.test(name)) warnings.set(name, `${place}: ${foreignKeyWarning(name, Object.keys(keys))}`);
     } catch (error) {
       throw new Failure(`${place}: ${messageOf(error)}`);
     }
