@@ -169,6 +169,12 @@ export const limits = {
   dnsMsMax: 20 * SECOND,
   /** Trying whether an address that was looked up takes connections. */
   probeMsMax: 2 * SECOND,
+  /** The longest wait that `network.connect` or `network.ping` may be given. The kernel gives up sooner. */
+  reachMsMax: 5 * MINUTE,
+  /** The longest span over which `ps.top` and `ps.cpu_percent` measure. More is likely milliseconds given as seconds. */
+  samplingMsMax: 10 * MINUTE,
+  /** From `system.reboot` or its kind to the shutdown itself: time for the job's return to be spooled and sent. */
+  powerDelayMs: 3 * SECOND,
   /** What a blocking task gets beyond its own deadline, to start up and to report. */
   blockingGraceMs: 10 * SECOND,
   /** The most addresses that are listed for one network: a /12. */

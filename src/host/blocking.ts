@@ -6,10 +6,14 @@ import { runProgram } from "./run.ts";
 import { selfCommand } from "./self.ts";
 import { waitWithinLimit } from "./time-limit.ts";
 
+const dns = (): typeof import("./dns-queries.ts") => require("./dns-queries.ts");
+
 const tasks = {
   http: () => (require("./http-exchange.ts") as typeof import("./http-exchange.ts")).exchange,
-  resolve: () => (require("./dns-queries.ts") as typeof import("./dns-queries.ts")).resolveName,
-  connect: () => (require("./dns-queries.ts") as typeof import("./dns-queries.ts")).firstListening,
+  resolve: () => dns().resolveName,
+  "name-servers": () => dns().nameServers,
+  "mail-servers": () => dns().mailServers,
+  connect: () => dns().firstListening,
   regex: () => (require("../formats/regex/trial.ts") as typeof import("../formats/regex/trial.ts")).runTrial,
 };
 

@@ -14,22 +14,43 @@ export type NameQuery = { readonly name: string } & (
 const NO_SUCH_RECORD = /NOTFOUND|NODATA|NONAME|ADDRFAMILY/;
 const TRIES = 2;
 
-/** Empty for a name with no such address. A lookup that gets no answer at all is a `Failure`. */
-export async function resolveName(query: NameQuery): Promise<string[]> {
+/** Empty for a name with no such record. A lookup that gets no answer at all is a `Failure`. */
+async function recordsOf<T>(name: string, ask: () => Promise<T[]>): Promise<T[]> {
   try {
+    return await ask();
+  } catch (error) {
+    if (NO_SUCH_RECORD.test(errorCode(error) ?? "")) return [];
+    throw error instanceof Failure ? error : new Failure(`Cannot look up '${name}' (${errorCode(error)}).`);
+  }
+}
+
+async function resolverAt(server: string | undefined): Promise<Resolver> {
+  // Each try waits twice as long as the one before.
+  const resolver = new Resolver({ timeout: limits.dnsMsMax / 2 ** TRIES, tries: TRIES });
+  if (server !== undefined) resolver.setServers([await serverAddress(server)]);
+  return resolver;
+}
+
+export const resolveName = (query: NameQuery): Promise<string[]> =>
+  recordsOf(query.name, async () => {
     if (query.via === "system") {
       const found = await lookup(query.name, { family: query.family, all: true });
       return [...new Set(found.map(({ address }) => address))];
     }
-    // Each try waits twice as long as the one before.
-    const resolver = new Resolver({ timeout: limits.dnsMsMax / 2 ** TRIES, tries: TRIES });
-    if (query.server !== undefined) resolver.setServers([await serverAddress(query.server)]);
-    return await (query.family === 4 ? resolver.resolve4(query.name) : resolver.resolve6(query.name));
-  } catch (error) {
-    if (NO_SUCH_RECORD.test(errorCode(error) ?? "")) return [];
-    throw error instanceof Failure ? error : new Failure(`Cannot look up '${query.name}' (${errorCode(error)}).`);
-  }
+    const resolver = await resolverAt(query.server);
+    return query.family === 4 ? resolver.resolve4(query.name) : resolver.resolve6(query.name);
+  });
+
+interface DomainQuery {
+  readonly name: string;
+  readonly server: string | undefined;
 }
+
+export const nameServers = ({ name, server }: DomainQuery) =>
+  recordsOf(name, async () => (await resolverAt(server)).resolveNs(name));
+
+export const mailServers = ({ name, server }: DomainQuery) =>
+  recordsOf(name, async () => (await resolverAt(server)).resolveMx(name));
 
 async function serverAddress(server: string): Promise<string> {
   if (server.includes(":") || parseAddress(server)) return server;
@@ -39,9 +60,9 @@ async function serverAddress(server: string): Promise<string> {
 }
 
 /** The first address that takes a connection on `port`, if any does. */
-export async function firstListening({ addresses, port }: { addresses: string[]; port: number }) {
-  for (const host of addresses) {
-    const socket = connect({ host, port, timeout: limits.probeMsMax });
+export async function firstListening(probe: { addresses: string[]; port: number; timeoutMs: number }) {
+  for (const host of probe.addresses) {
+    const socket = connect({ host, port: probe.port, timeout: probe.timeoutMs });
     const isListening = await new Promise<boolean>((settle) => {
       socket.once("connect", () => settle(true));
       socket.once("timeout", () => settle(false));

@@ -1,5 +1,6 @@
 // What the kernel has mounted, and what it swaps to.
 import { basename } from "node:path";
+import { addon } from "./native/load.ts";
 import { systemText } from "./system-file.ts";
 
 /** The kernel and fstab write white space and backslashes in octal. */
@@ -38,3 +39,9 @@ export const activeSwaps = () =>
       .slice(1)
       .map(([path = "", type, size, used, priority]) => [path, { type, size, used, priority }]),
   );
+
+/** In bytes, for the file system that holds a path. `available` leaves out what is reserved for root. */
+export function spaceAt(path: string): { total: number; used: number; available: number } {
+  const { f_frsize: unit = 0, f_blocks: total = 0, f_bfree: free = 0, f_bavail: available = 0 } = addon().statvfs(path);
+  return { total: total * unit, used: (total - free) * unit, available: available * unit };
+}

@@ -37,7 +37,11 @@ export const dns_check = defineFunction({
     const addresses = preferred.length > 0 ? preferred : found;
     const listening =
       addresses.length > 1
-        ? runBlocking("connect", { addresses, port }, addresses.length * limits.probeMsMax)
+        ? runBlocking(
+            "connect",
+            { addresses, port, timeoutMs: limits.probeMsMax },
+            addresses.length * limits.probeMsMax,
+          )
         : undefined;
     const address = listening ?? addresses[0];
     if (address === undefined) throw new Failure(`The name '${addr}' has no address.`);

@@ -2,8 +2,10 @@
 import { defineFunction } from "../../declare/function.ts";
 import { addressText, netmaskOf } from "../../formats/ip.ts";
 import { routes as hostRoutes, type Route } from "../../host/network.ts";
+import { runTool } from "../../host/query.ts";
 import { arg } from "../../value/arg.ts";
 import { type Dict, dict } from "../../value/value.ts";
+import { addressArg } from "./arguments.ts";
 
 const familyOf = (route: Route) => (route.family === 4 ? "inet" : "inet6");
 
@@ -34,3 +36,16 @@ const routeLister = (doc: string, isWanted: (route: Route) => boolean) =>
 
 export const routes = routeLister("The routes of the main table.", () => true);
 export const default_route = routeLister("The default routes.", ({ prefixLength }) => prefixLength === 0);
+
+export const get_route = defineFunction({
+  doc: "The gateway, interface and source address that packets to an address would get. Nothing is sent.",
+  example: "192.0.2.10",
+  args: { ip: addressArg("The address.") },
+  run({ ip }) {
+    const destination = addressText(ip);
+    // Only the kernel knows what its policy rules make of an address.
+    const words = runTool(["ip", "route", "get", destination]).stdout.split(/\s+/);
+    const after = (label: string) => words.find((_, index) => words[index - 1] === label) ?? null;
+    return dict({ destination, gateway: after("via"), interface: after("dev"), source: after("src") });
+  },
+});

@@ -19,6 +19,8 @@ const HARMLESS = `
   aliases.get_target aliases.has_target aliases.list_aliases hosts.get_* hosts.has_pair hosts.list_hosts ini.get_*
   user.info user.list_* user.primary_group group.info sysctl.get timezone.get_zone mount.is_mounted mount.fstab
   apache.check_*_enabled
+  dnsutil.check_ip dnsutil.parse_hosts ps.num_cpus ps.*_memory ps.boot_time system.get_*
+  status.cpuinfo status.loadavg status.meminfo status.nproc status.version
   status.time test.arg test.echo test.false test.ping test.true test.version
 `;
 
