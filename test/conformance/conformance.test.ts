@@ -1,12 +1,9 @@
 // Runs the cases recorded from Salt against saltbox, through run.mjs.
 import { describe, expect, test } from "bun:test";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { quoteShellWord } from "../../src/formats/shell-words.ts";
 import { isRoot, runProcess, saltbox } from "../support/binary.ts";
-
-/** The cases whose functions and states saltbox has. */
-const SUITES = ["jinja/*", "yaml/*", "compile/*", "pillar/*", "engine/*", "cli/*", "cmd/*", "file/managed-*"];
 
 /** A case needs root when it acts as another user, gives a file away, or expects to find that it is root. */
 const NEEDS_ROOT = /\b(user|group|runas)[:=] ?(nobody|nogroup)\b|~root\b/;
@@ -25,10 +22,10 @@ function runInTurn(path: string) {
   return run;
 }
 
-for (const suite of SUITES) {
+for (const suite of readdirSync(CASES).sort()) {
   describe(suite, () => {
-    const names = [...new Bun.Glob(`${suite}.txtar`).scanSync(CASES)].sort();
-    if (names.length === 0) throw new Error(`No case matches ${suite}.`);
+    const names = [...new Bun.Glob(`${suite}/*.txtar`).scanSync(CASES)].sort();
+    if (names.length === 0) throw new Error(`There is no case in ${suite}.`);
     for (const name of names) {
       const path = join(CASES, name);
       const isSkipped = !isRoot && NEEDS_ROOT.test(readFileSync(path, "utf8"));
