@@ -25,7 +25,9 @@ export const keyType = arg.custom("The key's type.", "a key type such as ssh-ed2
 
 export const fingerprint_hash_type = arg.string("The hash that fingerprints are made with.").default("sha256");
 
-export const isKey = (text: string): boolean => text.length % 4 === 0 && /^[A-Za-z\d+/]+={0,2}$/.test(text);
+export const hasKeyAlphabet = (text: string): boolean => /^[A-Za-z\d+/]+={0,2}$/.test(text);
+
+export const isKey = (text: string): boolean => text.length % 4 === 0 && hasKeyAlphabet(text);
 
 export function checkedKey(text: string): string {
   if (!isKey(text)) throw new Failure("The public key is not valid base64. It may be cut short, or hold a space.");

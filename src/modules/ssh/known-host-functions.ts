@@ -7,6 +7,7 @@ import { saveStep } from "./keys.ts";
 import {
   decide,
   described,
+  doubtsAbout,
   entriesFor,
   isPinned,
   knownHostArgs,
@@ -49,6 +50,7 @@ export const set_known_host = defineFunction({
   args: knownHostArgs,
   run(args, context) {
     const decision = decide(args);
+    for (const doubt of doubtsAbout(args)) context.log.warning(doubt);
     if (decision.status === "unanswered") throw new Failure(decision.reason);
     if (decision.status === "exists") return dict({ status: decision.status, keys: decision.keys });
     applySteps([decision.step], context);

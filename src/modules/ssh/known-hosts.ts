@@ -9,9 +9,9 @@ import { Failure } from "../../value/failure.ts";
 import { type Dict, dict, type Value } from "../../value/value.ts";
 import { existingUser } from "../user/describe.ts";
 import {
-  checkedKey,
   fingerprint_hash_type,
   fingerprintOf,
+  hasKeyAlphabet,
   isKey,
   type KeyFile,
   keyType,
@@ -60,7 +60,7 @@ export const readKnownHosts = ({ user, config }: Pick<Request, "user" | "config"
 /** Undefined for comments, and for the lines that revoke a key or name an authority: those are never touched. */
 function parseLine(line: string): HostKey | undefined {
   const [names = "", enc = "", key = ""] = line.trim().split(/\s+/);
-  return !/^[#@]/.test(names) && isKey(key) ? { hostname: names, enc, key } : undefined;
+  return !/^[#@]/.test(names) && hasKeyAlphabet(key) ? { hostname: names, enc, key } : undefined;
 }
 
 const formatLine = (entry: HostKey): string => `${entry.hostname} ${entry.enc} ${entry.key}`;
@@ -127,7 +127,7 @@ export function scan(request: Server & Pick<Request, "enc" | "timeout" | "hash_k
 }
 
 export function isPinned(
-  { key }: HostKey,
+  { key }: Pick<HostKey, "key">,
   pin: Pick<Request, "key" | "fingerprint" | "fingerprint_hash_type">,
 ): boolean {
   if (pin.key || !pin.fingerprint) return key === pin.key;
@@ -136,6 +136,14 @@ export function isPinned(
   }
   const digest = Bun.CryptoHasher.hash("sha256", Buffer.from(key, "base64"));
   return pin.fingerprint === `SHA256:${digest.toBase64({ omitPadding: true })}`;
+}
+
+/** Salt stores a given key without looking at it, and example pillars hold placeholders, so these only warn. */
+export function doubtsAbout({ key, ...request }: Omit<Request, "hostname">): string[] {
+  if (!key) return [];
+  if (!isKey(key)) return ["'key' is not valid base64, so ssh will ignore it. It may be cut short."];
+  const agrees = !request.fingerprint || isPinned({ key }, { ...request, key: undefined });
+  return agrees ? [] : ["'fingerprint' is not that of 'key'. The key is used; one of the two is enough."];
 }
 
 export type Decision = { readonly path: string } & (
@@ -148,6 +156,7 @@ export type Decision = { readonly path: string } & (
 export function decide(request: Request): Decision {
   const { key, enc, fingerprint, fingerprint_hash_type: hash } = request;
   if (key && !enc) throw new Failure("'key' needs 'enc', the key's type.");
+  if (key && !hasKeyAlphabet(key)) throw new Failure("'key' must be one word of base64, with no type or comment.");
   const file = readKnownHosts(request);
   const { path } = file;
   const stored = entriesFor(request, file);
@@ -159,10 +168,7 @@ export function decide(request: Request): Decision {
     changes: dict({ old: described(stored, hash), new: reported }),
   });
 
-  const given = key && enc ? { hostname: namesOf(request).join(), enc, key: checkedKey(key) } : undefined;
-  if (given && fingerprint && !isPinned(given, { ...request, key: undefined })) {
-    throw new Failure("'fingerprint' is not that of 'key'. One of the two is enough.");
-  }
+  const given = key && enc ? { hostname: namesOf(request).join(), enc, key } : undefined;
   if (stored.some((entry) => isPinned(entry, request))) return { status: "exists", path, keys };
   if (given) {
     const port = request.port === USUAL_PORT ? undefined : request.port;

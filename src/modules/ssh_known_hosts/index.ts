@@ -4,7 +4,15 @@ import { done, reportAfter } from "../../declare/report-after.ts";
 import { blocked, defineState, unchanged } from "../../declare/state.ts";
 import { dict } from "../../value/value.ts";
 import { saveStep } from "../ssh/keys.ts";
-import { decide, described, entriesFor, knownHostArgs, readKnownHosts, withoutServer } from "../ssh/known-hosts.ts";
+import {
+  decide,
+  described,
+  doubtsAbout,
+  entriesFor,
+  knownHostArgs,
+  readKnownHosts,
+  withoutServer,
+} from "../ssh/known-hosts.ts";
 
 const { hostname: name, ...settings } = knownHostArgs;
 
@@ -13,11 +21,13 @@ const present = defineState({
   args: { name, ...settings },
   observe: (args) => decide({ ...args, hostname: args.name }),
   plan(args, decision) {
-    if (decision.status === "exists") return unchanged(`${args.name} is already in ${decision.path}.`);
+    const warnings = doubtsAbout(args);
+    if (decision.status === "exists") return { ...unchanged(`${args.name} is already in ${decision.path}.`), warnings };
     if (decision.status === "unanswered") return blocked(decision.reason);
-    return reportAfter([decision.step], `The key of ${args.name} would be saved in ${decision.path}.`, () =>
+    const plan = reportAfter([decision.step], `The key of ${args.name} would be saved in ${decision.path}.`, () =>
       done(`Saved the key of ${args.name} in ${decision.path}.`, decision.changes),
     );
+    return { ...plan, warnings };
   },
 });
 

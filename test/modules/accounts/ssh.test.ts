@@ -73,6 +73,16 @@ describe.skipIf(Boolean(rootObstacle))(titled("SSH keys"), () => {
     expectConvergence(host, "ssh_known_hosts.absent", { name, user }, { reported: removed });
   });
 
+  test("a placeholder for a host key is stored with a warning, and a second line is refused", () => {
+    const args = { name: "sample.example", user, enc, key: "PUBLICKEY", fingerprint: "aa:bb" };
+    const stored = host.state("ssh_known_hosts.present", args);
+    expect(stored).toMatchObject({ result: true, warnings: [expect.stringContaining("not valid base64")] });
+    expect(host.state("ssh_known_hosts.present", args).changes).toEqual({});
+    const mismatched = host.state("ssh_known_hosts.present", { ...args, key: A });
+    expect(mismatched).toMatchObject({ result: true, warnings: [expect.stringContaining("'fingerprint'")] });
+    expectRefusal(host, "ssh_known_hosts.present", { ...args, key: `${A}\n* ${enc} ${A}` }, "one word");
+  });
+
   test("a scan stores only the key that the fingerprint vouches for", () => {
     const server = { name: "127.0.0.1", port: 2222 };
     expectRefusal(host, "ssh_known_hosts.present", { ...server, fingerprint: "aa:bb" }, "fingerprint");
