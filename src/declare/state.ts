@@ -86,6 +86,8 @@ interface StateDescription<Table extends ArgTable = ArgTable> {
   readonly args: Table;
   /** Salt's `mod_watch`: the state is planned again with `context.triggered` when a watched state changed. */
   readonly reacts?: boolean;
+  /** It only changes the text of a file that exists, so it cannot provide what another such state misses. */
+  readonly onlyEdits?: boolean;
   /** Salt honours more arguments than this declares, so an undeclared one fails the state instead of warning. */
   readonly refusesStrays?: boolean;
   /** For a state with an `extra` argument: whether an undeclared one is meant. If not, it draws a warning. */

@@ -17,6 +17,7 @@ const loaders = new Map<string, () => { readonly default: Module }>([
   ["config", () => require("./config/index.ts")],
   ["cp", () => require("./cp/index.ts")],
   ["cron", () => require("./cron/index.ts")],
+  ["data", () => require("./data/index.ts")],
   ["debconf", () => require("./debconf/index.ts")],
   ["defaults", () => require("./defaults/index.ts")],
   ["dig", () => require("./dig/index.ts")],

@@ -81,6 +81,6 @@ export function assign(scope: Scope, sections: TopSections, onGrainMatch: () => 
   return Array.from(picked, ([environment, names]) => {
     const tolerant = (sections.get(environment) ?? []).filter((entry) => entry.ignoreMissing);
     const optional = tolerant.flatMap((entry) => entry.items).flatMap((item) => ("sls" in item ? [item.sls] : []));
-    return { environment, names, optional: new Set(optional) };
+    return { environment, names: [...new Set(names)], optional: new Set(optional) };
   }).filter(({ environment }) => !config.pillarenv || environment === config.pillarenv);
 }

@@ -119,22 +119,18 @@ function entryMatches(entry: TopEntry, subject: Subject, { nodegroups, warn }: T
   return matches(subject);
 }
 
-/** The SLS names and globs for a subject, by environment, in order and without repeats. */
+/** The SLS names and globs for a subject, by environment, in order. As in Salt, a name may come twice. */
 export function pickSls(sections: TopSections, subject: Subject, options: TopOptions): Map<string, string[]> {
-  const picked = new Map<string, Set<string>>();
-  const namesIn = (environment: string) => {
-    const names = picked.get(environment) ?? new Set<string>();
-    picked.set(environment, names);
-    return names;
-  };
+  const picked = new Map<string, string[]>();
+  const namesIn = (environment: string) => picked.getOrInsert(environment, []);
   const visit = (entry: TopEntry, environment: string) => {
     if (!entryMatches(entry, subject, options)) return;
     const own = namesIn(environment);
     for (const item of entry.items) {
       if ("target" in item) visit(item, environment);
-      else (item.environment === undefined ? own : namesIn(item.environment)).add(item.sls);
+      else (item.environment === undefined ? own : namesIn(item.environment)).push(item.sls);
     }
   };
   for (const [environment, entries] of sections) for (const entry of entries) visit(entry, environment);
-  return new Map(Array.from(picked, ([environment, names]) => [environment, [...names]]));
+  return picked;
 }

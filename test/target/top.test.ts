@@ -15,7 +15,7 @@ function pick(text: string) {
   return { picked: Object.fromEntries(picked), warnings };
 }
 
-test("names come by environment, in order and once each", () => {
+test("names come by environment, in order and as often as they are listed", () => {
   const { picked } = pick(`
 base:
   '*': [core, {dev: tools}]
@@ -29,7 +29,7 @@ base:
 dev:
   web1: single
 `);
-  expect(picked).toEqual({ base: ["core", "web", "apt", "last"], dev: ["tools", "single"] });
+  expect(picked).toEqual({ base: ["core", "web", "core", "apt", "last"], dev: ["tools", "single"] });
 });
 
 test("an empty file, section or entry picks nothing", () => {

@@ -7,6 +7,7 @@ import { arg } from "../../value/arg.ts";
 import { mergeValues, updateShallow } from "../../value/merge.ts";
 import { lookupPath } from "../../value/path.ts";
 import { type Dict, deepCopy, dict, isDict, itemsOf, type Value } from "../../value/value.ts";
+import { modeText, octal } from "../file/arguments.ts";
 
 type Layer = "opts" | "grains" | "pillar" | "master";
 type Omissions = Partial<Record<`omit_${Layer}`, boolean>>;
@@ -28,7 +29,7 @@ function* layers(
   order: readonly Layer[] = ["opts", "grains", "pillar", "master"],
 ) {
   for (const layer of order) if (!omitted[`omit_${layer}`]) yield LAYERS[layer](context);
-  yield dict({ "hosts.file": "/etc/hosts", "aliases.file": "/etc/aliases" });
+  yield dict({ "hosts.file": "/etc/hosts", "aliases.file": "/etc/aliases", hash_type: "sha256" });
 }
 
 function firstFound(sources: Iterable<Dict>, find: (source: Dict) => Value | undefined): Value | undefined {
@@ -140,4 +141,26 @@ const items = defineFunction({
   run: (_, { config, grains }) => deepCopy(config.options).set("grains", grains),
 });
 
-export default { functions: { dot_vals, get, items, merge, option } } satisfies Module;
+const backup_mode = defineFunction({
+  doc: "Where replaced files are backed up: the given place, or else the configured one.",
+  args: { backup: arg.string("The place that a state asks for.").default("") },
+  run: ({ backup }, { config }) => backup || config.backup_mode,
+});
+
+const manage_mode = defineFunction({
+  doc: "Write a file mode as four octal digits.",
+  example: "644",
+  args: { mode: octal("The mode.").optional() },
+  run: ({ mode }) => (mode === undefined ? null : modeText(mode)),
+});
+
+const valid_fileproto = defineFunction({
+  doc: "Whether an address has a scheme from which files can be fetched.",
+  example: "salt://motd",
+  args: { uri: arg.string("The address.") },
+  run: ({ uri }) => /^(salt|file|https?):/i.test(uri),
+});
+
+const functions = { backup_mode, dot_vals, get, items, manage_mode, merge, option, valid_fileproto };
+
+export default { functions } satisfies Module;

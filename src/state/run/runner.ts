@@ -45,6 +45,7 @@ export class Runner implements Visitor {
   private readonly disabled: readonly string[];
   private parallel: ParallelStates | undefined;
   private hasPending = false;
+  private hasPendingBeyondEdits = false;
   private hasFailedHard = false;
   private hasFailedToReload = false;
 
@@ -163,7 +164,8 @@ export class Runner implements Visitor {
     else if (trigger?.by === "listen" && !definition.reacts) refuse(cannotListenText(chunk));
     else if (this.isMock) this.settle(turn, succeeded("Not run, because mock=True."));
     else {
-      const dryness = { isDry: config.test || isForecast, followsPending: config.test && this.hasPending };
+      const mayBeProvidedFor = definition.onlyEdits ? this.hasPendingBeyondEdits : this.hasPending;
+      const dryness = { isDry: config.test || isForecast, followsPending: config.test && mayBeProvidedFor };
       // For a state that cannot react, `watch` is `require`.
       const task = { chunk, required, ...dryness, notes: this.notes, trigger: definition.reacts ? trigger : undefined };
       this.performTask(turn, task, definition);
@@ -224,9 +226,12 @@ export class Runner implements Visitor {
     this.reports.set(turn, report);
     if (report.note) this.notes.push(report.note);
     if (turn.isForecast) return;
-    if (report.result === null) this.hasPending = true;
     const { chunk } = turn;
-    const { job, config } = this.context;
+    const { job, config, registry } = this.context;
+    if (report.result === null) {
+      this.hasPending = true;
+      this.hasPendingBeyondEdits ||= !registry.findState(stateNameOf(chunk))?.onlyEdits;
+    }
     const warnings = this.compileWarnings.get(chunk.sls)?.splice(0) ?? [];
     const shown = chunk.isHidden ? hidden(chunk, report) : report;
     const result = resultValue(chunk, withWarnings(shown, warnings), start, parallelMs);

@@ -94,6 +94,7 @@ export const blockreplaceState = defineState({
     show_changes,
     append_newline: append_newline.optional(),
   },
+  onlyEdits: true,
   observe(args, context) {
     const file = open(args.name);
     const parts = [args.content || [], accumulatedForBlock(args.name, context).map(str)].flat();

@@ -64,6 +64,7 @@ export const commentState = defineState({
     backup,
     ignore_missing: arg.boolean("Succeed even if no line matches, commented or not.").default(false),
   },
+  onlyEdits: true,
   observe: (args) => open(args.name),
   plan: (args, file) =>
     planMarking(
@@ -77,6 +78,7 @@ export const commentState = defineState({
 export const uncommentState = defineState({
   doc: "Take the comment mark from the start of the lines that a regular expression matches.",
   args: { name, ...markArgs, backup },
+  onlyEdits: true,
   observe: (args) => open(args.name),
   plan: (args, file) =>
     planMarking(file, args, uncommented, (lines) => lines.some((line) => matchesIndented(args.regex, line))),

@@ -92,6 +92,7 @@ function revised(original: string, args: KeyvalueArgs): Revision {
 export const keyvalue = defineState({
   doc: "Keep the values of keys in a file of `key=value` lines.",
   args: keyvalueArgs,
+  onlyEdits: true,
   observe(args) {
     const file = openOrStart(args.name);
     if (!file.entry && !args.ignore_if_missing) throw missingFile(args.name);

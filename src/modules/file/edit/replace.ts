@@ -66,6 +66,7 @@ function replaced(text: string, args: Replacement): string {
 export const replaceState = defineState({
   doc: "Replace what a regular expression matches in a file.",
   args: { name, ...replacementArgs, show_changes, ignore_if_missing, backslash_literal },
+  onlyEdits: true,
   observe: (args) => openFor(args.name, args),
   plan(args, file) {
     if (!file) return unchanged(`File ${args.name} is not present, and ignore_if_missing is True`);
