@@ -14,7 +14,7 @@ const GROUPS = [
   ["Accounts", /^(alias|aliases|group|shadow|ssh.*|user)$/],
   ["Network", /^(dig|dnsutil|firewalld|hosts?|iptables|netaddress|network|nftables)$/],
   ["System", /^(disk|kmod|locale|mount|ps|selinux|status|sysctl|system|timezone)$/],
-  ["Data", /^(config|defaults|grains|hashutil|log|match|mine|pillar|random|sdb|slsutil)$/],
+  ["Data", /^(config|data|defaults|grains|hashutil|log|match|mine|pillar|random|sdb|slsutil)$/],
   ["Minion", /^(minion|saltutil|schedule|state|sys)$/],
   ["Applications", /./],
 ] as const;
