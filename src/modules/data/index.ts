@@ -1,21 +1,20 @@
 // A small store of values on the minion, kept from one job to the next.
-import { existsSync, openSync, readFileSync } from "node:fs";
+import { openSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../../declare/context.ts";
 import { defineFunction } from "../../declare/function.ts";
 import type { Module } from "../../declare/module.ts";
-import { withDescriptor, writeAtomically } from "../../host/atomic-file.ts";
+import { withDescriptor } from "../../host/atomic-file.ts";
 import { waitForLock } from "../../host/lock.ts";
 import { ensurePrivateFolder } from "../../host/private-files.ts";
+import { readValues, writeValues } from "../../host/stored-values.ts";
 import { arg } from "../../value/arg.ts";
-import { decodeDict, encode } from "../../value/codec.ts";
 import { type Dict, equals, itemsOf, keyIn, type Value } from "../../value/value.ts";
 
 const folderOf = ({ config }: Context): string => join(config.cachedir, "data");
 const fileOf = (context: Context): string => join(folderOf(context), "values");
 
-const stored = (context: Context): Dict =>
-  existsSync(fileOf(context)) ? decodeDict(readFileSync(fileOf(context))) : new Map();
+const stored = (context: Context): Dict => readValues(fileOf(context));
 
 /** The file is replaced at each change, so the lock is on its folder. */
 function locked<T>(context: Context, action: () => T): T {
@@ -27,7 +26,7 @@ function locked<T>(context: Context, action: () => T): T {
 }
 
 function save(context: Context, values: Dict): true {
-  writeAtomically(fileOf(context), encode(values), { mode: 0o600 });
+  writeValues(fileOf(context), values);
   return true;
 }
 

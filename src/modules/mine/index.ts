@@ -1,12 +1,10 @@
 // The mine of a host without a master: it holds that host's own data only.
-import { existsSync, mkdirSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../../declare/context.ts";
 import { callFunction, defineFunction } from "../../declare/function.ts";
 import type { Module } from "../../declare/module.ts";
-import { dumpJson, parseJson } from "../../formats/json.ts";
-import { writeAtomically } from "../../host/atomic-file.ts";
-import { readText } from "../../host/text-file.ts";
+import { readValues, writeValues } from "../../host/stored-values.ts";
 import { TARGET_TYPES } from "../../target/index.ts";
 import { arg } from "../../value/arg.ts";
 import { Failure } from "../../value/failure.ts";
@@ -15,13 +13,7 @@ import { type Dict, isDict, itemsOf, type Value } from "../../value/value.ts";
 
 function minePath({ config, site }: Context): string {
   if (site.master) throw new Failure("The master keeps no mine. It is available only with --local.");
-  return join(config.data_dir, "mine.json");
-}
-
-function readMine(path: string): Dict {
-  const stored = existsSync(path) ? parseJson(readText(path), path) : new Map();
-  if (!isDict(stored)) throw new Failure(`${path} must hold a mapping. Remove it, and run mine.update.`);
-  return stored;
+  return join(config.data_dir, "mine");
 }
 
 /** `settings` is a mapping of keywords, or a list of operands and such mappings. */
@@ -43,12 +35,12 @@ const update = defineFunction({
   },
   run({ clear, mine_functions }, context) {
     const path = minePath(context);
-    const mine: Dict = clear ? new Map() : readMine(path);
+    const mine: Dict = clear ? new Map() : readValues(path);
     const configured = [context.pillar(), context.config.options].map((source) => source.get("mine_functions") ?? null);
     const wanted = mine_functions ?? new Map(configured.filter(isDict).flatMap((functions) => [...functions]));
     for (const [name, settings] of wanted) mine.set(name, collect(str(name), settings, context));
     mkdirSync(context.config.data_dir, { recursive: true, mode: 0o700 });
-    writeAtomically(path, dumpJson(mine), { mode: 0o600 });
+    writeValues(path, mine);
     return true;
   },
 });
@@ -63,7 +55,7 @@ const get = defineFunction({
     exclude_minion: arg.boolean("Leave this host out.").default(false),
   },
   run({ tgt, fun, tgt_type, exclude_minion }, context) {
-    const mine = readMine(minePath(context));
+    const mine = readValues(minePath(context));
     if (exclude_minion || !callFunction(context, `match.${tgt_type}`, [tgt])) return new Map();
     const names = itemsOf(fun)?.map(str) ?? str(fun).split(",");
     const byId = (name: string): Dict => new Map([[context.config.id, mine.get(name) ?? null]]);
