@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, readlinkSync, renameSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { lockFile } from "../../src/host/daemon.ts";
 import { isRoot, runProcess, Scratch } from "./binary.ts";
 import { until } from "./fleet.ts";
 
@@ -36,13 +37,15 @@ async function must(argv) {
 
 async function cached(recipe, build) {
   const path = join(CACHE, Bun.hash(JSON.stringify(recipe)).toString(16));
-  if (existsSync(path)) return path;
   mkdirSync(CACHE, { recursive: true, mode: 0o700 });
+  // Test files run side by side, and all need the base image.
+  using lock = await lockFile(`${path}.lock`, ROOT_START_MS);
+  if (!lock) throw new Error(`Another test is still building ${path}.`);
+  if (existsSync(path)) return path;
   const draft = mkdtempSync(`${path}-`);
   try {
     await build(draft);
-    // Another test run may have built it meanwhile.
-    if (!existsSync(path)) renameSync(join(draft, "upper"), path);
+    renameSync(join(draft, "upper"), path);
   } finally {
     rmSync(draft, { recursive: true, force: true });
   }
