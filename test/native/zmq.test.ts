@@ -117,8 +117,8 @@ test("libzmq's threads take no signals", async () => {
   using _link = await routerAndDealer();
   const tasks = readdirSync("/proc/self/task").map((id) => `self/task/${id}`);
   const masks = tasks.filter((task) => statusField("Name", task)?.startsWith("ZMQbg/IO"));
-  // Signals 1 to 31, less the two that cannot be blocked.
-  expect(masks.map((task) => statusField("SigBlk", task)?.slice(-8))).toEqual(["7ffbfeff"]);
+  // Signals 1 to 31, less the two that cannot be blocked. Each test file of this process has loaded its own libzmq.
+  expect(new Set(masks.map((task) => statusField("SigBlk", task)?.slice(-8)))).toEqual(new Set(["7ffbfeff"]));
 });
 
 describe("CURVE, with the zeromq package under Node as the peer", () => {
