@@ -47,3 +47,9 @@ export function operand(what: string, text: string): string {
     `${JSON.stringify(text)} cannot be ${what}: it is empty, starts with a dash or holds a control character.`,
   );
 }
+
+/** For an operand that may be an address. One with a password is refused, since any user can read an argument list. */
+export function addressOperand(what: string, text: string, remedy: string): string {
+  if (/:\/\/[^/@\s]*:[^/@\s]+@/.test(text)) throw new Failure(`The address of ${what} holds a password. ${remedy}`);
+  return operand(what, text);
+}

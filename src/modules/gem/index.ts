@@ -1,4 +1,5 @@
 // Ruby's gems.
+
 import { basename } from "node:path";
 import type { Context } from "../../declare/context.ts";
 import { defineFunction } from "../../declare/function.ts";
@@ -6,7 +7,7 @@ import type { Module } from "../../declare/module.ts";
 import { change, defineState, unchanged } from "../../declare/state.ts";
 import type { Step } from "../../declare/steps.ts";
 import { redactCredentials } from "../../formats/url-credentials.ts";
-import { operand, query, runTool } from "../../host/query.ts";
+import { addressOperand, operand, query, runTool } from "../../host/query.ts";
 import { type ArgValues, arg } from "../../value/arg.ts";
 import { Failure } from "../../value/failure.ts";
 import { textOrOff } from "../file/arguments.ts";
@@ -48,13 +49,15 @@ function run(setting: Setting, context: Context, words: readonly string[]): stri
 const operands = (names: readonly string[]): string[] =>
   names.flatMap((text) => operand("a gem", text).split(" ").filter(Boolean)).map((name) => operand("a gem", name));
 
+const sourceOperand = (url: string): string => addressOperand("a source", url, "Manage .gemrc as a file instead.");
+
 function installWords(names: readonly string[], args: ArgValues<typeof installArgs>): string[] {
   const documents = [args.rdoc && "rdoc", args.ri && "ri"].filter(Boolean).join();
   const options = [
     documents ? `--document=${documents}` : "--no-document",
     args.version && `--version=${args.version}`,
     args.pre_releases && "--prerelease",
-    args.source && `--source=${args.source}`,
+    args.source && `--source=${sourceOperand(args.source)}`,
   ];
   return ["install", ...operands(names), ...options.filter((option) => typeof option === "string")];
 }
@@ -65,11 +68,7 @@ const uninstallWords = (names: readonly string[]): string[] => [
   "--all",
   "--executables",
 ];
-const sourceWords = (action: "add" | "remove", url: string): string[] => [
-  "sources",
-  `--${action}`,
-  operand("an address", url),
-];
+const sourceWords = (action: "add" | "remove", url: string): string[] => ["sources", `--${action}`, sourceOperand(url)];
 
 function versionsOf(setting: Setting, context: Context): Map<string, string[]> {
   const rows = run(setting, context, ["list", "--local"]).matchAll(/^(\S+) \((.+)\)$/gm);

@@ -1,17 +1,17 @@
 // Node.js packages.
+
 import { join } from "node:path";
 import { defineFunction } from "../../declare/function.ts";
 import type { Module } from "../../declare/module.ts";
 import { change, defineState, unchanged } from "../../declare/state.ts";
 import { redactCredentials } from "../../formats/url-credentials.ts";
 import { entryBehind } from "../../host/entry.ts";
-import { operand } from "../../host/query.ts";
 import { arg } from "../../value/arg.ts";
 import { Missing } from "../../value/failure.ts";
 import { dict, isTruthy, type Value } from "../../value/value.ts";
 import { commandArgs } from "../cmd/arguments.ts";
 import { textOrOff } from "../file/arguments.ts";
-import { fieldOf, Npm } from "./npm.ts";
+import { fieldOf, Npm, packageOperand } from "./npm.ts";
 
 const { env } = commandArgs;
 const pkg = arg.string("A package, such as `pm2` or `pm2@^5`, or an archive, a folder or an address.");
@@ -81,7 +81,7 @@ const installed = defineState({
     env,
   },
   observe(args, context) {
-    const wanted = (args.pkgs.length > 0 ? args.pkgs : [args.name]).map((spec) => operand("a package", spec));
+    const wanted = (args.pkgs.length > 0 ? args.pkgs : [args.name]).map(packageOperand);
     const npm = new Npm({ ...args, runas: args.user }, context);
     const present = npm.list(["--depth=0"]);
     const unmet = wanted.filter((spec) => args.force_reinstall || !npm.isMet(spec, present));

@@ -1,10 +1,11 @@
 // Runs npm, for one project or for the global packages, and judges what is installed.
+
 import { resolve } from "node:path";
 import type { Context } from "../../declare/context.ts";
 import type { Step } from "../../declare/steps.ts";
 import { parseJson } from "../../formats/json.ts";
 import type { Environment } from "../../host/environment.ts";
-import { operand, query, runTool, type ToolOptions } from "../../host/query.ts";
+import { addressOperand, query, runTool, type ToolOptions } from "../../host/query.ts";
 import { Failure } from "../../value/failure.ts";
 import { type Dict, isDict, itemsOf, type Value } from "../../value/value.ts";
 
@@ -47,7 +48,7 @@ export class Npm {
 
   step(words: readonly string[], packages: readonly string[] = []): Extract<Step, { op: "tool" }> {
     const scope = this.setting.dir ? [] : ["--global"];
-    const argv = ["npm", ...words, "--json", ...scope, ...packages.map((text) => operand("a package", text))];
+    const argv = ["npm", ...words, "--json", ...scope, ...packages.map(packageOperand)];
     return { op: "tool", argv, ...this.options };
   }
 
@@ -97,3 +98,6 @@ export class Npm {
     return itemsOf(answer)?.at(-1) ?? answer;
   }
 }
+
+export const packageOperand = (text: string): string =>
+  addressOperand("a package", text, "Put the login in .npmrc or ~/.netrc.");

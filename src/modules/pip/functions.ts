@@ -1,14 +1,15 @@
 // pip's execution functions.
+
 import { limits } from "../../config/limits.ts";
 import type { Context } from "../../declare/context.ts";
 import { defineFunction } from "../../declare/function.ts";
-import { type Answer, operand, query, runTool } from "../../host/query.ts";
+import { type Answer, query, runTool } from "../../host/query.ts";
 import { arg } from "../../value/arg.ts";
 import { Failure } from "../../value/failure.ts";
 import { type Dict, dict } from "../../value/value.ts";
 import { env_vars, type InstallArgs, installArgs, placeArgs, sessionArgs, use_vt } from "./arguments.ts";
 import { Pip, type PipSetting, versionChanges } from "./pip.ts";
-import { normalName } from "./requirement.ts";
+import { normalName, packageOperand } from "./requirement.ts";
 import { withRequirementFiles } from "./requirement-files.ts";
 
 const packageName = arg.string("The package's name.");
@@ -29,7 +30,7 @@ function installOptions(args: InstallArgs): string[] {
     "no-binary": args.no_binary,
     "global-option": args.global_options,
     "install-option": args.install_options,
-    editable: args.editable,
+    editable: args.editable.map(packageOperand),
   };
   return [
     ...Object.entries(flags).flatMap(([name, isOn]) => (isOn ? [`--${name}`] : [])),
@@ -40,7 +41,7 @@ function installOptions(args: InstallArgs): string[] {
 
 /** As in Salt, a failure of pip is a return with its status, like that of `cmd.run_all`. */
 function transact(words: readonly string[], args: PipSetting, context: Context): Dict {
-  const packages = (args.pkgs ?? []).map((text) => operand("a package", text));
+  const packages = (args.pkgs ?? []).map(packageOperand);
   const place = { ...args, user: args.user ?? context.runas };
   const answer = withRequirementFiles(args.requirements ?? [], place, context, (files): Answer => {
     const command = new Pip(args, context).command([...words, ...files, ...packages]);

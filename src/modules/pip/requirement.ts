@@ -1,6 +1,8 @@
 // What a user asks pip for: a name with version specifiers, a wheel, or an address.
+
 import { basename } from "node:path";
 import { redactCredentials } from "../../formats/url-credentials.ts";
+import { addressOperand } from "../../host/query.ts";
 import { Failure } from "../../value/failure.ts";
 import { meets } from "./version.ts";
 
@@ -54,3 +56,6 @@ export const splitPackages = (text: string): string[] =>
     .split(/,(?!\s*[<>=!~]|[^[]*\])/)
     .map((part) => part.trim())
     .filter(Boolean);
+
+export const packageOperand = (text: string): string =>
+  addressOperand("a package", text, "Put that line in a requirements file, or the login in ~/.netrc.");

@@ -1,14 +1,14 @@
 // pip's states.
+
 import { defineState, type Outcome, unchanged } from "../../declare/state.ts";
 import { redactCredentials } from "../../formats/url-credentials.ts";
-import { operand } from "../../host/query.ts";
 import { arg } from "../../value/arg.ts";
 import { Failure } from "../../value/failure.ts";
 import { type Dict, dict } from "../../value/value.ts";
 import { textOrOff } from "../file/arguments.ts";
 import { type InstallArgs, installArgs, placeArgs, sessionArgs, use_vt } from "./arguments.ts";
 import { type Installed, Pip, parseInstalled, versionChanges } from "./pip.ts";
-import { normalName, parseRequirement, splitPackages } from "./requirement.ts";
+import { normalName, packageOperand, parseRequirement, splitPackages } from "./requirement.ts";
 import { listedIn } from "./requirement-files.ts";
 import { installStep, type Survey, survey, transcriptOf } from "./wanted.ts";
 
@@ -46,7 +46,7 @@ export const installed = defineState({
   },
   observe({ name, pip_bin, ...given }, context) {
     const isNamed = given.pkgs.length + given.requirements.length + given.editable.length === 0;
-    const pkgs = (isNamed ? splitPackages(name) : given.pkgs).map((text) => operand("a package", text));
+    const pkgs = (isNamed ? splitPackages(name) : given.pkgs).map(packageOperand);
     const args = { ...given, pkgs, bin_env: given.bin_env ?? pip_bin, saltenv: context.saltenv };
     const pip = new Pip(args, context);
     return { args, listing: pip.listing, ...survey(pip, args, context) };

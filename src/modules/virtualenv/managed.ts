@@ -1,14 +1,15 @@
 // virtualenv.managed: a virtual environment, and the packages in it.
+
 import { join } from "node:path";
 import { defineState, type StateContext, unchanged } from "../../declare/state.ts";
 import type { Step } from "../../declare/steps.ts";
 import { entryBehind } from "../../host/entry.ts";
-import { operand, runTool } from "../../host/query.ts";
+import { runTool } from "../../host/query.ts";
 import { type ArgValues, arg } from "../../value/arg.ts";
 import { type Dict, dict, itemsOf, type Value } from "../../value/value.ts";
 import { installArgs as pipArgs, retired } from "../pip/arguments.ts";
 import { Pip, type PipSetting } from "../pip/pip.ts";
-import { parseRequirement } from "../pip/requirement.ts";
+import { packageOperand, parseRequirement } from "../pip/requirement.ts";
 import { listedIn } from "../pip/requirement-files.ts";
 import { installStep, survey, transcriptOf } from "../pip/wanted.ts";
 import { createArgs, createCommand } from "./create.ts";
@@ -67,7 +68,7 @@ export const managed = defineState({
     const runas = args.user ?? context.runas;
     const exists = entryBehind(python) !== undefined;
     const hasPackages = args.pip_pkgs.length + args.requirements.length > 0;
-    for (const text of args.pip_pkgs) parseRequirement(operand("a package", text));
+    for (const text of args.pip_pkgs) parseRequirement(packageOperand(text));
     if (exists && !args.clear) {
       const found = hasPackages ? survey(new Pip(setting, context), setting, context) : undefined;
       return { setting, installs: found !== undefined && (found.unmet.length > 0 || !found.areFilesMet) };
