@@ -69,8 +69,11 @@ function newEnvironment(setting: CommandSetting, login?: Environment): Environme
 
 const isFolder = (path: string): boolean => unlessRefused(() => statOf(path, true))?.isDirectory() ?? false;
 
+/** Only a folder that we may search has a `.` for us. */
+const mayEnter = (folder: string): boolean => isFolder(`${folder}/.`);
+
 function workingFolder(given: string | undefined, home: string): string {
-  if (!given) return isFolder(home) ? home : "/";
+  if (!given) return mayEnter(home) ? home : "/";
   if (!isAbsolute(given)) throw new Failure(`The working directory '${given}' must be an absolute path.`);
   if (!isFolder(given)) throw new Missing(`The working directory '${given}' does not exist.`);
   return given;

@@ -6,7 +6,7 @@ import { quoteShellWord } from "../../src/formats/shell-words.ts";
 import { isRoot, runProcess, saltbox } from "../support/binary.ts";
 
 /** A case needs root when it acts as another user, gives a file away, or expects to find that it is root. */
-const NEEDS_ROOT = /\b(user|group|runas)[:=] ?(nobody|nogroup)\b|~root\b/;
+const NEEDS_ROOT = /\b(user|group|runas)[:=] ?(nobody|nogroup|root)\b|~root\b|%U|"user":"root"/;
 
 const CASES = join(import.meta.dir, "cases");
 const TIMEOUT_MS = 120_000;
