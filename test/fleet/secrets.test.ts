@@ -70,9 +70,20 @@ const filesUnder = (folder: string): string[] =>
     .map((name) => join(folder, name))
     .filter((path) => lstatSync(path, { throwIfNoEntry: false })?.isFile());
 
+/** The minion removes a job's files once the master has its return, which may be at any moment. */
+function holds(path: string, text: string): boolean {
+  try {
+    return readFileSync(path).includes(text);
+  } catch (error) {
+    if (error.code !== "ENOENT") throw error;
+    return false;
+  }
+}
+
 /** Files that another user can reach and read. */
 const exposedUnder = (path: string): string[] => {
-  const stat = lstatSync(path);
+  const stat = lstatSync(path, { throwIfNoEntry: false });
+  if (!stat) return [];
   if (!stat.isDirectory()) return stat.mode & 0o044 ? [path] : [];
   return stat.mode & 0o011 ? readdirSync(path).flatMap((name) => exposedUnder(join(path, name))) : [];
 };
@@ -94,12 +105,12 @@ test("under umask 0, no_log keeps a secret from everything but its file", async 
   const events = fleet.background(["runner", "-c", master.configDir, "state.event"]);
   await until("the listener", async () => (await fleet.run("web1", "test.ping")) && events.stdout.includes("/ret/"));
   const folders = [master, minion].map(({ root }) => `${root}/var`);
-  const leaking = () => folders.flatMap(filesUnder).filter((path) => readFileSync(path).includes(SECRET));
+  const leaking = () => folders.flatMap(filesUnder).filter((path) => holds(path, SECRET));
 
   const dry = await fleet.run("web1", "state.apply", "secrets", "test=True");
   const running = fleet.startRun("--follow", "--out=json", "--static", "web1", "state.apply", "secrets");
   await until("the run to pause", () => lstatSync(scratch.path("work/paused"), { throwIfNoEntry: false }));
-  expect(filesUnder(minion.dataDir).some((path) => readFileSync(path).includes("hidden by no_log"))).toBe(true);
+  expect(filesUnder(minion.dataDir).some((path) => holds(path, "hidden by no_log"))).toBe(true);
   expect(leaking()).toEqual([]);
   expect(folders.flatMap(exposedUnder)).toEqual([]);
   scratch.write("work/go", "");
