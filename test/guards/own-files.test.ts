@@ -60,7 +60,10 @@ fails: {cmd.run: [{name: "echo {{ pillar.password }} >&2; exit 1"}]}
   const jid = await fleet.submit("web1", "cmd.run", "sleep 600 # hunter2-running");
   await fleet.reaches(jid, "web1", "running");
 
-  const entries = pathsUnder(fleet.scratch.path("fresh")).map((path) => ({ path, stat: lstatSync(path) }));
+  // An earlier job's files may go between the listing and the look.
+  const entries = pathsUnder(fleet.scratch.path("fresh"))
+    .map((path) => ({ path, stat: lstatSync(path, { throwIfNoEntry: false }) }))
+    .filter(({ stat }) => stat !== undefined);
   const names = entries.map(({ path }) => path).join("\n");
   for (const kind of [
     "link.key",
