@@ -1,4 +1,5 @@
 // The system's small files of one setting a line, such as fstab: reading them, and the steps that rewrite them.
+import { bareLines, joinLines } from "../formats/lines.ts";
 import { entryBehind, followLinks, missingParents } from "../host/entry.ts";
 import { readText } from "../host/text-file.ts";
 import type { Step } from "./steps.ts";
@@ -11,14 +12,10 @@ export interface SettingsFile {
   readonly missingFolders: readonly string[];
 }
 
-export const linesOf = (text: string): string[] => (text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/));
-
-export const joinLines = (lines: readonly string[]): string => lines.map((line) => `${line}\n`).join("");
-
 export function readSettings(name: string): SettingsFile {
   const path = followLinks(name);
   const exists = entryBehind(path) !== undefined;
-  return { path, exists, lines: exists ? linesOf(readText(path)) : [], missingFolders: missingParents(path) };
+  return { path, exists, lines: exists ? bareLines(readText(path)) : [], missingFolders: missingParents(path) };
 }
 
 /** None if the file already has these lines. */

@@ -1,13 +1,14 @@
 // Reads and edits the mail aliases file, which the setting `aliases.file` names.
+
 import type { Context } from "../../declare/context.ts";
 import { callFunction } from "../../declare/function.ts";
 import type { Step } from "../../declare/steps.ts";
+import { joinLines } from "../../formats/lines.ts";
 import { findProgram } from "../../host/program-path.ts";
 import { arg } from "../../value/arg.ts";
 import { str } from "../../value/repr.ts";
 import { itemsOf } from "../../value/value.ts";
 import { type Editable, openOrStart } from "../file/edit/editable.ts";
-import { joinLines } from "../file/edit/lines.ts";
 
 interface Alias {
   readonly name: string;

@@ -1,4 +1,5 @@
 // The text of a crontab, laid out as Salt lays it out, so that each can take over the other's entries.
+import { bareLines } from "../../formats/lines.ts";
 
 export const TIME_FIELDS = ["minute", "hour", "daymonth", "month", "dayweek"] as const;
 export type TimeField = (typeof TIME_FIELDS)[number];
@@ -47,7 +48,7 @@ function heading(lines: readonly string[]): Pick<Job, "comment" | "identifier"> 
 }
 
 export function parseCrontab(text: string): Crontab {
-  const lines = text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/);
+  const lines = bareLines(text);
   const start = lines.includes(MARKER) ? lines.indexOf(MARKER) : lines.length;
   const variables: Variable[] = [];
   const jobs: Job[] = [];

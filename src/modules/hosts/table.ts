@@ -1,13 +1,14 @@
 // Reads and edits the text of a hosts file, in the layouts that Salt writes.
+
 import { isIP } from "node:net";
 import type { Context } from "../../declare/context.ts";
 import { callFunction } from "../../declare/function.ts";
+import { bareLines, joinLines } from "../../formats/lines.ts";
 import { arg } from "../../value/arg.ts";
 import { Failure } from "../../value/failure.ts";
 import { repr, str } from "../../value/repr.ts";
 import { itemsOf, type Value } from "../../value/value.ts";
 import { type Editable, openOrStart } from "../file/edit/editable.ts";
-import { bareLines, joinLines } from "../file/edit/lines.ts";
 
 export interface Host {
   readonly address: string;

@@ -1,7 +1,8 @@
 // An INI file as a list of lines for each section, so that comments and order outlast an edit.
+import { bareLines, joinLines } from "../../formats/lines.ts";
 import { Failure } from "../../value/failure.ts";
 import { repr } from "../../value/repr.ts";
-import { bareLines, indentOf, joinLines } from "../file/edit/lines.ts";
+import { indentOf } from "../file/edit/lines.ts";
 
 interface Option {
   readonly indent: string;

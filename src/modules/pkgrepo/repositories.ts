@@ -1,6 +1,8 @@
 // What pkgrepo needs from a kind of repository, and the choice of one for a host.
+
 import type { Context } from "../../declare/context.ts";
 import type { Step } from "../../declare/steps.ts";
+import { bareLines, joinLines } from "../../formats/lines.ts";
 import { followLinks, missingParents, statOf } from "../../host/entry.ts";
 import { readText } from "../../host/text-file.ts";
 import { Failure } from "../../value/failure.ts";
@@ -44,7 +46,7 @@ export function isEnabled({ enabled, disabled }: Pick<Settings, "enabled" | "dis
 /** A missing file has none. */
 export function linesOf(path: string): string[] {
   const text = statOf(path, true)?.isFile() ? readText(path) : "";
-  return text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/);
+  return bareLines(text);
 }
 
 /** apt checks signatures as a user of its own, so what is new is readable by all, whatever the umask. */
@@ -56,5 +58,4 @@ export function writeSteps(link: string, content: string | Uint8Array): Step[] {
   ];
 }
 
-export const writeLines = (path: string, lines: readonly string[]): Step[] =>
-  writeSteps(path, lines.map((line) => `${line}\n`).join(""));
+export const writeLines = (path: string, lines: readonly string[]): Step[] => writeSteps(path, joinLines(lines));

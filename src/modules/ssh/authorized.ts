@@ -1,7 +1,7 @@
 // The keys that may log in as a user: the lines of authorized_keys, and changes to them.
 
 import type { Context } from "../../declare/context.ts";
-import { linesOf } from "../../declare/settings-file.ts";
+import { bareLines } from "../../formats/lines.ts";
 import { publicUrl } from "../../host/http.ts";
 import { readText } from "../../host/text-file.ts";
 import { arg } from "../../value/arg.ts";
@@ -70,7 +70,7 @@ export function keysFromSource(context: Context, url: string, saltenv: string, o
   const shown = publicUrl(url);
   const source = findSource(context, [{ url }], { saltenv, skipsVerifying: true });
   if (!source) throw new (url.startsWith("salt:") ? Failure : Missing)(`The source ${shown} does not exist.`);
-  const keys = keysIn(linesOf(readText(source.fetch(), shown)));
+  const keys = keysIn(bareLines(readText(source.fetch(), shown)));
   if (keys.length === 0) throw new Failure(`${shown} holds no public key.`);
   return keys.map((entry) => completed(entry, { comment: "", options }));
 }

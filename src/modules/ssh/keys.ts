@@ -1,8 +1,9 @@
 // Public keys, and the files that list them.
+
 import { isAbsolute, join } from "node:path";
-import { joinLines, linesOf } from "../../declare/settings-file.ts";
 import type { Step } from "../../declare/steps.ts";
 import { hexDigest } from "../../formats/digest.ts";
+import { bareLines, joinLines } from "../../formats/lines.ts";
 import { entryBehind } from "../../host/entry.ts";
 import { type Newcomers, readUserFile } from "../../host/user-file.ts";
 import { arg } from "../../value/arg.ts";
@@ -53,7 +54,7 @@ export function readKeyFile(config: string, user: User | undefined): KeyFile {
   const owner = { uid: user?.uid, gid: user?.gid };
   return {
     path,
-    lines: linesOf(readUserFile(path) ?? ""),
+    lines: bareLines(readUserFile(path) ?? ""),
     newcomers: { file: { ...owner, mode: user ? 0o600 : 0o644 }, folder: { ...owner, mode: user ? 0o700 : 0o755 } },
     missingHome: user && path.startsWith(`${user.home}/`) && !entryBehind(user.home) ? user.home : undefined,
   };

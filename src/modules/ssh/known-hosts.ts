@@ -1,8 +1,9 @@
 // The keys that servers are known by: the lines of known_hosts, and changes to them.
-import { linesOf } from "../../declare/settings-file.ts";
+
 import type { Step } from "../../declare/steps.ts";
 import { hmac } from "../../formats/digest.ts";
 import { fnmatch } from "../../formats/fnmatch.ts";
+import { bareLines } from "../../formats/lines.ts";
 import { query } from "../../host/query.ts";
 import { type ArgValues, arg } from "../../value/arg.ts";
 import { Failure } from "../../value/failure.ts";
@@ -119,7 +120,7 @@ export const described = (entries: readonly HostKey[], hash: string): Value =>
 export function scan(request: Server & Pick<Request, "enc" | "timeout" | "hash_known_hosts">): HostKey[] {
   const { port, timeout, enc } = request;
   const argv = ["ssh-keyscan", "-p", String(port), "-T", String(timeout), "--", request.hostname];
-  return linesOf(query(argv).stdout)
+  return bareLines(query(argv).stdout)
     .flatMap((line) => parseLine(line) ?? [])
     .filter((entry) => enc === undefined || entry.enc === enc)
     .sort((a, b) => a.enc.localeCompare(b.enc))

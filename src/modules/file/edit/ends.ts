@@ -1,8 +1,10 @@
 // Adds lines at the end or the start of a file.
+
 import { writeFileSync } from "node:fs";
 import { defineFunction } from "../../../declare/function.ts";
 import { defineState, type StateContext } from "../../../declare/state.ts";
 import { applySteps } from "../../../declare/steps.ts";
+import { bareLines, joinLines } from "../../../formats/lines.ts";
 import { canonicalPath } from "../../../host/entry.ts";
 import { type ArgValues, arg } from "../../../value/arg.ts";
 import { Failure } from "../../../value/failure.ts";
@@ -10,7 +12,7 @@ import { str } from "../../../value/repr.ts";
 import { type Dict, dict } from "../../../value/value.ts";
 import { diffChanges, name, path } from "./arguments.ts";
 import { type Editable, locate, open, openOrStart, textDiff } from "./editable.ts";
-import { bareLines, joinLines, terminated } from "./lines.ts";
+import { terminated } from "./lines.ts";
 import { planEdit, save } from "./save.ts";
 import { sourceArgs, sourceTexts } from "./sources.ts";
 

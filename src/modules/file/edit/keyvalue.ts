@@ -1,5 +1,7 @@
 // Keeps the values of keys in a file of `key=value` lines.
+
 import { defineState, unchanged } from "../../../declare/state.ts";
+import { joinLines } from "../../../formats/lines.ts";
 import { type ArgValues, arg } from "../../../value/arg.ts";
 import { Failure } from "../../../value/failure.ts";
 import { str } from "../../../value/repr.ts";
@@ -7,7 +9,7 @@ import { dict, typeName, type Value } from "../../../value/value.ts";
 import { splitLines } from "../text.ts";
 import { ignore_if_missing, name, notFoundArgs, show_changes } from "./arguments.ts";
 import { missingFile, openOrStart } from "./editable.ts";
-import { endOf, joinLines, stripStart, terminated } from "./lines.ts";
+import { endOf, stripStart, terminated } from "./lines.ts";
 import { planEdit } from "./save.ts";
 
 const keyvalueArgs = {

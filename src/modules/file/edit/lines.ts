@@ -1,14 +1,9 @@
 // Small operations on text that is made of lines.
-import { splitLines } from "../text.ts";
 
 export const withoutEnd = (line: string): string => line.replace(/\r?\n$/, "");
 
 /** Empty for a last line that has no end. */
 export const endOf = (line: string): string => line.slice(withoutEnd(line).length);
-
-export const bareLines = (text: string): string[] => splitLines(text).map(withoutEnd);
-
-export const joinLines = (lines: readonly string[]): string => lines.map((line) => `${line}\n`).join("");
 
 /** Makes sure that what is added next starts on a line of its own. */
 export const terminated = (text: string): string => (text === "" || text.endsWith("\n") ? text : `${text}\n`);
