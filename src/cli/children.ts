@@ -1,4 +1,4 @@
-// The hidden commands under which saltbox starts itself: a job, a worker of the master, and a relay.
+// The hidden commands under which saltbox starts itself: a job, a runner, a worker of the master, and a relay.
 import { becomeChild } from "../host/child.ts";
 import { defineCommand } from "./flags.ts";
 
@@ -17,7 +17,11 @@ const child = (summary: string, run: () => void | Promise<void>) => ({
 });
 
 export const job = child("Run one job for the minion.", () =>
-  (require("../minion/jobs/process.ts") as typeof import("../minion/jobs/process.ts")).runJob(),
+  (require("../minion/job-process.ts") as typeof import("../minion/job-process.ts")).runJob(),
+);
+
+export const runnerJob = child("Run one runner for the master.", () =>
+  (require("../master/runner-process.ts") as typeof import("../master/runner-process.ts")).runRunnerJob(),
 );
 
 export const worker = child("Serve files or pillar for the master.", () =>

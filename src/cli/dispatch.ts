@@ -28,6 +28,9 @@ export const commands: ReadonlyMap<string, Entry> = new Map<string, Entry>([
   ["types", { load: () => require("./types.ts") }],
   ["parallel-state", { isHidden: true, load: () => require("./parallel-state.ts") }],
   ["job", { isHidden: true, load: () => require("./children.ts").job }],
+  ["runner-job", { isHidden: true, load: () => require("./children.ts").runnerJob }],
+  ["beacons", { isHidden: true, load: () => require("./beacons.ts") }],
+  ["returners", { isHidden: true, load: () => require("./returners.ts") }],
   ["worker", { isHidden: true, load: () => require("./children.ts").worker }],
   ["relay", { isHidden: true, load: () => require("./children.ts").relay }],
 ]);

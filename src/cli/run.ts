@@ -86,7 +86,8 @@ const RUNNER_GROUPS = ["Output", "Configuration", "Logging"];
 
 function runAsRunner(invocation: Invocation<typeof runFlags>): Promise<number> {
   for (const [key, { parts }] of Object.entries(runFlags)) {
-    const isShared = RUNNER_GROUPS.includes(parts.group ?? "") || ["timeout", "doc", "noParse"].includes(key);
+    const isShared =
+      RUNNER_GROUPS.includes(parts.group ?? "") || ["timeout", "doc", "noParse", "async", "follow"].includes(key);
     if (isShared || invocation.flags[key as keyof Flags] === parts.read(key, [])) continue;
     throw new UsageFailure(`'${parts.names.at(-1)}' does not apply to the runner ${invocation.words[0]}.`);
   }

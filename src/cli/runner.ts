@@ -4,22 +4,24 @@ import { masterKeys } from "../config/master.ts";
 import { describe } from "../declare/describe.ts";
 import { UnknownFunction } from "../declare/function.ts";
 import { parseCall } from "../formats/call.ts";
+import { Logger } from "../host/log.ts";
 import type { RunnerContext } from "../runners/declare.ts";
+import { callRunner } from "../runners/execute.ts";
 import { findRunner, runnerNames } from "../runners/registry.ts";
-import { ArgumentFailure, Failure } from "../value/failure.ts";
 import { MasterClient } from "../wire/master-client.ts";
 import { defineCommand, flag, type Invocation, UsageFailure } from "./flags.ts";
 import { createPrinter } from "./output/index.ts";
 import { authFlags, runFlags } from "./run-flags.ts";
 import { attendJob, streamPrinter } from "./run-job.ts";
 import { RunReport } from "./run-report.ts";
+import { runAsJob } from "./runner-job.ts";
 import { loadConfig } from "./settings.ts";
 import { configFlags, loggingFlags, outputFlags } from "./shared-flags.ts";
 import { printLine, printNotice, STDERR } from "./stdio.ts";
 
-const { timeout, noParse } = runFlags;
+const { timeout, noParse, async, follow } = runFlags;
 const doc = flag.switch("-d, --doc, --documentation", "Print the documentation of runners whose names start as given.");
-const sharedFlags = { timeout, doc, noParse, ...outputFlags, ...configFlags, ...loggingFlags };
+const sharedFlags = { timeout, doc, noParse, async, follow, ...outputFlags, ...configFlags, ...loggingFlags };
 
 export default defineCommand({
   summary: "Run a function on the master, such as a look-up of jobs.",
@@ -27,7 +29,6 @@ export default defineCommand({
   flags: {
     ...sharedFlags,
     quiet: flag.switch("--quiet", "Print no result.").sets("output", "quiet"),
-    async: flag.unsupported("--async", "A runner stays with its command."),
     skipGrains: flag.switch("--skip-grains", "Collect no grains, as no runner does."),
     ...authFlags,
   },
@@ -50,11 +51,15 @@ export async function runRunner(invocation: Invocation<typeof sharedFlags>): Pro
   const { config } = loadConfig("master", masterKeys, invocation);
   const printer = createPrinter(config);
   using master = new MasterClient(config.sock_dir);
+  const given = parseCall(name, args, flags.noParse);
+  if (flags.async || !runner.isDirect) return runAsJob(master, `runner.${name}`, given, printer, flags);
   const context: RunnerContext = {
     config,
     master,
+    job: { jid: "", isFollowed: false, retcode: 0, output() {}, stateFinished() {} },
+    log: new Logger(config.log_level ?? "warning", config.log_format),
     retcode: 0,
-    outputter: runner.outputter,
+    outputter: undefined,
     printLine: (text) => printer.printText(printer.style.safe(text)),
     notice: printNotice,
     async attend(jid) {
@@ -67,10 +72,7 @@ export async function runRunner(invocation: Invocation<typeof sharedFlags>): Pro
       return (await attendJob(master, jid, attendance)) && report.finish() === 0;
     },
   };
-  const { positional, keywords } = parseCall(name, args, flags.noParse);
-  const value = await runner.call(positional, keywords, context).catch((error) => {
-    throw error instanceof ArgumentFailure ? new Failure(`Wrong arguments for ${name}: ${error.message}`) : error;
-  });
+  const value = await callRunner(name, runner, given, context);
   if (value !== undefined) printer.print(value, { outputter: context.outputter ?? "nested" });
   return context.retcode;
 }

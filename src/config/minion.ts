@@ -1,7 +1,10 @@
 // The minion's settings, which `saltbox call` and job processes use too.
 import { type ArgValues, arg } from "../value/arg.ts";
 import type { Dict, Value } from "../value/value.ts";
+import { beaconKeys } from "./beacons.ts";
 import { type Configured, configure } from "./configure.ts";
+import { minionReturnerKeys } from "./returners.ts";
+import { minionScheduleKeys } from "./schedules.ts";
 import { sharedKeys } from "./shared.ts";
 
 /** Salt takes `host:4506` and `[::1]:4506`. Such a port is a Salt master's, so it is dropped. */
@@ -48,6 +51,12 @@ export const minionKeys = {
   no_return_event: arg.boolean("Do not report the returns of `saltbox call` to the master.").default(false),
   process_count_max: arg.integer("How many jobs run at once; the rest wait. -1 means the default.", -1).default(32),
   spool_bytes_max: arg.integer("New jobs are refused while unsent returns take more than this.", 1).default(2 ** 30),
+  master_type: arg
+    .oneOf("With `disable`, the minion has no master, and only its own jobs.", ["str", "disable"])
+    .default("str"),
+  ...minionScheduleKeys,
+  ...beaconKeys,
+  ...minionReturnerKeys,
 };
 
 export type MinionConfig = ArgValues<typeof minionKeys> & Configured;

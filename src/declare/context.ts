@@ -4,6 +4,7 @@ import type { FileSource } from "../files/source.ts";
 import type { Logger } from "../host/log.ts";
 
 import type { Dict } from "../value/value.ts";
+import type { BlockingMaster } from "../wire/blocking-master.ts";
 import type { Requester } from "../wire/requester.ts";
 import type { FunctionDefinition } from "./function.ts";
 import type { StateDefinition } from "./state.ts";
@@ -36,6 +37,8 @@ export interface JobReporter {
   retcode: number;
   /** Live text, for `--follow` and for the report of a command that is cut off. It may be dropped. */
   output(text: string): void;
+  /** Notes the state that is running, for a job whose current step can be asked for. */
+  readonly stateStarted?: ((tag: string) => void) | undefined;
   /** Journals one finished state, so that it is still reported if the job dies. */
   stateFinished(tag: string, result: Dict): void;
 }
@@ -56,6 +59,8 @@ export interface Site {
   labels(): Dict;
   /** Undefined when there is no master (`--local`). */
   readonly master: Requester | undefined;
+  /** Only on the master itself: the way to start jobs and to see the whole fleet. */
+  readonly operator?: BlockingMaster | undefined;
 }
 
 /**

@@ -14,6 +14,7 @@ const tasks = {
   "name-servers": () => dns().nameServers,
   "mail-servers": () => dns().mailServers,
   connect: () => dns().firstListening,
+  jobs: () => (require("../wire/blocking-master.ts") as typeof import("../wire/blocking-master.ts")).runJobsTask,
   regex: () => (require("../formats/regex/trial.ts") as typeof import("../formats/regex/trial.ts")).runTrial,
 };
 

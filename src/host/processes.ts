@@ -75,6 +75,14 @@ const readable = (fd: number): Promise<void> =>
     });
   });
 
+/** Resolves when the process ends. Undefined if it is in a namespace from which we cannot see it. */
+export function processExit(pid: number): Promise<void> | undefined {
+  if (pid <= 0) return undefined;
+  const pidfd = tryPidfd(pid);
+  if (pidfd !== undefined) return readable(pidfd).finally(() => closeSync(pidfd));
+  return strangerExit(undefined, async () => commandOf(pid) !== undefined).then(() => undefined);
+}
+
 /** Reaps a child when it ends, without blocking. */
 export async function childExit(pid: number): Promise<ExitStatus> {
   const pidfd = tryPidfd(pid);

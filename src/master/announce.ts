@@ -1,42 +1,54 @@
 // The events that the master publishes about jobs, keys and presence, with Salt's tags and shapes.
 import { type Clock, every, type Timer } from "../host/clock.ts";
-import type { JobRecord, KeyRecord } from "../store/records.ts";
+import { isMasterJob, type JobRecord, type KeyRecord } from "../store/records.ts";
 import { Encoded } from "../value/codec.ts";
 import type { Value } from "../value/value.ts";
 import { encodedField } from "../wire/checked.ts";
-import type { EventBus } from "./events.ts";
+import type { BusEvent, EventBus } from "./events.ts";
 import type { BoardListener } from "./jobs/board.ts";
 import type { KeyListener } from "./keys.ts";
 import type { Roster } from "./roster.ts";
 
 const targetOf = ({ target }: JobRecord): Value => (typeof target === "string" ? target : [...target]);
 
+/** Salt's runner and wheel jobs have tags of their own. */
+const masterTag = ({ fun, jid }: JobRecord): string => `salt/${fun.startsWith("wheel.") ? "wheel" : "run"}/${jid}`;
+
 /** Arguments and returns are spliced into events as the bytes that were stored. */
 export function jobAnnouncer(events: EventBus, bytesMax: number): BoardListener {
   const trimmed = (value: Encoded | undefined) => (value && value.bytes.length > bytesMax ? "VALUE_TRIMMED" : value);
   return {
     jobAdded({ job, call }, minions, keyless) {
-      events.publish(job.jid, () => ({ minions: [...minions] }));
-      events.publish(`salt/job/${job.jid}/new`, () => ({
-        jid: job.jid,
-        tgt_type: job.targetType,
-        tgt: targetOf(job),
-        user: job.user,
-        fun: job.fun,
-        arg: trimmed(encodedField(call, "arg")),
-        minions: [...minions],
-        missing: [...keyless],
-      }));
+      const { jid, fun, user, depth } = job;
+      const arg = () => trimmed(encodedField(call, "arg"));
+      if (isMasterJob(job))
+        return events.prepare({
+          tag: `${masterTag(job)}/new`,
+          depth,
+          fields: () => ({ fun, jid, user, fun_args: arg() }),
+        });
+      const targeted = () => ({ tgt_type: job.targetType, tgt: targetOf(job) });
+      return events.prepare(
+        { tag: jid, depth, fields: () => ({ minions: [...minions] }) },
+        {
+          tag: `salt/job/${jid}/new`,
+          depth,
+          fields: () => ({ jid, ...targeted(), user, fun, arg: arg(), minions: [...minions], missing: [...keyless] }),
+        },
+      );
     },
-    hostFinished({ job: { jid, fun, user }, call }, host, body) {
+    hostFinished({ job, call }, host, body) {
+      const { jid, fun, user, depth, origin } = job;
       const { minion: id, status, cause } = host;
+      const onMaster = isMasterJob(job);
+      const event = (tag: string, fields: BusEvent["fields"]) => events.prepare({ tag, fields, depth, minion: id });
+      const schedule = origin?.kind === "schedule" ? origin.name : undefined;
       if (status !== "returned") {
-        events.publish(`saltbox/job/${jid}/${status}/${id}`, () => ({ id, jid, fun, status, cause }));
-        return;
+        const tag = onMaster ? `saltbox/run/${jid}/${status}` : `saltbox/job/${jid}/${status}/${id}`;
+        return event(tag, () => ({ id: onMaster ? undefined : id, jid, fun, status, cause, schedule }));
       }
-      events.publish(`salt/job/${jid}/ret/${id}`, () => ({
-        cmd: "_return",
-        id,
+      return event(onMaster ? `${masterTag(job)}/ret` : `salt/job/${jid}/ret/${id}`, () => ({
+        ...(onMaster ? {} : { cmd: "_return", id }),
         success: host.success,
         return: trimmed(body && new Encoded(body)) ?? null,
         retcode: host.retcode,
@@ -46,6 +58,7 @@ export function jobAnnouncer(events: EventBus, bytesMax: number): BoardListener 
         user,
         metadata: trimmed(encodedField(call, "metadata")),
         out: host.outputter,
+        schedule,
       }));
     },
   };
@@ -55,7 +68,7 @@ const AUTH_ACTS = { accepted: "accept", pending: "pend", rejected: "reject", den
 
 function announceAuth(events: EventBus, { id, state, publicKey: pub }: KeyRecord): void {
   const result = state === "accepted" || state === "pending";
-  events.publish("salt/auth", () => ({ result, act: AUTH_ACTS[state], id, pub }));
+  events.publish("salt/auth", () => ({ result, act: AUTH_ACTS[state], id, pub }), id);
 }
 
 export function keyAnnouncer(events: EventBus): Pick<KeyListener, "offered" | "changed"> {
@@ -71,7 +84,7 @@ export function keyAnnouncer(events: EventBus): Pick<KeyListener, "offered" | "c
 export function announceLink(events: EventBus, { id, publicKey }: Omit<KeyRecord, "state">, isFirst: boolean): void {
   announceAuth(events, { id, publicKey, state: "accepted" });
   for (const tag of isFirst ? ["minion_start", `salt/minion/${id}/start`] : []) {
-    events.publish(tag, () => ({ id, tag, data: `Minion ${id} started`, cmd: "_minion_event", pretag: null }));
+    events.publish(tag, () => ({ id, tag, data: `Minion ${id} started`, cmd: "_minion_event", pretag: null }), id);
   }
 }
 

@@ -3,6 +3,8 @@ import { limits } from "../config/limits.ts";
 import type { MasterConfig } from "../config/master.ts";
 import type { Clock } from "../host/clock.ts";
 import type { Logger } from "../host/log.ts";
+import { jidSource } from "../jobs/jids.ts";
+import { MASTER_HOST } from "../store/records.ts";
 import type { Store } from "../store/store.ts";
 import { Encoded, encode } from "../value/codec.ts";
 import { dict } from "../value/value.ts";
@@ -11,9 +13,9 @@ import { fingerprint } from "../wire/link-keys.ts";
 import { announcePresence, jobAnnouncer, keyAnnouncer } from "./announce.ts";
 import { EventBus } from "./events.ts";
 import { JobBoard } from "./jobs/board.ts";
-import { jidSource } from "./jobs/jids.ts";
 import { Submissions } from "./jobs/submit.ts";
 import { KeyRing } from "./keys.ts";
+import { openOwnHost } from "./own-host.ts";
 import { startRetention } from "./retention.ts";
 import { Roster } from "./roster.ts";
 import { Targeting } from "./targeting.ts";
@@ -30,7 +32,7 @@ interface CoreParts {
 }
 
 export async function startCore({ config, store, clock, log, closeLinks }: CoreParts) {
-  const events = new EventBus(clock);
+  const events = new EventBus(store, clock, log);
   const listener = jobAnnouncer(events, config.max_event_size);
   const roster = new Roster(store, clock, log);
   const board = new JobBoard({ store, roster, clock, log, listener });
@@ -70,16 +72,21 @@ export async function startCore({ config, store, clock, log, closeLinks }: CoreP
 
   await keys.load();
   await roster.load(config.reconnect_grace * 1000);
+  const ownHost = await openOwnHost({ config, board, roster, clock, log });
   await board.load();
+  events.isRemembering = () => board.hasJobsOn(MASTER_HOST);
   const [newest] = await store.jobs({ limit: 1 });
-  const nextJid = jidSource(clock, newest?.job.jid);
+  const nextJid = jidSource(clock, "master", newest?.job.jid);
   const submissions = new Submissions({ store, board, roster, keys, targeting, listener, clock, nextJid });
   const retention = startRetention(store, config, clock, log);
   const presence = config.presence_events && announcePresence(events, roster, clock, config.loop_interval * 1000);
 
   return {
+    config,
     store,
+    clock,
     log,
+    ownHost,
     events,
     roster,
     board,
@@ -94,6 +101,7 @@ export async function startCore({ config, store, clock, log, closeLinks }: CoreP
       roster.close();
       workers.files.close();
       workers.pillar.close();
+      await ownHost.close();
       await board.close();
       await store.close();
     },

@@ -26,6 +26,8 @@ import { linkActivity } from "./link/session.ts";
 import { Gate } from "./operations/gate.ts";
 import { MINION_OPERATIONS, minionOperations } from "./operations/minion.ts";
 import { operatorOperations } from "./operations/operator.ts";
+import { startReactor } from "./reactor/reactor.ts";
+import { startMasterSchedules } from "./schedules.ts";
 
 /** `saltbox key` has the store for a moment when no master runs. */
 const STORE_PATIENCE_MS = 10_000;
@@ -45,6 +47,9 @@ export async function startMaster(config: MasterConfig, daemonLog: DaemonLog): P
 
   const clock = systemClock(addon().bootClockMs);
   const core = await startCore({ config, store, clock, log, closeLinks: (id, reason) => links.closeAll(id, reason) });
+  // Before anything can happen that it should react to.
+  const reactor = await startReactor(core);
+  core.ownHost.start();
   const messageTypes = toMasterSchema.options.map((option) => linkActivity(option.entries.type.literal));
   const activities = [...Object.keys(operatorParams), ...MINION_OPERATIONS, ...messageTypes];
   const watchdog = new Watchdog(activities, config.watchdog_timeout * 1000, config.log_format, log);
@@ -66,6 +71,7 @@ export async function startMaster(config: MasterConfig, daemonLog: DaemonLog): P
       pillar_waiting: core.workers.pillar.places.waiting,
       local_clients: local.status.connections,
       local_backlog_bytes: local.status.backlogBytes,
+      reactions_waiting: reactor.waiting(),
       event_listeners: core.events.listenerCount,
     });
 
@@ -86,10 +92,13 @@ export async function startMaster(config: MasterConfig, daemonLog: DaemonLog): P
   };
   const join = listening("join_port", address, join_port, (port) => serveJoin({ ...joinParts, port }));
   local.listen(socketPath("master", sock_dir));
+  const schedules = await startMasterSchedules(core);
   log.info("The master is ready.", { address, link_port, join_port, fingerprint: fingerprint(keyPair.publicKey) });
 
   return {
     async stop() {
+      schedules.close();
+      reactor.close();
       local.close();
       join.stop();
       links.close();

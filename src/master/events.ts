@@ -2,10 +2,39 @@
 import { limits } from "../config/limits.ts";
 import { compileFnmatch } from "../formats/fnmatch.ts";
 import type { Clock } from "../host/clock.ts";
-import { encode } from "../value/codec.ts";
-import { type Dict, dict, type Value } from "../value/value.ts";
+import type { Logger } from "../host/log.ts";
+import type { Change, Store } from "../store/store.ts";
+import { decodeDict, encode } from "../value/codec.ts";
+import { messageOf } from "../value/failure.ts";
+import { str } from "../value/repr.ts";
+import { dict, type Value } from "../value/value.ts";
 import type { ItemStream } from "../wire/local-server.ts";
-import type { Items } from "../wire/operations.ts";
+import type { Items, Params } from "../wire/operations.ts";
+import { EventHistory } from "./event-history.ts";
+
+export interface BusEvent {
+  readonly tag: string;
+  /** Called only if somebody wants the event. */
+  fields(): Record<string, Value | undefined>;
+  /** The depth of the job that it came from. */
+  readonly depth?: number | undefined;
+  /** The minion that it is from or about. */
+  readonly minion?: string | undefined;
+}
+
+/** What goes with a write: further changes for the same transaction, and what to do once that is durable. */
+export interface News {
+  readonly changes: readonly Change[];
+  announce(): void;
+}
+
+/** Takes events through the store, so that a restart loses none. */
+export interface Keeper {
+  /** Whether to store the event. */
+  wants(event: BusEvent): boolean;
+  /** An event that it wanted is in the store. */
+  wake(): void;
+}
 
 interface Listener {
   matches(tag: string): boolean;
@@ -13,29 +42,57 @@ interface Listener {
 }
 
 export class EventBus {
+  keeper: Keeper | undefined;
+  /** While this holds, recent events are remembered for listeners that come late. */
+  isRemembering = (): boolean => false;
   private readonly listeners = new Set<Listener>();
+  private readonly history = new EventHistory();
+  private lastAt = 0;
 
-  constructor(private readonly clock: Clock) {}
+  constructor(
+    private readonly store: Store,
+    private readonly clock: Clock,
+    private readonly log: Logger,
+  ) {}
 
   get listenerCount(): number {
     return this.listeners.size;
   }
 
-  /** `fields` is called only if somebody listens. */
-  publish(tag: string, fields: () => Record<string, Value | undefined>): void {
-    let body: Uint8Array | undefined;
-    for (const { matches, stream } of this.listeners) {
-      if (!matches(tag)) continue;
-      body ??= encode(this.stamped(fields()));
-      stream.push({ tag }, body);
-    }
+  /** For events about a write that is yet to be made. */
+  prepare(...events: readonly BusEvent[]): News {
+    const drafts = events.map((event) => ({ ...event, isKept: this.keeper?.wants(event), body: this.bodyOf(event) }));
+    const kept = drafts.filter(({ isKept }) => isKept);
+    return {
+      changes: kept.map(({ tag, body, depth = 0 }) => ({ op: "addEvent", event: { tag, data: body(), depth } })),
+      announce: () => {
+        for (const { tag, body } of drafts) this.deliver(tag, body);
+        if (kept.length > 0) this.keeper?.wake();
+      },
+    };
+  }
+
+  /** Resolves once the event is stored, if a reaction wants it. */
+  async fire(event: BusEvent): Promise<void> {
+    const { changes, announce } = this.prepare(event);
+    if (changes.length > 0) await this.store.write(changes);
+    announce();
+  }
+
+  /** For an event whose source cannot wait or try again. */
+  publish(tag: string, fields: BusEvent["fields"], minion?: string): void {
+    this.fire({ tag, fields, minion }).catch((error) =>
+      this.log.error(`An event was lost. ${messageOf(error)}`, { tag }),
+    );
   }
 
   /** Resolves when the listener goes away, or is dropped for not keeping up. */
-  listen(pattern: string, stream: Listener["stream"]): Promise<void> {
+  listen({ pattern, after }: Params<"events.listen">, stream: Listener["stream"]): Promise<void> {
     const listener = { matches: compileFnmatch(pattern), stream };
     stream.limitBacklog(limits.listenerBytesMax);
     stream.push({});
+    for (const { tag, at, body } of after === undefined ? [] : this.history.since(after))
+      if (listener.matches(tag)) stream.push({ tag, at }, body);
     this.listeners.add(listener);
     return new Promise((resolve) => {
       stream.signal.addEventListener("abort", () => {
@@ -45,8 +102,20 @@ export class EventBus {
     });
   }
 
-  private stamped(fields: Record<string, Value | undefined>): Dict {
-    return dict(fields).set("_stamp", new Date(this.clock.wallMs()).toISOString().replace("Z", "000"));
+  private deliver(tag: string, body: () => Uint8Array): void {
+    const at = Math.max(this.lastAt + 1, this.clock.wallMs() * 1000);
+    this.lastAt = at;
+    if (this.isRemembering()) this.history.add({ tag, at, body: body() });
+    else this.history.clear();
+    for (const { matches, stream } of this.listeners) if (matches(tag)) stream.push({ tag, at }, body());
+  }
+
+  private bodyOf({ fields }: BusEvent): () => Uint8Array {
+    let body: Uint8Array | undefined;
+    return () => {
+      body ??= encode(dict(fields()).set("_stamp", new Date(this.clock.wallMs()).toISOString().replace("Z", "000")));
+      return body;
+    };
   }
 }
 
@@ -56,9 +125,18 @@ const RESERVED =
 const NAMES_A_MINION =
   /^(?:salt\/(?:minion|beacon|state_result\/\w+|job\/\d{20}\/prog)|minion\/refresh)(?:\/([^/]*)|$)/;
 
+const isTag = (tag: string): boolean => tag !== "" && !/\p{C}/u.test(tag);
+
+/** An operator may stand in for a minion, to try a reaction, but may not forge a report on a job or a key. */
+export const mayOperatorFire = (tag: string): boolean => isTag(tag) && !RESERVED.test(tag);
+
+/** The fields of an event from its encoded mapping. */
+export const fieldsOf = (body: Uint8Array): Record<string, Value> =>
+  Object.fromEntries(Array.from(decodeDict(body), ([key, value]) => [str(key), value]));
+
 /** The master's own tags are closed to minions, and a tag that names a minion is open to that minion alone. */
 export function mayMinionFire(minion: string, tag: string): boolean {
-  if (tag === "" || /\p{C}/u.test(tag)) return false;
+  if (!isTag(tag)) return false;
   const named = NAMES_A_MINION.exec(tag);
   return named ? named[1] === minion : !RESERVED.test(tag);
 }

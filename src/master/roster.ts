@@ -1,7 +1,7 @@
 // Which minions are connected, and what is known of each: when it was last seen, its grains and its labels.
 import type { Clock, Timer } from "../host/clock.ts";
 import type { Logger } from "../host/log.ts";
-import type { MinionRecord } from "../store/records.ts";
+import { MASTER_HOST, type MinionRecord } from "../store/records.ts";
 import type { Store } from "../store/store.ts";
 import { messageOf } from "../value/failure.ts";
 import type { Phase, ToMinion } from "../wire/messages.ts";
@@ -17,6 +17,8 @@ export interface HostLink {
 }
 
 export class Roster {
+  /** The link to the master's own jobs. It is no minion, and is neither listed nor counted. */
+  ownLink: HostLink | undefined;
   private readonly records = new Map<string, MinionRecord>();
   private readonly links = new Map<string, HostLink>();
   private readonly expected = new Set<string>();
@@ -62,7 +64,7 @@ export class Roster {
   }
 
   linkTo(id: string): HostLink | undefined {
-    return this.links.get(id);
+    return id === MASTER_HOST ? this.ownLink : this.links.get(id);
   }
 
   isExpected(id: string): boolean {

@@ -2,65 +2,58 @@
 import { limits } from "../config/limits.ts";
 import { type MinionConfig, minionKeys } from "../config/minion.ts";
 import { noteId } from "../config/minion-id.ts";
-import { type Clock, every, systemClock } from "../host/clock.ts";
+import { type Clock, systemClock } from "../host/clock.ts";
 import { claimFolders, type Daemon, processHealth } from "../host/daemon.ts";
 import type { DaemonLog } from "../host/daemon-log.ts";
 import { collectGrains } from "../host/grains/index.ts";
 import { addon } from "../host/native/load.ts";
 import { ensurePrivateFolder } from "../host/private-files.ts";
 import { Watchdog } from "../host/watchdog.ts";
+import { openJobHost } from "../jobs/host.ts";
+import type { JobTable } from "../jobs/table.ts";
 import { encode } from "../value/codec.ts";
-import { Failure, messageOf } from "../value/failure.ts";
+import { Failure } from "../value/failure.ts";
 import { type Dict, dict } from "../value/value.ts";
 import { fingerprint } from "../wire/link-keys.ts";
 import { socketPath } from "../wire/local.ts";
 import { LocalServer } from "../wire/local-server.ts";
+import { startDuties } from "./duties.ts";
 import { minionIdentity } from "./identity.ts";
-import { journalFolder } from "./jobs/files.ts";
-import { instantAnswers } from "./jobs/instant.ts";
-import { Journal } from "./jobs/journal.ts";
-import { ProcessRunner } from "./jobs/runner.ts";
-import { JobTable } from "./jobs/table.ts";
+import { instantAnswers } from "./instant.ts";
 import { LinkKeeper } from "./link/keeper.ts";
-import type { JobMessage } from "./link/session.ts";
 import { minionHandler } from "./operations.ts";
+import { OwnJobs } from "./own-jobs.ts";
+import { PillarSettings } from "./pillar-settings.ts";
 
-const FORGET_MS = 600_000;
 const ACTIVITIES = { link: "a message from the master", local: "a local request" };
 
 export async function startMinion(config: MinionConfig, daemonLog: DaemonLog): Promise<Daemon> {
   const log = daemonLog.logger;
   const { data_dir, sock_dir, cachedir } = config;
   const identity = minionIdentity(config);
-  for (const folder of [data_dir, journalFolder(data_dir), sock_dir, cachedir]) ensurePrivateFolder(folder);
+  for (const folder of [data_dir, sock_dir, cachedir]) ensurePrivateFolder(folder);
   await claimFolders("minion", [data_dir, sock_dir]);
   noteId(config);
   let grains = checkedGrains(collectGrains(config));
   const clock = systemClock(addon().bootClockMs);
   const watchdog = new Watchdog(Object.values(ACTIVITIES), config.watchdog_timeout * 1000, config.log_format, log);
 
-  const journal = await Journal.open(journalFolder(data_dir));
-  const answerAtOnce = instantAnswers(config, () => grains, log);
-  const runner = new ProcessRunner({
-    journal,
+  const { table, journal } = await openJobHost({
+    config,
     clock,
     log,
-    options: config.options,
+    command: "job",
     grains: () => grains,
-    answerAtOnce,
+    answerAtOnce: instantAnswers(config, () => grains, log),
+    runningMax: config.process_count_max > 0 ? config.process_count_max : minionKeys.process_count_max.read("", null),
+    spoolBytesMax: config.spool_bytes_max,
   });
-  const runningMax =
-    config.process_count_max > 0 ? config.process_count_max : minionKeys.process_count_max.read("", null);
-  const table = new JobTable({ runner, clock, log, runningMax, spoolBytesMax: config.spool_bytes_max });
-  await table.recover();
-  every(
-    clock,
-    FORGET_MS,
-    () => void journal.scan((jid) => table.jobs.has(jid)).catch((error) => log.error(messageOf(error))),
-  );
+  const hasMaster = config.master_type !== "disable";
+  const jobs = new OwnJobs({ table, journalId: journal.id, hasMaster, clock, log });
+  const pillar = new PillarSettings(config, log);
 
   let isFirstLink = true;
-  const keeper = new LinkKeeper({
+  const keeper: LinkKeeper = new LinkKeeper({
     ...identity,
     config,
     purpose: "daemon",
@@ -72,15 +65,21 @@ export async function startMinion(config: MinionConfig, daemonLog: DaemonLog): P
       void session.send(ready, encode(dict({ grains, jobs: table.inventory() }))).then((hasLeft) => {
         if (!hasLeft) session.close("the master could not take the minion's grains");
       });
-      table.setLink(session);
+      table.setLink(jobs.linkOver(session));
+      duties.onLink();
     },
-    onJobMessage: (message, body) => watchdog.during(ACTIVITIES.link, () => deliver(table, message, body)),
+    onJobMessage: (message, body) => watchdog.during(ACTIVITIES.link, () => table.onMessage(message, body)),
     onLost: () => table.setLink(undefined),
   });
+
+  const request = (operation: string, argument: Dict) => keeper.request(operation, encode(argument));
+  const duties = await startDuties({ config, clock, log, jobs, pillar, grains: () => grains, request });
 
   const handle = minionHandler({
     table,
     keeper,
+    settings: pillar,
+    further: duties.operations,
     setGrains(changed) {
       grains = checkedGrains(changed);
     },
@@ -99,22 +98,17 @@ export async function startMinion(config: MinionConfig, daemonLog: DaemonLog): P
   const local = new LocalServer((call) => watchdog.during(ACTIVITIES.local, () => handle(call)), log);
   local.listen(socketPath("minion", sock_dir));
   log.info("The minion has started.", { id: config.id, fingerprint: fingerprint(identity.keyPair.publicKey) });
-  void keeper.run();
+  if (hasMaster) void keeper.run();
+  else keeper.trouble = "The minion has no master, since master_type is disable.";
 
   return {
     async stop() {
+      duties.close();
       await table.close();
       await keeper.stop();
       local.close();
     },
   };
-}
-
-function deliver(table: JobTable, message: JobMessage, body: Uint8Array): void {
-  if (message.type === "job") table.onOrder(message, body);
-  else if (message.type === "ack") table.onAck(message.jid);
-  else if (message.type === "defer") table.onDefer(message.jid);
-  else table.onCancel(message.jid);
 }
 
 function checkedGrains(grains: Dict): Dict {

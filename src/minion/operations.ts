@@ -3,20 +3,24 @@ import { limits } from "../config/limits.ts";
 import { bind } from "../declare/bind.ts";
 import { setOwnVariable } from "../host/environment.ts";
 import { signalName, signalSession } from "../host/processes.ts";
+import type { JobTable } from "../jobs/table.ts";
 import { arg } from "../value/arg.ts";
 import { decodeDict, encode } from "../value/codec.ts";
 import { Failure } from "../value/failure.ts";
 import { type Dict, dict, type Value } from "../value/value.ts";
-import { encodedField } from "../wire/checked.ts";
+import { decodedField, encodedField } from "../wire/checked.ts";
 import type { LocalHandler } from "../wire/local-server.ts";
 import { forward } from "./forward.ts";
-import type { JobTable } from "./jobs/table.ts";
 import type { LinkKeeper } from "./link/keeper.ts";
+import { type PillarSettings, settingsIn } from "./pillar-settings.ts";
 import { OWN } from "./requester.ts";
 
 interface OperationParts {
   readonly table: JobTable;
   readonly keeper: LinkKeeper;
+  readonly settings: PillarSettings;
+  /** The operations of the minion's duties. */
+  readonly further: readonly [string, (request: Dict) => Value | Promise<Value>][];
   setGrains(grains: Dict): void;
   status(): Dict;
 }
@@ -34,7 +38,7 @@ function updateEnvironment(variables: Dict): null {
   return null;
 }
 
-export function minionHandler({ table, keeper, setGrains, status }: OperationParts): LocalHandler {
+export function minionHandler({ table, keeper, settings, further, setGrains, status }: OperationParts): LocalHandler {
   let pillar: Uint8Array | undefined;
   let output = { second: 0, pieces: 0 };
 
@@ -56,7 +60,8 @@ export function minionHandler({ table, keeper, setGrains, status }: OperationPar
       if (!order || !running) return [];
       const { fun, user } = order;
       const targeted = { tgt: field("tgt") ?? "", tgt_type: field("tgt_type") };
-      return [dict({ arg: field("arg"), fun, jid, pid: running.pid ?? null, ret: "", ...targeted, user })];
+      const returned = { ret: field("ret") ?? "", schedule: field("schedule") };
+      return [dict({ arg: field("arg"), fun, jid, pid: running.pid ?? null, ...returned, ...targeted, user })];
     });
 
   function signal({ jid, signal }: { jid: string; signal: number }): Value {
@@ -80,6 +85,14 @@ export function minionHandler({ table, keeper, setGrains, status }: OperationPar
     [`${OWN}output`, (request) => sendOutput(bind(outputArgs, [], request))],
     [`${OWN}running`, running],
     [`${OWN}signal`, (request) => signal(bind(signalArgs, [], request))],
+    [
+      `${OWN}settings`,
+      (request) => {
+        settings.update(request);
+        return null;
+      },
+    ],
+    ...further.map(([name, answer]) => [`${OWN}${name}`, answer] as const),
   ]);
 
   return async ({ operation, body }) => {
@@ -90,7 +103,10 @@ export function minionHandler({ table, keeper, setGrains, status }: OperationPar
     if (answer) return { body: encode(await answer(decodeDict(body))) };
     if (operation.startsWith(OWN)) throw new Failure(`The minion has no operation '${operation}'.`);
     const reply = await forward(keeper, operation, body);
-    if (operation === "pillar.refresh") pillar = reply;
+    if (operation === "pillar.refresh") {
+      pillar = reply;
+      settings.update(settingsIn((name) => decodedField(reply, name)));
+    }
     return { body: reply };
   };
 }

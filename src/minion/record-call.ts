@@ -1,6 +1,7 @@
 // Reports a job that `saltbox call` ran, so that it is in the master's record with all the others.
 import { toArgList } from "../formats/call.ts";
 import type { Logger } from "../host/log.ts";
+import { encodeReturn } from "../jobs/perform.ts";
 import type { Call, Executed } from "../modules/execute.ts";
 import { Encoded } from "../value/codec.ts";
 import { Failure } from "../value/failure.ts";
@@ -8,7 +9,6 @@ import { str } from "../value/repr.ts";
 import { dict, type Value } from "../value/value.ts";
 import { operatorName } from "../wire/follow-job.ts";
 import type { Requester } from "../wire/requester.ts";
-import { encodeReturn } from "./jobs/perform.ts";
 
 /** The operator has the result on their screen, so a master that cannot be told costs a warning and no more. */
 export function recordCall(

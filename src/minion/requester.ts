@@ -2,20 +2,12 @@
 import { limits } from "../config/limits.ts";
 import type { MinionConfig } from "../config/minion.ts";
 import { spawnConnected } from "../host/child.ts";
-import { addon } from "../host/native/load.ts";
-import { shortSocketPath } from "../host/private-files.ts";
 import { decode, encode } from "../value/codec.ts";
-import { errorCode, Failure } from "../value/failure.ts";
+import { Failure } from "../value/failure.ts";
 import type { Dict, Value } from "../value/value.ts";
-import { BlockingSocket, SocketEnded } from "../wire/blocking-socket.ts";
-import {
-  connectFailure,
-  LOCAL_VERSION,
-  type LocalAnswer,
-  type LocalRequest,
-  socketPath,
-  Unavailable,
-} from "../wire/local.ts";
+import { BlockingClient, connectBlocking } from "../wire/blocking-client.ts";
+import { BlockingSocket } from "../wire/blocking-socket.ts";
+import { LOCAL_VERSION, type LocalAnswer, Unavailable } from "../wire/local.ts";
 import type { Requester } from "../wire/requester.ts";
 
 const RETRY_MS = 100;
@@ -26,7 +18,7 @@ const ANSWER_MS_MAX = 5 * limits.requestMsMax;
 export const OWN = "minion.";
 
 export class MinionRequester implements Requester {
-  private socket: BlockingSocket | undefined;
+  private readonly client = new BlockingClient("minion", (deadline) => this.connect(deadline));
   private hasReachedMaster = false;
   /** A call that has waited in vain once tries its further requests without waiting. */
   private hasGivenUp = false;
@@ -59,32 +51,15 @@ export class MinionRequester implements Requester {
 
   /** One try. It throws `Unavailable` if another might succeed. */
   ask(operation: string, body: Uint8Array, waitMs: number): Value {
-    const deadline = performance.now() + waitMs;
-    try {
-      this.socket ??= this.connect(deadline);
-      this.socket.send({ version: LOCAL_VERSION, id: 1, operation } satisfies LocalRequest, body, deadline);
-      const frame = this.socket.receive(deadline);
-      const answer = frame.message as LocalAnswer;
-      if (answer.type === "failure")
-        throw answer.mayRetry ? new Unavailable(answer.message) : new Failure(answer.message);
-      return frame.body.length > 0 ? decode(frame.body) : null;
-    } catch (error) {
-      if (!(error instanceof SocketEnded)) throw error;
-      this.socket?.close();
-      this.socket = undefined;
-      if (error.reason === "closed") throw new Unavailable("The minion closed its connection.");
-      throw new Failure(`There was no answer to '${operation}' within ${waitMs / 1000} s.`);
-    }
+    const answer = this.client.ask(operation, undefined, body, waitMs).body;
+    return answer.length > 0 ? decode(answer) : null;
   }
 
   private connect(deadline: number): BlockingSocket {
-    const path = socketPath("minion", this.config.sock_dir);
     try {
-      using short = shortSocketPath(path);
-      return new BlockingSocket(addon().connectUnix(short.path));
+      return connectBlocking("minion", this.config.sock_dir);
     } catch (error) {
-      const failure = connectFailure("minion", path, errorCode(error));
-      if (!this.isCall || !(failure instanceof Unavailable)) throw failure;
+      if (!this.isCall || !(error instanceof Unavailable)) throw error;
     }
     const relay = new BlockingSocket(spawnConnected(["relay"]).fd);
     relay.send({ version: LOCAL_VERSION, id: 0, operation: `${OWN}configure` }, encode(this.config.options), deadline);

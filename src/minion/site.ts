@@ -8,6 +8,7 @@ import { pillarenvFor } from "../pillar/request.ts";
 import { encode } from "../value/codec.ts";
 import { Failure } from "../value/failure.ts";
 import { asDict, type Dict, dict, isDict } from "../value/value.ts";
+import { settingsIn } from "./pillar-settings.ts";
 import type { MinionRequester } from "./requester.ts";
 
 export const siteFor = (config: MinionConfig): Site =>
@@ -34,11 +35,32 @@ export function remoteSite(config: MinionConfig): JobSite {
   let labels: Dict | undefined;
   let isQuietUntil = 0;
 
-  function compilePillar({ grains }: Context, { saltenv, pillarenv, override }: PillarRequest): Dict {
+  function asksForStanding({ saltenv, pillarenv, override }: PillarRequest): boolean {
     const ownEnvironment = config.saltenv ?? "base";
+    const isOwnPillarenv = pillarenvFor(config, { saltenv, pillarenv }) === pillarenvFor(config, {});
+    return !override && (saltenv ?? ownEnvironment) === ownEnvironment && isOwnPillarenv;
+  }
+
+  /** The minion sees the master's pillar pass by. Of a local one, it has to be told. */
+  function fromHost(): Site {
+    const local = localSite(config);
+    return {
+      ...local,
+      compilePillar(context, request) {
+        const compiled = local.compilePillar(context, request);
+        if (asksForStanding(request))
+          master.request(
+            "minion.settings",
+            settingsIn((name) => compiled.get(name)),
+          );
+        return compiled;
+      },
+    };
+  }
+
+  function compilePillar({ grains }: Context, { saltenv, pillarenv, override }: PillarRequest): Dict {
     const chosenPillarenv = pillarenvFor(config, { saltenv, pillarenv });
-    const isStanding =
-      !override && (saltenv ?? ownEnvironment) === ownEnvironment && chosenPillarenv === pillarenvFor(config, {});
+    const isStanding = asksForStanding({ saltenv, pillarenv, override });
     const request = dict({
       grains,
       saltenv: saltenv ?? config.saltenv,
@@ -75,7 +97,7 @@ export function remoteSite(config: MinionConfig): JobSite {
   };
 
   return {
-    ...(config.file_client === "local" ? localSite(config) : fromMaster),
+    ...(config.file_client === "local" ? fromHost() : fromMaster),
     master,
     publishGrains: (grains) => void master.request("minion.grains", dict({ grains })),
     sendOutput(jid, text) {

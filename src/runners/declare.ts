@@ -1,7 +1,9 @@
 // How a runner is declared. Runners ask the master over its local socket, so unlike functions they are asynchronous.
 import type { MasterConfig } from "../config/master.ts";
 import { bind } from "../declare/bind.ts";
+import type { JobReporter } from "../declare/context.ts";
 import type { Description } from "../declare/function.ts";
+import type { Logger } from "../host/log.ts";
 import type { HostRecord } from "../store/records.ts";
 import type { ArgTable, ArgValues } from "../value/arg.ts";
 import type { Dict, Value } from "../value/value.ts";
@@ -10,6 +12,9 @@ import type { MasterClient } from "../wire/master-client.ts";
 export interface RunnerContext {
   readonly config: MasterConfig;
   readonly master: MasterClient;
+  /** Its jid is empty for a runner that runs in the command's process. */
+  readonly job: JobReporter;
+  readonly log: Logger;
   /** Non-zero marks the run as failed. */
   retcode: number;
   /** The outputter to use when the user names none. */
@@ -22,6 +27,8 @@ export interface RunnerContext {
 }
 
 export interface RunnerDefinition extends Description {
+  /** `saltbox runner` runs it in its own process, and makes no job of it. */
+  readonly isDirect?: boolean;
   /** Undefined means that the runner has printed all that it had to. */
   call(positional: readonly Value[], keywords: Dict, context: RunnerContext): Promise<Value | undefined>;
 }
@@ -31,6 +38,12 @@ export const defineRunner = <const Table extends ArgTable>(
 ): RunnerDefinition => ({
   ...declaration,
   call: async (positional, keywords, context) => declaration.run(bind(declaration.args, positional, keywords), context),
+});
+
+/** For a look-up, or a single request to the master. It needs no record, and must work when the store is full. */
+export const defineDirectRunner: typeof defineRunner = (declaration) => ({
+  ...defineRunner(declaration),
+  isDirect: true,
 });
 
 export const byMinion = <Host extends Pick<HostRecord, "minion">>(

@@ -6,7 +6,7 @@ import { decodeDict } from "../value/codec.ts";
 import { jidAt } from "../value/jid.ts";
 import { str } from "../value/repr.ts";
 import { type Dict, equals, isDict, type Value } from "../value/value.ts";
-import { defineRunner, type RunnerContext } from "./declare.ts";
+import { defineDirectRunner, type RunnerContext } from "./declare.ts";
 import { display_progress, ext_source, hasReturned, jobSummary, jobWithResults } from "./job-views.ts";
 
 const PAGE = 500;
@@ -73,7 +73,7 @@ async function newestJobs(
   }
 }
 
-export const list_jobs = defineRunner({
+export const list_jobs = defineDirectRunner({
   doc: "List the jobs in the store, by jid.",
   example: "search_function='state.*' start_time='2026-01-31 19:00'",
   args: {
@@ -99,7 +99,7 @@ export const list_jobs = defineRunner({
   },
 });
 
-export const list_jobs_filter = defineRunner({
+export const list_jobs_filter = defineDirectRunner({
   doc: "List the newest jobs, oldest first.",
   example: "50",
   args: {
@@ -117,7 +117,7 @@ export const list_jobs_filter = defineRunner({
   },
 });
 
-export const last_run = defineRunner({
+export const last_run = defineDirectRunner({
   doc: "Show the newest job that fits, with its returns, or False if there is none.",
   example: "function=state.apply",
   args: { ext_source, outputter, metadata, function: functions, target: targets, display_progress },
@@ -132,7 +132,7 @@ export const last_run = defineRunner({
   },
 });
 
-export const active = defineRunner({
+export const active = defineDirectRunner({
   doc: "List the jobs that have not finished everywhere. `Pending` has the hosts that are neither running nor done.",
   args: { display_progress },
   async run(_, { master }) {

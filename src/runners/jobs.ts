@@ -3,12 +3,12 @@ import { type HostRecord, isFinal, noSuchJob, succeeded } from "../store/records
 import { arg } from "../value/arg.ts";
 import { type Dict, dict } from "../value/value.ts";
 import { remainsOf } from "../wire/host-result.ts";
-import { byMinion, defineRunner } from "./declare.ts";
+import { byMinion, defineDirectRunner } from "./declare.ts";
 import { display_progress, ext_source, hasReturned, hostResults, jid, jobDetail, jobWithResults } from "./job-views.ts";
 
 const example = "20260101120000000000";
 
-export const lookup_jid = defineRunner({
+export const lookup_jid = defineDirectRunner({
   doc: "Show what each host returned for a job.",
   example,
   args: {
@@ -34,21 +34,21 @@ export const lookup_jid = defineRunner({
   },
 });
 
-export const list_job = defineRunner({
+export const list_job = defineDirectRunner({
   doc: "Show a job: what was asked, of which hosts, and what they returned.",
   example,
   args: { jid, ext_source, display_progress },
   run: async ({ jid }, context) => new Map([["jid", jid], ...(await jobWithResults(context, jid))]),
 });
 
-export const print_job = defineRunner({
+export const print_job = defineDirectRunner({
   doc: "Show what list_job does, under the job's id.",
   example,
   args: { jid, ext_source },
   run: async ({ jid }, context) => new Map([[jid, await jobWithResults(context, jid)]]),
 });
 
-export const exit_success = defineRunner({
+export const exit_success = defineDirectRunner({
   doc: "Say for each host of a job whether it returned, and succeeded.",
   example,
   args: { jid, ext_source },
@@ -68,7 +68,7 @@ const statusOf = (host: HostRecord): Dict =>
     [isFinal(host) ? "finished" : "since"]: timeText(host.changedAt),
   });
 
-export const status = defineRunner({
+export const status = defineDirectRunner({
   doc: "Show each host's status for a job, with its cause and times. A job that was cut off shows what it had done.",
   example,
   args: { jid },
@@ -83,7 +83,7 @@ export const status = defineRunner({
   },
 });
 
-export const watch = defineRunner({
+export const watch = defineDirectRunner({
   doc: "Follow a job as `saltbox run` does: print each host's result, and wait for those still to come.",
   example,
   args: { jid },
@@ -94,7 +94,7 @@ export const watch = defineRunner({
   },
 });
 
-export const cancel = defineRunner({
+export const cancel = defineDirectRunner({
   doc: "Cancel a job: hosts that have not started it never will, and it is ended on those that run it.",
   example,
   args: { jid },

@@ -4,7 +4,7 @@ import { decodeDict, encode } from "../value/codec.ts";
 import { Failure } from "../value/failure.ts";
 import { str } from "../value/repr.ts";
 import type { Dict } from "../value/value.ts";
-import { defineRunner, type RunnerContext } from "./declare.ts";
+import { defineDirectRunner, type RunnerContext } from "./declare.ts";
 
 // There is no target type: picking hosts by their grains would let a minion choose its own labels.
 const minions = arg.string("An id, or a glob over the accepted ids.");
@@ -27,14 +27,14 @@ async function edit(context: RunnerContext, glob: string, change: (labels: Dict)
   return all;
 }
 
-export const get = defineRunner({
+export const get = defineDirectRunner({
   doc: "Show the labels of minions.",
   example: "'db*'",
   args: { minions: minions.default("*") },
   run: ({ minions }, context) => labelsOf(context, minions),
 });
 
-export const set = defineRunner({
+export const set = defineDirectRunner({
   doc: "Set labels on minions, keeping their others. Targets see them at once, and pillar from its next compile.",
   example: "db1 role=db",
   args: { minions, labels: arg.extra("The labels.") },
@@ -46,7 +46,7 @@ export const set = defineRunner({
   },
 });
 
-export const remove = defineRunner({
+export const remove = defineDirectRunner({
   doc: "Remove labels from minions.",
   example: "db1 role",
   args: { minions, names: arg.rest("The labels' names.") },

@@ -5,7 +5,7 @@ import { type ArgValues, arg } from "../value/arg.ts";
 import { encode } from "../value/codec.ts";
 import { type Dict, dict, type Value } from "../value/value.ts";
 import { followJob, submitJob } from "../wire/follow-job.ts";
-import { defineRunner, type RunnerContext } from "./declare.ts";
+import { defineDirectRunner, type RunnerContext } from "./declare.ts";
 
 const pingArgs = {
   tgt: arg
@@ -35,19 +35,19 @@ async function ping({ tgt, tgt_type, timeout }: ArgValues<typeof pingArgs>, { ma
   return { up: up.sort(), down: down.sort() };
 }
 
-export const status = defineRunner({
+export const status = defineDirectRunner({
   doc: "Ping the minions, and list those that are up and those that are down.",
   args: { output: arg.boolean("Either value does the same, as in Salt.").default(true), ...pingArgs },
   run: async (args, context) => dict(await ping(args, context)),
 });
 
-export const up = defineRunner({
+export const up = defineDirectRunner({
   doc: "Ping the minions, and list those that answer.",
   args: pingArgs,
   run: async (args, context) => (await ping(args, context)).up,
 });
 
-export const down = defineRunner({
+export const down = defineDirectRunner({
   doc: "Ping the minions, and list those that do not answer.",
   args: { removekeys: arg.boolean("Delete their keys.").default(false), ...pingArgs },
   async run(args, context) {
@@ -62,7 +62,7 @@ export const down = defineRunner({
 });
 
 const presence = (doc: string, isConnected: boolean) =>
-  defineRunner({
+  defineDirectRunner({
     doc,
     args: {
       subset: arg.strings("Only these ids.").optional(),
@@ -94,7 +94,7 @@ function versionHeading(release: string): string {
   return VERSION_HEADINGS[isVersion ? Bun.semver.order(release, VERSION) + 1 : 0] ?? "";
 }
 
-export const versions = defineRunner({
+export const versions = defineDirectRunner({
   doc: "Group the minions by how their saltbox version compares with the master's.",
   args: {},
   async run(_, { master }) {

@@ -2,10 +2,14 @@
 import type { RunnerDefinition } from "./declare.ts";
 
 const loaders = new Map<string, () => Readonly<Record<string, RunnerDefinition>>>([
+  ["cache", () => require("./cache.ts")],
   ["jobs", () => ({ ...require("./jobs.ts"), ...require("./job-lists.ts") })],
   ["labels", () => require("./labels.ts")],
   ["manage", () => require("./manage.ts")],
-  ["state", () => require("./state.ts")],
+  ["mine", () => require("./mine.ts")],
+  ["schedule", () => require("./schedule.ts")],
+  ["state", () => ({ ...require("./state.ts"), ...require("./orchestrate.ts") })],
+  ["test", () => require("./test.ts")],
 ]);
 
 export function findRunner(name: string): RunnerDefinition | undefined {

@@ -2,9 +2,9 @@
 import { dumpJson } from "../formats/json.ts";
 import { arg } from "../value/arg.ts";
 import { decode } from "../value/codec.ts";
-import { defineRunner } from "./declare.ts";
+import { defineDirectRunner } from "./declare.ts";
 
-export const event = defineRunner({
+export const event = defineDirectRunner({
   doc: "Print events as they happen: the tag, a tab, then the data as JSON.",
   example: "'salt/job/*/ret/*' count=1",
   args: {

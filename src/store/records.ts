@@ -45,6 +45,17 @@ export interface BatchPolicy {
   readonly failuresMax?: number | undefined;
 }
 
+/** The host of runner and wheel jobs. No minion can have this id, since an id has no space. */
+export const MASTER_HOST = "the master";
+
+export const ORIGIN_KINDS = ["schedule", "startup", "reaction", "peer"] as const;
+
+/** What started a job that nobody typed: the schedule, the setting, the reactor file or the minion of this name. */
+export interface Origin {
+  readonly kind: (typeof ORIGIN_KINDS)[number];
+  readonly name: string;
+}
+
 export interface JobRecord {
   readonly jid: string;
   /** Chosen by the client, so that a repeated submission is the same job. */
@@ -62,9 +73,20 @@ export interface JobRecord {
   readonly batch?: BatchPolicy | undefined;
   readonly retryOf?: string | undefined;
   readonly isCancelled?: boolean | undefined;
+  /** Why no further host will start it. Those that have started carry on. */
+  readonly haltCause?: string | undefined;
+  readonly origin?: Origin | undefined;
+  /** The jobs that led to this one, with the one that started it last. */
+  readonly lineage?: readonly string[] | undefined;
+  /** How many reactions lie between this job and an event that no reaction caused. */
+  readonly depth?: number | undefined;
+  /** For a job that its host started by itself: the jid that it has there. */
+  readonly hostJid?: string | undefined;
 }
 
-/** `call` is the encoded mapping that minions get: `arg`, `tgt`, `tgt_type` and any `metadata`. */
+export const isMasterJob = ({ target }: JobRecord): boolean => target === MASTER_HOST;
+
+/** `call` is the encoded mapping that minions get: `arg`, `tgt`, `tgt_type` and any `metadata` and returners. */
 export interface StoredJob {
   readonly job: JobRecord;
   readonly call: Uint8Array;
@@ -72,6 +94,18 @@ export interface StoredJob {
 
 export const noSuchJob = (jid: string): Failure =>
   new Failure(`There is no job ${jid}. It may be older than keep_jobs_seconds; see 'saltbox runner jobs.list_jobs'.`);
+
+/** An event that waits for the reactor. `data` is its encoded mapping. */
+export interface KeptEvent {
+  readonly tag: string;
+  readonly data: Uint8Array;
+  readonly depth: number;
+}
+
+/** A number is never given to two events. */
+export interface StoredEvent extends KeptEvent {
+  readonly number: number;
+}
 
 export const KEY_STATES = ["accepted", "pending", "rejected", "denied"] as const;
 export type KeyState = (typeof KEY_STATES)[number];

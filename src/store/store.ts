@@ -1,5 +1,14 @@
 // The store's interface. It is asynchronous so that the master never waits for a disk or a database.
-import type { HostRecord, JobRecord, KeyRecord, MinionRecord, Presence, StoredJob } from "./records.ts";
+import type {
+  HostRecord,
+  JobRecord,
+  KeptEvent,
+  KeyRecord,
+  MinionRecord,
+  Presence,
+  StoredEvent,
+  StoredJob,
+} from "./records.ts";
 
 export type Change =
   | { readonly op: "putKey"; readonly key: KeyRecord }
@@ -16,6 +25,8 @@ export type Change =
   | { readonly op: "forgetMinion"; readonly id: string; readonly cause: string; readonly at: number }
   | ({ readonly op: "addJob"; readonly hosts: readonly HostRecord[] } & StoredJob)
   | { readonly op: "updateJob"; readonly job: JobRecord }
+  | { readonly op: "addEvent"; readonly event: KeptEvent }
+  | { readonly op: "deleteEvent"; readonly number: number }
   /** Does nothing to a host whose status is final, which is what stores a return exactly once. */
   | {
       readonly op: "updateHost";
@@ -48,6 +59,10 @@ export interface Store {
   jobs(query: JobQuery): Promise<StoredJob[]>;
   /** The jobs that have a host whose status is not final, oldest first. */
   openJids(): Promise<string[]>;
+  /** The jobs that this one started, oldest first. */
+  childJids(jid: string): Promise<string[]>;
+  /** The oldest events above this number. A page may be shorter than the limit when they are large. */
+  events(after: number, limit: number): Promise<StoredEvent[]>;
   hosts(jid: string): Promise<HostRecord[]>;
   body(jid: string, minion: string): Promise<Uint8Array | undefined>;
   /** Does a bounded amount of work, and resolves to the number of jobs removed. Call it again until that is zero. */

@@ -2,12 +2,14 @@
 import { userInfo } from "node:os";
 import { type HostRecord, isFinal } from "../store/records.ts";
 import type { MasterClient } from "./master-client.ts";
-import type { Params, Submitted, WatchItem } from "./operations.ts";
+import type { Operation, Params, Submitted, WatchItem } from "./operations.ts";
 
 export interface Follower {
   /** How long to wait for a host that has not confirmed the job, or has become unreachable. */
   readonly timeoutMs: number;
   readonly signal?: AbortSignal;
+  /** For a runner: it ends when this process does. */
+  readonly isAttached?: boolean;
   /** Called once for each host: when its status is final, or at the end if we gave up waiting for it. */
   onResult(host: HostRecord, body: Uint8Array): void;
   /** Called for every record, final or not. */
@@ -22,8 +24,9 @@ export function operatorName(): string {
   return process.env.SUDO_USER ? `sudo_${process.env.SUDO_USER}` : "root";
 }
 
-type Unsigned<Name extends "jobs.submit" | "jobs.retry"> = Omit<Params<Name>, "requestId" | "user">;
+type Unsigned<Name extends Operation> = Omit<Params<Name>, "requestId" | "user" | "parent">;
 export type JobRequest = (Unsigned<"jobs.submit"> & { readonly body: Uint8Array }) | Unsigned<"jobs.retry">;
+export type RunnerRequest = Unsigned<"runners.submit"> & { readonly body: Uint8Array };
 
 const waitingFor = (onNotice: Follower["onNotice"]) => (error: Error) =>
   onNotice(`${error.message} Waiting for it to come back.`);
@@ -31,14 +34,16 @@ const waitingFor = (onNotice: Follower["onNotice"]) => (error: Error) =>
 /** A submission whose answer is lost is made again under the same id, so it is one job. */
 export async function submitJob(
   master: MasterClient,
-  request: JobRequest,
+  request: JobRequest | RunnerRequest,
   onNotice: Follower["onNotice"],
 ): Promise<Submitted> {
-  const signature = { requestId: crypto.randomUUID(), user: operatorName() };
+  const signature = { requestId: crypto.randomUUID(), user: operatorName(), parent: master.parentJid };
   function attempt() {
     if (!("body" in request)) return master.call("jobs.retry", { ...request, ...signature });
     const { body, ...params } = request;
-    return master.call("jobs.submit", { ...params, ...signature }, { body });
+    return "target" in params
+      ? master.call("jobs.submit", { ...params, ...signature }, { body })
+      : master.call("runners.submit", { ...params, ...signature }, { body });
   }
   const { result } = await master.persist(attempt, waitingFor(onNotice));
   for (const warning of result.warnings) onNotice(warning);
@@ -91,6 +96,7 @@ export async function followJob(master: MasterClient, jid: string, follower: Fol
 
   async function watch(): Promise<void> {
     if (isOver) return;
+    if (follower.isAttached) await master.call("runners.attach", { jid });
     await master.call("jobs.watch", { jid, skip: finished }, { onItem }).finally(() => {
       isWatching = false;
       if (!isOver) open.clear();

@@ -1,5 +1,5 @@
 // What is shown for one host of a job: its return, or why there is none.
-import type { HostRecord, Status } from "../store/records.ts";
+import { type HostRecord, MASTER_HOST, type Status } from "../store/records.ts";
 import { decode } from "../value/codec.ts";
 import { str } from "../value/repr.ts";
 import { asDict, isDict, type Value } from "../value/value.ts";
@@ -22,7 +22,7 @@ const STATES_NAMED_MAX = 20;
 export const hostValue = (jid: string, host: HostRecord, body: Uint8Array): Value =>
   host.status === "returned" && body.length > 0 ? decode(body) : noReturnText(jid, host, body);
 
-function noReturnText(jid: string, { status, wait, cause }: HostRecord, body: Uint8Array): string {
+function noReturnText(jid: string, { minion, status, wait, cause }: HostRecord, body: Uint8Array): string {
   if (status === "returned") return "Minion did not return. [Expired] Its return has been removed from the store.";
   const later = `See: saltbox runner jobs.status ${jid}`;
   const notes: Partial<Record<Status, string>> = {
@@ -30,7 +30,8 @@ function noReturnText(jid: string, { status, wait, cause }: HostRecord, body: Ui
     unreachable: `The job was sent before that, and its outcome will be collected when the host is back. ${later}`,
     queued: `The job is kept for it. ${later}`,
   };
-  const headline = `Minion did not return. [${wait === "link" ? LABELS.offline : LABELS[status]}] ${cause}`.trimEnd();
+  const headline =
+    `${minion === MASTER_HOST ? "Runner" : "Minion"} did not return. [${wait === "link" ? LABELS.offline : LABELS[status]}] ${cause}`.trimEnd();
   return [notes[status] ? `${headline} ${notes[status]}` : headline, ...remainsLines(body)].join("\n");
 }
 

@@ -32,6 +32,7 @@ export interface Reply<Result = unknown> {
 
 export interface LocalCall {
   readonly uid: number;
+  readonly pid: number;
   readonly operation: string;
   readonly params: unknown;
   readonly body: Uint8Array;
@@ -165,7 +166,7 @@ export class LocalServer {
               `This command speaks local protocol ${version}, the daemon ${LOCAL_VERSION}. Restart the daemon.`,
             );
           }
-          const { result, body } = await this.handle({ uid, operation, params, body: frame.body, stream });
+          const { result, body } = await this.handle({ uid, pid, operation, params, body: frame.body, stream });
           answer({ type: "reply", id, result }, body);
         } catch (error) {
           if (gone.signal.aborted) return;

@@ -8,10 +8,16 @@ const RECONNECT_MS = 100;
 
 export class MasterClient implements Disposable {
   private connection: LocalClient | undefined;
-  private hasConnected = false;
+  private hasConnected: boolean;
   private itemsHeard = 0;
 
-  constructor(private readonly sockDir: string) {}
+  /** `parentJid` is the master's job that this client works for. Such a master was there, and is waited for. */
+  constructor(
+    private readonly sockDir: string,
+    readonly parentJid?: string,
+  ) {
+    this.hasConnected = parentJid !== undefined;
+  }
 
   async call<Name extends Operation>(
     operation: Name,

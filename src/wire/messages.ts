@@ -88,6 +88,7 @@ export const toMinionSchema = v.variant("type", [
 
 export type ToMaster = v.InferOutput<typeof toMasterSchema>;
 export type ToMinion = v.InferOutput<typeof toMinionSchema>;
+export type JobMessage = Extract<ToMinion, { type: "job" | "ack" | "defer" | "cancel" }>;
 export type Hello = v.InferOutput<typeof hello>;
 
 /** Either side's way of moving a large body. A credit must echo the last token, which proves that the peer reads. */

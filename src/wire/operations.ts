@@ -23,9 +23,15 @@ const target = {
   delimiter: v.optional(text(16)),
 };
 
-const delivery = {
+const signature = {
   requestId: text(64),
   user: text(255),
+  /** The unfinished job that asks. The new one is linked to it, and gets its user. */
+  parent: v.optional(jid),
+};
+
+const delivery = {
+  ...signature,
   timeoutMs: milliseconds,
   deliverWithinMs: v.optional(milliseconds),
   follow: v.optional(v.boolean()),
@@ -46,17 +52,33 @@ export const operatorParams = {
     action: v.picklist(["accept", "reject", "delete"]),
     keys: v.array(v.object({ id, state: v.picklist(KEY_STATES), publicKey: text(64) })),
   }),
-  /** Body: a mapping with `arg`, and `metadata` if there is any. */
+  /** Body: a mapping with `arg`, and any of `metadata`, `ret`, `ret_config` and `ret_kwargs`. */
   "jobs.submit": v.object({ ...target, ...delivery, fun: text(255) }),
   "jobs.retry": v.object({ ...delivery, jid }),
+  /** Body: as for a job. */
+  "runners.submit": v.object({
+    ...signature,
+    fun: v.pipe(text(255), v.regex(/^(?:runner|wheel)\./)),
+    follow: v.optional(v.boolean()),
+  }),
+  /** Ends the job when the calling process ends. */
+  "runners.attach": v.object({ jid }),
+  /** Body: live text from the job. */
+  "runners.output": v.object({ jid }),
+  "runners.list": v.undefined(),
   "jobs.cancel": v.object({ jid }),
   "jobs.get": v.object({ jid }),
   "jobs.list": v.object({ before: v.optional(jid), limit: v.pipe(positive, v.maxValue(1000)) }),
   "jobs.open": v.undefined(),
   /** Streams each host's record, then each change until all are final. `skip` names hosts that the client has. */
   "jobs.watch": v.object({ jid, skip: v.optional(v.array(id)), isSnapshot: v.optional(v.boolean()) }),
-  /** Streams the events whose tag matches the glob. The first item has no tag, and says that listening has begun. */
-  "events.listen": v.object({ pattern: text(1024) }),
+  /**
+   * Streams the events whose tag matches the glob. The first item has no tag, and says that listening has begun.
+   * With `after`, those that the master remembers from after that time come first.
+   */
+  "events.listen": v.object({ pattern: text(1024), after: v.optional(count) }),
+  /** Body: the event's data, a mapping. */
+  "events.fire": v.object({ tag: text(1024), parent: signature.parent }),
 };
 
 export type Operation = keyof typeof operatorParams;
@@ -79,6 +101,13 @@ export interface MinionSummary extends Presence {
 
 export interface JobDetail extends StoredJob {
   readonly hosts: readonly HostRecord[];
+  /** The jobs that it started. */
+  readonly children?: readonly string[];
+}
+
+export interface ActiveRunner extends JobDetail {
+  /** The tag of the state that it is at. */
+  readonly step: string | undefined;
 }
 
 export interface Results {
@@ -93,12 +122,17 @@ export interface Results {
   "keys.change": readonly KeyRecord[];
   "jobs.submit": Submitted;
   "jobs.retry": Submitted;
+  "runners.submit": Submitted;
+  "runners.attach": undefined;
+  "runners.output": undefined;
+  "runners.list": readonly ActiveRunner[];
   "jobs.cancel": { readonly wasOpen: boolean };
   "jobs.get": JobDetail | undefined;
   "jobs.list": readonly StoredJob[];
   "jobs.open": readonly JobDetail[];
   "jobs.watch": JobRecord;
   "events.listen": undefined;
+  "events.fire": undefined;
 }
 
 export type WatchItem =
@@ -109,7 +143,7 @@ export type WatchItem =
 
 export interface Items {
   "jobs.watch": WatchItem;
-  /** Body: the event's data. */
-  "events.listen": { readonly tag?: string };
+  /** Body: the event's data. `at` is in microseconds since 1970, and grows with each event. */
+  "events.listen": { readonly tag?: string; readonly at?: number };
 }
 export type Item<Name extends Operation> = Name extends keyof Items ? Items[Name] : never;

@@ -66,7 +66,13 @@ function limitText(name: string) {
 
 /** In the source, a `//` comment is a heading, and a doc comment covers the limits up to the next one. */
 function limitsPage() {
-  const [, ...sections] = readFileSync(resolve(ROOT, "src/config/limits.ts"), "utf8").split(/^ {2}\/\/ /m);
+  const source = (name: string) => readFileSync(resolve(ROOT, `src/config/${name}.ts`), "utf8");
+  const topics = source("limits").match(/(?<=\.\.\.)\w+/g);
+  const sections = topics.flatMap((topic) =>
+    source(`limits/${topic}`)
+      .split(/^ {2}\/\/ /m)
+      .slice(1),
+  );
   const rowsOf = (section: string) =>
     Array.from(section.matchAll(/\/\*\*(.*?)\*\/\n((?: {2}\w+: [^\n]*\n)+)/gs), ([, comment, lines]) => {
       const names = lines.match(/(?<=^ {2})\w+/gm);
@@ -75,7 +81,7 @@ function limitsPage() {
     });
   return page(
     "Limits",
-    `These sizes and deadlines are fixed in \`src/config/limits.ts\`. Those that an operator can change are in
+    `These sizes and deadlines are fixed in \`src/config/limits/\`. Those that an operator can change are in
 [configuration.md](configuration.md).`,
     ...sections.flatMap((section) => [
       `## ${section.split("\n")[0]}`,

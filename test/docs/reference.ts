@@ -15,7 +15,7 @@ const GROUPS = [
   ["Network", /^(dig|dnsutil|firewalld|hosts?|iptables|netaddress|network|nftables)$/],
   ["System", /^(disk|kmod|locale|mount|ps|selinux|status|sysctl|system|timezone)$/],
   ["Data", /^(config|data|defaults|grains|hashutil|log|match|mine|pillar|random|sdb|slsutil)$/],
-  ["Minion", /^(minion|saltutil|schedule|state|sys)$/],
+  ["Minion", /^(beacons?|minion|publish|salt|saltutil|schedule|state|sys)$/],
   ["Applications", /./],
 ] as const;
 

@@ -12,7 +12,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { record } from "../../src/minion/jobs/files.ts";
+import { record } from "../../src/jobs/files.ts";
 import { withLength } from "../../src/wire/frame.ts";
 import { isRoot, runProcess } from "../support/binary.ts";
 import { Fleet } from "../support/fleet.ts";

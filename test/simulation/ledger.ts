@@ -1,6 +1,6 @@
 // What truly happened to each job on each host, and the promises that the store is held to.
 import { limits } from "../../src/config/limits.ts";
-import type { Finished } from "../../src/minion/jobs/table.ts";
+import type { Finished } from "../../src/jobs/table.ts";
 import { type HostRecord, isFinal, type JobRecord } from "../../src/store/records.ts";
 import type { SqliteDatabase } from "../../src/store/sqlite/database.ts";
 import { HEARTBEAT_MS } from "./network.ts";

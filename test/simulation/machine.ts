@@ -1,5 +1,5 @@
 // A minion's machine: its clock, its journal and its job processes, all of which outlive the minion.
-import type { Finished, JobRunner, RunningJob } from "../../src/minion/jobs/table.ts";
+import type { Finished, JobRunner, RunningJob } from "../../src/jobs/table.ts";
 import { Failure } from "../../src/value/failure.ts";
 import { NO_BODY } from "../../src/wire/frame.ts";
 import { type JobOrder, unfinished } from "../../src/wire/messages.ts";

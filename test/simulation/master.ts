@@ -44,13 +44,14 @@ export class Master {
     const store = this.storeFor(clock);
     const roster = new Roster(store, clock, quietLog);
     roster.onChange((minion) => ledger.setReachable(minion, roster.linkTo(minion) !== undefined));
+    const onceStored = (announce) => (job, host) => ({ changes: [], announce: () => announce(job, host) });
     const listener = {
-      jobAdded: ({ job }) => world.require(this.database.job(job.jid), `${job.jid} was announced unstored`),
-      hostFinished: ({ job }, host) => {
+      jobAdded: onceStored(({ job }) => world.require(this.database.job(job.jid), `${job.jid} was announced unstored`)),
+      hostFinished: onceStored(({ job }, host) => {
         const stored = this.database.hosts(job.jid).find(({ minion }) => minion === host.minion);
         world.require(stored?.status === host.status, `${job.jid} on ${host.minion} was announced unstored`);
         ledger.announced(job.jid, host);
-      },
+      }),
     };
     const board = new JobBoard({ store, roster, clock, log: quietLog, listener });
     await roster.load(RECONNECT_GRACE_MS);

@@ -1,7 +1,7 @@
 // The real job table, on a simulated machine and network.
 import { limits } from "../../src/config/limits.ts";
 import { every } from "../../src/host/clock.ts";
-import { JobTable } from "../../src/minion/jobs/table.ts";
+import { JobTable } from "../../src/jobs/table.ts";
 import type { Ledger } from "./ledger.ts";
 import { Machine } from "./machine.ts";
 import type { Master } from "./master.ts";

@@ -2,20 +2,21 @@
 import { limits } from "../../config/limits.ts";
 import { type Clock, every, type Timer } from "../../host/clock.ts";
 import type { Logger } from "../../host/log.ts";
-import { type HostRecord, isFinal, type StoredJob } from "../../store/records.ts";
+import { type HostRecord, isFinal, isMasterJob, type JobRecord, type StoredJob } from "../../store/records.ts";
 import type { Change, Store } from "../../store/store.ts";
 import { messageOf } from "../../value/failure.ts";
 import type { Outcome, Phase } from "../../wire/messages.ts";
+import type { News } from "../events.ts";
 import type { Roster } from "../roster.ts";
 import { batchState } from "./batch.ts";
 import { type Action, deadlines, decide, type Facts, withPhase, withStatus } from "./decide.ts";
+import { finalRecord } from "./final-record.ts";
 import { type OpenHost, OpenJob } from "./open-job.ts";
 
-/** Told only what is already durable. */
 export interface BoardListener {
   /** `keyless` are the hosts that the target lists and that have no accepted key. */
-  jobAdded(job: StoredJob, minions: readonly string[], keyless: readonly string[]): void;
-  hostFinished(job: StoredJob, host: HostRecord, body: Uint8Array | undefined): void;
+  jobAdded(job: StoredJob, minions: readonly string[], keyless: readonly string[]): News;
+  hostFinished(job: StoredJob, host: HostRecord, body: Uint8Array | undefined): News;
 }
 
 interface BoardParts {
@@ -30,6 +31,9 @@ interface BoardParts {
 const NOTE_DELAY_MS = 100;
 /** Catches the one deadline that has no timer: a host that never comes back. */
 const SWEEP_MS = 3_600_000;
+
+/** A minion's own jobs have limits of their own, so that it cannot use up the room for an operator's. */
+const sharedBytes = ({ job, call }: StoredJob): number => (job.hostJid === undefined ? call.length : 0);
 
 export class JobBoard {
   readonly jobs = new Map<string, OpenJob>();
@@ -67,7 +71,7 @@ export class JobBoard {
 
   /** Resolves once the job is durable. `keyless` hosts are `offline` from the start. */
   async add(stored: StoredJob, minions: readonly string[], keyless: readonly string[] = []): Promise<void> {
-    const { store, listener } = this.parts;
+    const { listener } = this.parts;
     const { job } = stored;
     let places = job.batch?.sizes[0] ?? minions.length;
     const records = minions.map((minion) => {
@@ -77,8 +81,35 @@ export class JobBoard {
     });
     const noKey = { status: "offline", cause: "No accepted key has this id.", changedAt: job.createdAt } as const;
     const hosts = [...records, ...keyless.map((minion) => ({ minion, ...noKey }))];
+    const finished = hosts.filter(isFinal).map((record) => listener.hostFinished(stored, record, undefined));
+    await this.open(stored, hosts, [listener.jobAdded(stored, minions, keyless), ...finished]);
+  }
+
+  /** Adds a job that is past being sent: its host started it, or it was skipped. */
+  addStarted(stored: StoredJob, host: HostRecord): Promise<void> {
+    return this.open(stored, [host], isFinal(host) ? [this.parts.listener.hostFinished(stored, host, undefined)] : []);
+  }
+
+  hasJobsOn(minion: string): boolean {
+    return this.hostsByMinion.has(minion);
+  }
+
+  /** The host's unfinished jobs. */
+  jobsOn(minion: string): JobRecord[] {
+    return Array.from(this.hostsByMinion.get(minion) ?? [], ({ open }) => open.job);
+  }
+
+  /** The unfinished job that the minion knows by this jid. */
+  jobOf(minion: string, jid: string): JobRecord | undefined {
+    return this.sentHost(minion, jid)?.open.job;
+  }
+
+  private async open(stored: StoredJob, hosts: readonly HostRecord[], news: readonly News[]): Promise<void> {
     const open = new OpenJob(stored, hosts);
-    const done = store.write([{ op: "addJob", ...stored, hosts }]);
+    const done = this.parts.store.write([
+      { op: "addJob", ...stored, hosts },
+      ...news.flatMap(({ changes }) => changes),
+    ]);
     // Tracked at once, so that a key deleted during the write takes its host with it.
     this.track(open);
     for (const host of open.hosts.values()) host.writing = { record: host.record, done };
@@ -89,21 +120,45 @@ export class JobBoard {
       throw error;
     }
     for (const host of open.hosts.values()) host.writing = undefined;
-    listener.jobAdded(stored, minions, keyless);
-    for (const record of hosts) if (isFinal(record)) listener.hostFinished(stored, record, undefined);
+    for (const { announce } of news) announce();
     if (open.unfinished === 0) this.untrack(open);
     else this.reviewJob(open);
   }
 
-  /** False if the job has already finished everywhere. */
-  async cancel(jid: string): Promise<boolean> {
-    const open = this.jobs.get(jid);
-    if (!open) return false;
-    const job = { ...open.job, isCancelled: true };
-    await this.parts.store.write([{ op: "updateJob", job }]);
-    open.job = job;
-    this.reviewJob(open);
-    return true;
+  /** Cancels the job and, unless `isAlone`, all that it led to. False if those have finished everywhere. */
+  async cancel(jid: string, isAlone = false): Promise<boolean> {
+    const family = () => [this.jobs.get(jid) ?? [], isAlone ? [] : this.descendants(jid)].flat();
+    const wasOpen = family().length > 0;
+    // A job that is started during the write is caught by the next round.
+    for (let left = family(); left.length > 0; left = family().filter(({ job }) => !job.isCancelled)) {
+      const { changes, announce } = this.amend(left, { isCancelled: true });
+      await this.parts.store.write(changes);
+      announce();
+    }
+    return wasOpen;
+  }
+
+  private descendants(jid: string): OpenJob[] {
+    return [...this.jobs.values()].filter(({ job }) => job.lineage?.includes(jid));
+  }
+
+  private amend(jobs: readonly OpenJob[], fields: Partial<JobRecord>): News {
+    return {
+      changes: jobs.map(({ job }) => ({ op: "updateJob", job: { ...job, ...fields } })),
+      announce: () => {
+        for (const open of jobs) {
+          open.job = { ...open.job, ...fields };
+          this.reviewJob(open);
+        }
+      },
+    };
+  }
+
+  /** With nobody left to judge it, a rollout goes no further. Commands that are under way are not broken off. */
+  private haltOrphans({ job }: OpenJob, record: HostRecord): News[] {
+    if (!isMasterJob(job) || !isFinal(record) || record.status === "returned") return [];
+    const haltCause = `Job ${job.jid}, which started this one, ended as ${record.status}.`;
+    return [this.amend(this.descendants(job.jid), { haltCause })];
   }
 
   /** The store does the same in the transaction that deletes the key. */
@@ -139,7 +194,12 @@ export class JobBoard {
 
   /** A minion speaks only of jobs that were sent to it. */
   private sentHost(minion: string, jid: string): OpenHost | undefined {
-    const host = this.jobs.get(jid)?.hosts.get(minion);
+    const own = () =>
+      this.hostsByMinion
+        .get(minion)
+        ?.values()
+        .find(({ open }) => open.job.hostJid === jid);
+    const host = this.jobs.get(jid)?.hosts.get(minion) ?? own();
     return host?.record.sentAt !== undefined && !isFinal(host.record) && !host.isKeyDeleted ? host : undefined;
   }
 
@@ -213,7 +273,7 @@ export class JobBoard {
     const link = this.parts.roster.linkTo(minion);
     if (job.isCancelled && link && host.syncedLink === link && host.cancelledLink !== link) {
       host.cancelledLink = link;
-      link.send({ type: "cancel", jid: job.jid });
+      link.send({ type: "cancel", jid: job.hostJid ?? job.jid });
     }
   }
 
@@ -237,7 +297,9 @@ export class JobBoard {
     const { store, clock, log, listener } = this.parts;
     const { open } = host;
     const body = record.hasBody ? given : undefined;
-    const done = store.write([{ op: "updateHost", jid: open.job.jid, host: record, body }]);
+    const news = isFinal(record) ? [listener.hostFinished(open, record, body), ...this.haltOrphans(open, record)] : [];
+    const update = { op: "updateHost", jid: open.job.jid, host: record, body } as const;
+    const done = store.write([update, ...news.flatMap(({ changes }) => changes)]);
     host.writing = { record, done };
     try {
       await done;
@@ -250,10 +312,10 @@ export class JobBoard {
     host.writing = undefined;
     this.show(host, record, body);
     if (isFinal(record)) {
-      listener.hostFinished(open, record, body);
       this.release(host);
       if (--open.unfinished === 0) this.untrack(open);
     }
+    for (const { announce } of news) announce();
     if (open.unfinished > 0) this.review(host);
     return true;
   }
@@ -284,7 +346,7 @@ export class JobBoard {
 
   private track(open: OpenJob): void {
     this.jobs.set(open.job.jid, open);
-    this.callBytes += open.call.length;
+    this.callBytes += sharedBytes(open);
     for (const [minion, host] of open.hosts) {
       if (isFinal(host.record)) continue;
       this.hostsByMinion.set(minion, (this.hostsByMinion.get(minion) ?? new Set<OpenHost>()).add(host));
@@ -294,7 +356,7 @@ export class JobBoard {
   private untrack(open: OpenJob): void {
     open.timer?.cancel();
     this.jobs.delete(open.job.jid);
-    this.callBytes -= open.call.length;
+    this.callBytes -= sharedBytes(open);
     for (const host of open.hosts.values()) this.release(host);
   }
 
@@ -302,19 +364,4 @@ export class JobBoard {
     const hosts = this.hostsByMinion.get(host.record.minion);
     if (hosts?.delete(host) && hosts.size === 0) this.hostsByMinion.delete(host.record.minion);
   }
-}
-
-export function finalRecord(record: HostRecord, outcome: Outcome, body: Uint8Array, now: number): HostRecord {
-  const { status, cause, retcode, success, outputter } = outcome;
-  return {
-    ...record,
-    status,
-    cause,
-    retcode,
-    success,
-    outputter,
-    wait: undefined,
-    changedAt: now,
-    hasBody: body.length > 0,
-  };
 }

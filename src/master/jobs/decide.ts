@@ -69,6 +69,7 @@ function decideUnsent(job: JobRecord, record: HostRecord, facts: Facts): Action 
   if (job.expiresAt !== undefined && now >= job.expiresAt) {
     return finish(record, "expired", `The job expired undelivered. ${link ? "" : facts.absence()}`.trimEnd(), facts);
   }
+  if (job.haltCause !== undefined) return finish(record, "skipped", job.haltCause, facts);
   if (typeof turn === "object") return finish(record, "skipped", turn.halted, facts);
   // A host that drops out while it waits for its batch has until its turn to come back.
   if (turn === "later" && (link || record.wait === "batch")) return queue("batch", "It is waiting for its batch.");
@@ -98,7 +99,9 @@ function decideSent(job: JobRecord, record: HostRecord, sentAt: number, facts: F
     return finish(record, "died", `The host never came back, so the outcome is unknown. ${record.cause}`, facts);
   }
   if (link.isSynced) return { kind: "wait" };
-  if (link.phase) return { kind: "sync", record: withPhase(record, link.phase, now), isToSend: false };
+  // A journal keeps the host's own jobs until they are acknowledged, so the minion does not list those.
+  const phase = job.hostJid !== undefined && link.journalId === record.journalId ? "running" : link.phase;
+  if (phase) return { kind: "sync", record: withPhase(record, phase, now), isToSend: false };
   if (link.journalId !== record.journalId || record.startedAt !== undefined) {
     const cause = "The host has lost its journal, so the outcome is unknown. The job is not sent again.";
     return finish(record, "died", cause, facts);

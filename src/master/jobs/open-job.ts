@@ -1,7 +1,7 @@
 // A job that still has a host whose status is not final, as the master holds it in memory.
 import { limits } from "../../config/limits.ts";
 import type { Timer } from "../../host/clock.ts";
-import { type HostRecord, isFinal, type JobRecord, type StoredJob } from "../../store/records.ts";
+import { type HostRecord, isFinal, isMasterJob, type JobRecord, type StoredJob } from "../../store/records.ts";
 import type { HostLink } from "../roster.ts";
 
 export interface JobWatcher {
@@ -60,7 +60,11 @@ export class OpenJob implements StoredJob {
   }
 
   showOutput(minion: string, text: Uint8Array): void {
-    if (this.job.follow && this.earlyOutput && this.earlyOutput.length < limits.earlyOutputPiecesMax)
+    if (
+      (this.job.follow || isMasterJob(this.job)) &&
+      this.earlyOutput &&
+      this.earlyOutput.length < limits.earlyOutputPiecesMax
+    )
       this.earlyOutput.push([minion, text]);
     for (const watcher of this.watchers) watcher.onOutput(minion, text);
   }

@@ -1,20 +1,32 @@
 // Turns a request into a job: picks its hosts, makes its record, and makes it only once however often it is asked.
 import { limits } from "../../config/limits.ts";
 import type { Clock } from "../../host/clock.ts";
-import { type HostRecord, isFinal, type JobRecord, noSuchJob, type StoredJob, succeeded } from "../../store/records.ts";
+import {
+  type HostRecord,
+  isFinal,
+  isMasterJob,
+  type JobRecord,
+  MASTER_HOST,
+  noSuchJob,
+  type Origin,
+  type StoredJob,
+  succeeded,
+} from "../../store/records.ts";
 import type { Store } from "../../store/store.ts";
 import { literalIds } from "../../target/index.ts";
 import { encode } from "../../value/codec.ts";
 import { Failure } from "../../value/failure.ts";
 import { dict } from "../../value/value.ts";
 import { bodyFault, encodedField } from "../../wire/checked.ts";
+import { Unavailable } from "../../wire/local.ts";
 import type { Outcome } from "../../wire/messages.ts";
 import type { Params, Submitted } from "../../wire/operations.ts";
 import type { KeyRing } from "../keys.ts";
 import type { Roster } from "../roster.ts";
 import type { Targeting } from "../targeting.ts";
 import { batchSizes } from "./batch.ts";
-import { type BoardListener, finalRecord, type JobBoard } from "./board.ts";
+import type { BoardListener, JobBoard } from "./board.ts";
+import { finalRecord } from "./final-record.ts";
 
 interface SubmitParts {
   readonly store: Store;
@@ -27,7 +39,21 @@ interface SubmitParts {
   nextJid(): string;
 }
 
-type Delivery = Omit<Params<"jobs.retry">, "jid">;
+/** Why a job is made that no operator asked for. Only the master's own parts can say so. */
+export type Cause = Pick<JobRecord, "origin" | "depth">;
+
+/** A job that a minion has started by itself, as it tells of it. */
+export interface Begun {
+  readonly jid: string;
+  readonly fun: string;
+  readonly user: string;
+  readonly journalId: string;
+  readonly origin: Origin;
+  readonly ageMs: number;
+  readonly pid?: number | undefined;
+}
+
+type Delivery = Omit<Params<"jobs.retry">, "jid"> & Cause;
 type Work = Pick<JobRecord, "fun" | "target" | "targetType" | "retryOf"> & { readonly call: Uint8Array };
 
 export class Submissions {
@@ -35,7 +61,7 @@ export class Submissions {
 
   constructor(private readonly parts: SubmitParts) {}
 
-  submit(params: Params<"jobs.submit">, body: Uint8Array): Promise<Submitted> {
+  submit(params: Params<"jobs.submit"> & Cause, body: Uint8Array): Promise<Submitted> {
     const { fun, target, targetType } = params;
     return this.once(params.requestId, async () => {
       const call = callOf(body, target, targetType);
@@ -46,11 +72,51 @@ export class Submissions {
     });
   }
 
+  /** Starts a runner or a wheel function. With `skipCause`, it only records that the job was due and did not start. */
+  submitToMaster(params: Params<"runners.submit"> & Cause, body: Uint8Array, skipCause?: string): Promise<Submitted> {
+    const { board } = this.parts;
+    const { fun } = params;
+    return this.once(params.requestId, async () => {
+      const call = callOf(body, MASTER_HOST, "list");
+      const job = this.newJob({ fun, target: MASTER_HOST, targetType: "list", call }, { ...params, timeoutMs: 0 });
+      if (skipCause === undefined) {
+        await board.add({ job, call }, [MASTER_HOST]);
+      } else {
+        const skipped = { minion: MASTER_HOST, status: "skipped", cause: skipCause, changedAt: job.createdAt } as const;
+        await board.addStarted({ job, call }, skipped);
+      }
+      return { jid: job.jid, fun, warnings: [] };
+    });
+  }
+
+  /** Opens a record for a job that a minion has started by itself. Its outcome then comes like any other. */
+  begin(
+    minion: string,
+    { jid: hostJid, journalId, ageMs, pid, ...begun }: Begun,
+    body: Uint8Array,
+  ): Promise<Submitted> {
+    const { board, keys, clock, nextJid } = this.parts;
+    const requestId = `${minion}/${journalId}/${hostJid}`;
+    return this.once(requestId, async () => {
+      if (!keys.isAccepted(minion)) throw new Failure("The minion's key has been withdrawn.");
+      if (board.jobsOn(minion).filter((job) => job.hostJid !== undefined).length >= limits.ownOpenJobsMax)
+        throw new Unavailable(`The minion has ${limits.ownOpenJobsMax} unfinished jobs of its own.`);
+      const now = clock.wallMs();
+      const job: JobRecord = { ...begun, ...aloneOn(minion), requestId, jid: nextJid(), createdAt: now, hostJid };
+      const startedAt = Math.max(0, now - ageMs);
+      const times = { sentAt: startedAt, startedAt, changedAt: startedAt };
+      const host: HostRecord = { minion, status: "running", cause: "", journalId, pid, ...times };
+      await board.addStarted({ job, call: callOf(body, minion, "glob") }, host);
+      return { jid: job.jid, fun: job.fun, warnings: [] };
+    });
+  }
+
   /** Hosts that may yet finish the first job are left out, since they could run it twice. */
   retry(params: Params<"jobs.retry">): Promise<Submitted> {
     const { store, board } = this.parts;
     return this.once(params.requestId, async () => {
       const { job, call } = await storedJob(store, params.jid);
+      if (isMasterJob(job)) throw new Failure(`Job ${job.jid} is a runner's. Start it again with 'saltbox runner'.`);
       const hosts = board.jobs.get(job.jid)?.records ?? (await store.hosts(job.jid));
       const target = hosts.filter((host) => isFinal(host) && !succeeded(host)).map((host) => host.minion);
       const warnings = hosts
@@ -77,17 +143,18 @@ export class Submissions {
     const requestId = `${minion}/${request.requestId}`;
     return this.once(requestId, async () => {
       const now = clock.wallMs();
-      const targeted = { target: minion, targetType: "glob", timeoutMs: 0, follow: false } as const;
-      const job: JobRecord = { ...request, ...targeted, requestId, jid: nextJid(), createdAt: now };
+      const job: JobRecord = { ...request, ...aloneOn(minion), requestId, jid: nextJid(), createdAt: now };
       const stored = { job, call: callOf(body, minion, "glob") };
       const returned = encodedField(body, "return")?.bytes ?? encode(null);
       const running: HostRecord = { minion, status: "running", cause: "", changedAt: now };
       const host = finalRecord(running, outcome, returned, now);
+      const { changes, announce } = listener.hostFinished(stored, host, returned);
       await store.write([
         { op: "addJob", ...stored, hosts: [running] },
         { op: "updateHost", jid: job.jid, host, body: returned },
+        ...changes,
       ]);
-      listener.hostFinished(stored, host, returned);
+      announce();
       return { jid: job.jid, fun: job.fun, warnings: [] };
     });
   }
@@ -103,35 +170,40 @@ export class Submissions {
     return submitted;
   }
 
-  private async start(
-    { call, ...work }: Work,
-    delivery: Delivery,
-    named: readonly string[],
-  ): Promise<string | undefined> {
-    const { board, keys, roster, clock, nextJid } = this.parts;
+  private async start(work: Work, delivery: Delivery, named: readonly string[]): Promise<string | undefined> {
+    const { board, keys, roster } = this.parts;
     if (named.length === 0) return undefined;
+    const { deliverWithinMs, subset, batch } = delivery;
+    const accepted = named.filter((id) => keys.isAccepted(id));
+    const minions = subset === undefined ? accepted : pickSubset(accepted, subset, roster);
+    const present = deliverWithinMs === undefined ? minions.filter((id) => isPresent(roster, id)) : minions;
+    const sized = batch && { ...batch, sizes: batchSizes(batch.sizes, present.length) };
+    const job = { ...this.newJob(work, delivery), batch: sized };
+    const keyless = named.filter((id) => !keys.isAccepted(id));
+    await board.add({ job, call: work.call }, minions, keyless);
+    return job.jid;
+  }
+
+  /** The board must get it in the same turn, or its parent could be cancelled unnoticed. */
+  private newJob({ call, ...work }: Work, delivery: Delivery): JobRecord {
+    const { board, clock, nextJid } = this.parts;
     if (board.callBytes + call.length > limits.openArgumentBytesMax) {
       throw new Failure("The arguments of unfinished jobs fill the master's memory for them. Cancel some, or wait.");
     }
-    const { requestId, user, timeoutMs, deliverWithinMs, subset, batch, follow = false } = delivery;
-    const accepted = named.filter((id) => keys.isAccepted(id));
-    const minions = subset === undefined ? accepted : pickSubset(accepted, subset, roster);
+    const { requestId, user, timeoutMs, deliverWithinMs, follow = false, origin, depth, parent } = delivery;
     const createdAt = clock.wallMs();
-    const present = deliverWithinMs === undefined ? minions.filter((id) => isPresent(roster, id)) : minions;
-    const job: JobRecord = {
-      ...work,
-      jid: nextJid(),
-      requestId,
-      user,
-      createdAt,
-      expiresAt: deliverWithinMs === undefined ? undefined : createdAt + Math.round(deliverWithinMs),
-      timeoutMs,
-      follow,
-      batch: batch && { ...batch, sizes: batchSizes(batch.sizes, present.length) },
-    };
-    const keyless = named.filter((id) => !keys.isAccepted(id));
-    await board.add({ job, call }, minions, keyless);
-    return job.jid;
+    const expiresAt = deliverWithinMs === undefined ? undefined : createdAt + Math.round(deliverWithinMs);
+    const job = { ...work, jid: nextJid(), requestId, user, createdAt, expiresAt, timeoutMs, follow, origin, depth };
+    return parent === undefined ? job : { ...job, ...this.inheritance(parent) };
+  }
+
+  private inheritance(parentJid: string): Pick<JobRecord, "lineage" | "depth" | "user"> {
+    const parent = this.parts.board.jobs.get(parentJid)?.job;
+    if (!parent || parent.isCancelled) throw new Failure(`Job ${parentJid} has ended, so it can start no other.`);
+    const lineage = [...(parent.lineage ?? []), parentJid];
+    if (lineage.length > limits.lineageMax)
+      throw new Failure(`Jobs have started one another ${limits.lineageMax} deep. Does an orchestration call itself?`);
+    return { lineage, depth: parent.depth, user: parent.user };
   }
 }
 
@@ -141,13 +213,18 @@ export async function storedJob(store: Store, jid: string): Promise<StoredJob> {
   throw noSuchJob(jid);
 }
 
+const aloneOn = (minion: string) => ({ target: minion, targetType: "glob", timeoutMs: 0, follow: false }) as const;
+
+const FURTHER_FIELDS = ["metadata", "ret", "ret_config", "ret_kwargs", "schedule"];
+
 /** The arguments are moved into the job's record as bytes: the master never decodes them. */
 function callOf(body: Uint8Array, target: JobRecord["target"], targetType: string): Uint8Array {
   const arg = bodyFault(body) === undefined ? encodedField(body, "arg") : undefined;
   if (!arg) throw new Failure("The job's arguments are malformed.");
   // A list target stays on the master: it would tell every minion the names of the others, at great length.
   const tgt = typeof target === "string" && targetType !== "list" ? target : undefined;
-  const call = encode(dict({ arg, tgt, tgt_type: targetType, metadata: encodedField(body, "metadata") }));
+  const further = Object.fromEntries(FURTHER_FIELDS.map((name) => [name, encodedField(body, name)]));
+  const call = encode(dict({ arg, tgt, tgt_type: targetType, ...further }));
   if (call.length > limits.bodyBytesMax) throw new Failure(`The job's arguments exceed ${limits.bodyBytesMax} bytes.`);
   return call;
 }

@@ -10,7 +10,7 @@ import { type Item, type Operation, operatorParams, type Params, type Results } 
 export type OperatorTable = {
   readonly [Name in Operation]: (
     params: Params<Name>,
-    call: { readonly body: Uint8Array; readonly stream: ItemStream<Item<Name>> },
+    call: { readonly pid: number; readonly body: Uint8Array; readonly stream: ItemStream<Item<Name>> },
   ) => Reply<Results[Name]> | Promise<Reply<Results[Name]>>;
 };
 
@@ -41,7 +41,7 @@ export class Gate {
   ) {}
 
   /** The local server has checked that the caller is root or the master's own user. */
-  forOperator({ operation, params, body, stream }: LocalCall): Reply | Promise<Reply> {
+  forOperator({ operation, params, pid, body, stream }: LocalCall): Reply | Promise<Reply> {
     if (!Object.hasOwn(operatorParams, operation)) throw new Failure(`The master has no operation '${operation}'.`);
     const name = operation as Operation;
     const parsed = v.safeParse(operatorParams[name], params, { abortEarly: true });
@@ -51,9 +51,9 @@ export class Gate {
     }
     const handle = this.operators[name] as (
       params: unknown,
-      call: Pick<LocalCall, "body" | "stream">,
+      call: Pick<LocalCall, "pid" | "body" | "stream">,
     ) => Promise<Reply>;
-    return this.watchdog.during(name, () => handle(parsed.output, { body, stream }));
+    return this.watchdog.during(name, () => handle(parsed.output, { pid, body, stream }));
   }
 
   async forMinion(operation: string, call: MinionCall): Promise<void> {

@@ -7,9 +7,9 @@ import { dict } from "../../value/value.ts";
 import { Shares } from "../../wire/budget.ts";
 import { encodedField, smallField } from "../../wire/checked.ts";
 import { Unavailable } from "../../wire/local.ts";
-import { outcomeFields, text } from "../../wire/messages.ts";
+import { count, jid, outcomeFields, text } from "../../wire/messages.ts";
 import type { Core } from "../core.ts";
-import { mayMinionFire } from "../events.ts";
+import { fieldsOf, mayMinionFire } from "../events.ts";
 import type { WorkerPool } from "../workers/pool.ts";
 import { isLargeRequest, type MinionCall, type MinionOperation } from "./gate.ts";
 
@@ -30,6 +30,7 @@ export const MINION_OPERATIONS = [
   "grains.update",
   "events.fire",
   "jobs.record",
+  "jobs.begin",
 ] as const;
 
 const isMapping = (bytes: Uint8Array) => ((bytes[0] ?? 0) & 0xf0) === 0x80 || bytes[0] === 0xde || bytes[0] === 0xdf;
@@ -38,6 +39,25 @@ const isMapping = (bytes: Uint8Array) => ((bytes[0] ?? 0) & 0xf0) === 0x80 || by
 export function grainsIn(body: Uint8Array): Uint8Array | undefined {
   const bytes = encodedField(body, "grains")?.bytes;
   return bytes && bytes.length <= limits.grainsBytesMax && isMapping(bytes) ? Uint8Array.from(bytes) : undefined;
+}
+
+const beginSchema = v.object({
+  jid,
+  fun: text(255),
+  user: text(255),
+  journalId: text(64),
+  kind: v.picklist(["schedule", "startup"]),
+  name: text(255),
+  ageMs: count,
+  pid: v.optional(count),
+});
+
+/** The small fields of a request, whose others stay encoded. */
+export function headOf<Entries extends v.ObjectEntries>(schema: v.ObjectSchema<Entries, undefined>, body: Uint8Array) {
+  const fields = Object.keys(schema.entries).map((key) => [key, smallField(body, key, SMALL_FIELD_BYTES_MAX)]);
+  const parsed = v.safeParse(schema, Object.fromEntries(fields));
+  if (parsed.success) return parsed.output;
+  throw new Failure("The job's record is malformed.");
 }
 
 const recordSchema = v.object({
@@ -50,7 +70,7 @@ const recordSchema = v.object({
 });
 
 export function minionOperations(core: Core): ReadonlyMap<string, MinionOperation> {
-  const { roster, targeting, events, submissions, workers, replies } = core;
+  const { roster, board, targeting, events, submissions, workers, replies } = core;
   const shares = new Shares(SERVED_AT_ONCE);
 
   /** A minion can keep its own turn from coming, so it may not wait for it with a large request. */
@@ -114,7 +134,7 @@ export function minionOperations(core: Core): ReadonlyMap<string, MinionOperatio
 
     "events.fire": {
       bytesMax: limits.eventBytesMax,
-      answer({ minion, body, reply }) {
+      async answer({ minion, body, reply }) {
         const tag = smallField(body, "tag", SMALL_FIELD_BYTES_MAX);
         if (typeof tag !== "string" || !mayMinionFire(minion, tag)) {
           core.log.warning("Refused an event whose tag is not the minion's to use.", { minion });
@@ -122,13 +142,17 @@ export function minionOperations(core: Core): ReadonlyMap<string, MinionOperatio
             "The master refused the tag: it is malformed, reserved for the master, or names another minion.",
           );
         }
-        events.publish(tag, () => ({
-          id: minion,
-          tag,
-          data: encodedField(body, "data") ?? null,
-          cmd: "_minion_event",
-          pretag: null,
-        }));
+        const data = encodedField(body, "data") ?? null;
+        // As in Salt, a beacon's fields are the event's own.
+        const isBeacon = tag.startsWith("salt/beacon/") && data && isMapping(data.bytes);
+        if (isBeacon && data.bytes.length > limits.chunkBytes)
+          throw new Failure(`A beacon's event may take ${limits.chunkBytes} bytes.`);
+        const fields = () =>
+          isBeacon
+            ? { ...fieldsOf(data.bytes), id: minion }
+            : { id: minion, tag, data, cmd: "_minion_event", pretag: null };
+        const depth = board.jobOf(minion, String(smallField(body, "jid", SMALL_FIELD_BYTES_MAX)))?.depth;
+        await events.fire({ tag, fields, depth, minion });
         return reply(encode(true));
       },
     },
@@ -136,16 +160,19 @@ export function minionOperations(core: Core): ReadonlyMap<string, MinionOperatio
     "jobs.record": {
       bytesMax: limits.bodyBytesMax,
       async answer({ minion, body, reply }) {
-        const fields = Object.keys(recordSchema.entries).map((key) => [
-          key,
-          smallField(body, key, SMALL_FIELD_BYTES_MAX),
-        ]);
-        const parsed = v.safeParse(recordSchema, Object.fromEntries(fields));
-        if (!parsed.success) throw new Failure("The job's record is malformed.");
-        const { requestId, fun, user, ...result } = parsed.output;
+        const { requestId, fun, user, ...result } = headOf(recordSchema, body);
         const outcome = { status: "returned", cause: "", ...result } as const;
         const { jid } = await submissions.record(minion, { requestId, fun, user }, body, outcome);
         return reply(encode(jid ?? null));
+      },
+    },
+
+    "jobs.begin": {
+      bytesMax: limits.ownCallBytesMax + SMALL_FIELD_BYTES_MAX,
+      async answer({ minion, body, reply }) {
+        const { kind, name, ...begun } = headOf(beginSchema, body);
+        await submissions.begin(minion, { ...begun, origin: { kind, name } }, body);
+        return reply(encode(true));
       },
     },
   };

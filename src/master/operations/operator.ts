@@ -5,9 +5,11 @@ import { Failure } from "../../value/failure.ts";
 import type { Dict } from "../../value/value.ts";
 import type { MinionSummary } from "../../wire/operations.ts";
 import type { Core } from "../core.ts";
+import { fieldsOf, mayOperatorFire } from "../events.ts";
 import { storedJob } from "../jobs/submit.ts";
 import { watchJob } from "../jobs/watch.ts";
 import type { OperatorTable } from "./gate.ts";
+import { runnerOperations } from "./runners.ts";
 
 /** What only the adapters around the core know. */
 export interface Outside {
@@ -49,8 +51,9 @@ export function operatorOperations(core: Core, outside: Outside): OperatorTable 
       return { result: { wasOpen: await board.cancel(jid) } };
     },
     async "jobs.get"({ jid }) {
-      const stored = await store.job(jid);
-      return { result: stored && { ...stored, hosts: board.jobs.get(jid)?.records ?? (await store.hosts(jid)) } };
+      const [stored, children] = await Promise.all([store.job(jid), store.childJids(jid)]);
+      const hosts = board.jobs.get(jid)?.records ?? (await store.hosts(jid));
+      return { result: stored && { ...stored, hosts, children } };
     },
     "jobs.list": async (query) => ({ result: await store.jobs(query) }),
     "jobs.open": () => ({
@@ -58,8 +61,18 @@ export function operatorOperations(core: Core, outside: Outside): OperatorTable 
     }),
     "jobs.watch": async (params, { stream }) => ({ result: await watchJob(core, params, stream) }),
 
-    async "events.listen"({ pattern }, { stream }) {
-      await events.listen(pattern, stream);
+    ...runnerOperations(core),
+
+    async "events.listen"(params, { stream }) {
+      await events.listen(params, stream);
+      return {};
+    },
+    async "events.fire"({ tag, parent = "" }, { body }) {
+      if (body.length > limits.eventBytesMax) throw new Failure(`An event may take ${limits.eventBytesMax} bytes.`);
+      if (!mayOperatorFire(tag))
+        throw new Failure(`The tag '${tag}' is malformed, or reserved for the master's reports.`);
+      const fields = fieldsOf(body);
+      await events.fire({ tag, fields: () => fields, depth: board.jobs.get(parent)?.job.depth });
       return {};
     },
   };

@@ -11,6 +11,7 @@ import { type KeyPair, keyBytes } from "../../wire/link-keys.ts";
 import { Unavailable } from "../../wire/local.ts";
 import {
   type Hello,
+  type JobMessage,
   LINK_FRAME_BYTES_MAX,
   LINK_VERSIONS,
   newRoutingId,
@@ -19,8 +20,6 @@ import {
   toMinionSchema,
 } from "../../wire/messages.ts";
 import { EVENT, LoopSocket, OPTION, SOCKET, tcpEndpoint } from "../../wire/zmq.ts";
-
-export type JobMessage = Extract<ToMinion, { type: "job" | "ack" | "defer" | "cancel" }>;
 
 export interface SessionParts {
   readonly id: string;

@@ -10,9 +10,9 @@ import * as states from "./states.ts";
 const tag = arg.string("The event's tag. Those of jobs, keys and other minions are refused.");
 const preload = arg.unsupported("The master alone says where an event came from.", null);
 
-function fire({ site }: Context, tag: string, data: Value): true {
+function fire({ site, job }: Context, tag: string, data: Value): true {
   if (!site.master) throw new Failure("There is no master to send the event to: this call is local.");
-  site.master.request("events.fire", dict({ tag, data }));
+  site.master.request("events.fire", dict({ tag, data, jid: job.jid }));
   return true;
 }
 

@@ -218,7 +218,9 @@ export class Runner implements Visitor {
 
   private begin({ chunk, isForecast }: Turn): Start {
     const start = new Start(this.results.size);
-    if (!isForecast) this.results.set(chunk.tag, null);
+    if (isForecast) return start;
+    this.results.set(chunk.tag, null);
+    this.context.job.stateStarted?.(chunk.tag);
     return start;
   }
 

@@ -3,7 +3,14 @@ import { Database, type SQLQueryBindings } from "bun:sqlite";
 import { limits } from "../../config/limits.ts";
 import { noteGarbage } from "../../host/garbage.ts";
 import { errorCode, Failure, messageOf } from "../../value/failure.ts";
-import { type HostRecord, isFinal, type KeyRecord, type MinionRecord, type StoredJob } from "../records.ts";
+import {
+  type HostRecord,
+  isFinal,
+  type KeyRecord,
+  type MinionRecord,
+  type StoredEvent,
+  type StoredJob,
+} from "../records.ts";
 import type { Change, JobQuery, Retention } from "../store.ts";
 import { isDiskFull, StoreDisk } from "./disk.ts";
 import { migrate } from "./schema.ts";
@@ -100,6 +107,20 @@ export class SqliteDatabase {
   openJids(): string[] {
     const sql = "SELECT DISTINCT jid FROM hosts INDEXED BY open_hosts WHERE is_final = 0 ORDER BY jid";
     return this.all<{ jid: string }>(sql).map((row) => row.jid);
+  }
+
+  childJids(jid: string): string[] {
+    const sql = "SELECT jid FROM jobs WHERE parent_jid = ? ORDER BY jid";
+    return this.all<{ jid: string }>(sql, jid).map((row) => row.jid);
+  }
+
+  events(after: number, limit: number): StoredEvent[] {
+    const sql = `SELECT number, tag, depth, data FROM events WHERE number IN (
+      SELECT number FROM (
+        SELECT number, sum(bytes) OVER (ORDER BY number) - bytes AS ahead
+        FROM (SELECT number, length(data) AS bytes FROM events WHERE number > ? ORDER BY number LIMIT ?)
+      ) WHERE ahead < ?) ORDER BY number`;
+    return this.all(sql, after, limit, PAGE_BYTES_MAX);
   }
 
   hosts(jid: string): HostRecord[] {
@@ -229,12 +250,13 @@ export class SqliteDatabase {
       case "addJob": {
         const { job, call, hosts } = change;
         this.run(
-          "INSERT INTO jobs VALUES (?, ?, ?, ?, ?)",
+          "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?)",
           job.jid,
           job.requestId,
           job.createdAt,
           JSON.stringify(job),
           call,
+          job.lineage?.at(-1) ?? null,
         );
         const sql = "INSERT INTO hosts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
         for (const host of hosts) this.run(sql, job.jid, host.minion, ...hostColumns(host));
@@ -242,6 +264,14 @@ export class SqliteDatabase {
       }
       case "updateJob":
         this.run("UPDATE jobs SET record = ? WHERE jid = ?", JSON.stringify(change.job), change.job.jid);
+        break;
+      case "addEvent": {
+        const { tag, depth, data } = change.event;
+        this.run("INSERT INTO events (tag, depth, data) VALUES (?, ?, ?)", tag, depth, data);
+        break;
+      }
+      case "deleteEvent":
+        this.run("DELETE FROM events WHERE number = ?", change.number);
         break;
       case "updateHost": {
         const { jid, host, body } = change;
@@ -287,6 +317,7 @@ export function faultOf(error: unknown): string {
 
 function bulkOf(change: Change): number {
   if (change.op === "addJob") return change.call.length;
+  if (change.op === "addEvent") return change.event.data.length;
   return change.op === "updateHost" ? (change.body?.length ?? 0) : 0;
 }
 

@@ -24,6 +24,11 @@ const MIGRATIONS = [
      jid TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE, minion TEXT NOT NULL, body BLOB NOT NULL,
      PRIMARY KEY (jid, minion)
    ) STRICT;`,
+  `ALTER TABLE jobs ADD COLUMN parent_jid TEXT;
+   CREATE INDEX children ON jobs (parent_jid, jid) WHERE parent_jid IS NOT NULL;
+   CREATE TABLE events (
+     number INTEGER PRIMARY KEY AUTOINCREMENT, tag TEXT NOT NULL, depth INTEGER NOT NULL, data BLOB NOT NULL
+   ) STRICT;`,
 ];
 
 export function migrate(database: Database): void {

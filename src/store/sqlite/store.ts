@@ -58,6 +58,8 @@ export function sqliteStore(invoke: Invoke): Store {
     jidOfRequest: (requestId) => read("jidOfRequest", requestId),
     jobs: (query) => read("jobs", query),
     openJids: () => read("openJids"),
+    childJids: (jid) => read("childJids", jid),
+    events: (after, limit) => read("events", after, limit),
     hosts: (jid) => read("hosts", jid),
     body: (jid, minion) => read("body", jid, minion),
     prune: (retention) => read("prune", retention),

@@ -1,4 +1,4 @@
-// The minion's side of the journal and spool. All of its disk work is asynchronous.
+// The daemon's side of the journal and spool. All of its disk work is asynchronous.
 import { constants } from "node:fs";
 import {
   type FileHandle,
@@ -13,14 +13,13 @@ import {
   writeFile,
 } from "node:fs/promises";
 import { join } from "node:path";
-import { limits } from "../../config/limits.ts";
-import { addon } from "../../host/native/load.ts";
-import { createPrivateFile } from "../../host/private-files.ts";
-import { Encoded } from "../../value/codec.ts";
-import { errorCode } from "../../value/failure.ts";
-import type { Dict } from "../../value/value.ts";
-import type { Frame } from "../../wire/frame.ts";
-import type { JobOrder } from "../../wire/messages.ts";
+import { limits } from "../config/limits.ts";
+import { addon } from "../host/native/load.ts";
+import { createPrivateFile } from "../host/private-files.ts";
+import { Encoded } from "../value/codec.ts";
+import { errorCode } from "../value/failure.ts";
+import type { Dict } from "../value/value.ts";
+import type { Frame } from "../wire/frame.ts";
 import {
   checkFormat,
   JOURNAL_FORMAT,
@@ -33,6 +32,7 @@ import {
   records,
   returnRecord,
 } from "./files.ts";
+import type { Order } from "./order.ts";
 import type { Finished } from "./table.ts";
 
 /** Holds any return's header, and with it a body that is small enough to go inline. */
@@ -44,6 +44,8 @@ const PROGRESS_BYTES_MAX = 32 * 1024 * 1024;
 export interface Progress {
   pid?: number;
   output?: string;
+  /** The tag of the state that was running. */
+  step?: string;
   readonly states: Dict;
 }
 
@@ -71,7 +73,7 @@ export class Journal {
   }
 
   /** The job's file, durable and locked, for its process to inherit. Undefined if the job was journaled before. */
-  async create(order: JobOrder, body: Uint8Array): Promise<FileHandle | undefined> {
+  async create(order: Order, body: Uint8Array): Promise<FileHandle | undefined> {
     const file = await open(this.path(order.jid, "job"), "wx+", 0o600).catch((error) => {
       if (errorCode(error) !== "EEXIST") throw error;
     });
@@ -157,8 +159,9 @@ export class Journal {
     const part = await readPart(this.path(jid, "progress"), 0, PROGRESS_BYTES_MAX).catch(ignoreMissing);
     const progress: Progress = { states: new Map() };
     for (const { message, body } of part ? records<ProgressHeader>(part.bytes) : []) {
-      // What follows output is only the rest of an earlier, longer record.
+      // What follows either of these is only the rest of an earlier, longer record.
       if ("output" in message) return { ...progress, output: message.output };
+      if ("step" in message) return { ...progress, step: message.step };
       if ("pid" in message) progress.pid = message.pid;
       else progress.states.set(message.tag, new Encoded(body));
     }

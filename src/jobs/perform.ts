@@ -1,12 +1,12 @@
 // Runs the function that an order names, and encodes what came of it.
-import { limits } from "../../config/limits.ts";
-import type { Context } from "../../declare/context.ts";
-import { fromArgList, functionsOf } from "../../formats/call.ts";
-import { type Executed, execute } from "../../modules/execute.ts";
-import { encode } from "../../value/codec.ts";
-import { explain, Failure } from "../../value/failure.ts";
-import { type Dict, itemsOf, type Value } from "../../value/value.ts";
-import type { Outcome } from "../../wire/messages.ts";
+import { limits } from "../config/limits.ts";
+import type { Context } from "../declare/context.ts";
+import { fromArgList, functionsOf } from "../formats/call.ts";
+import { type Executed, execute } from "../modules/execute.ts";
+import { encode } from "../value/codec.ts";
+import { explain, Failure } from "../value/failure.ts";
+import { type Dict, itemsOf, type Value } from "../value/value.ts";
+import type { Outcome } from "../wire/messages.ts";
 
 export interface Performed {
   readonly outcome: Outcome;

@@ -1,13 +1,13 @@
 // Answers the functions that are declared instant, such as `test.ping`, inside the minion.
-import type { MinionConfig } from "../../config/minion.ts";
-import type { Logger } from "../../host/log.ts";
-import { createContext } from "../../modules/context.ts";
-import { localSite } from "../../modules/local-site.ts";
-import { registry } from "../../modules/registry.ts";
-import { decodeDict } from "../../value/codec.ts";
-import type { Dict } from "../../value/value.ts";
-import { perform } from "./perform.ts";
-import type { JobRunner } from "./table.ts";
+import type { MinionConfig } from "../config/minion.ts";
+import type { Logger } from "../host/log.ts";
+import { perform } from "../jobs/perform.ts";
+import type { JobRunner } from "../jobs/table.ts";
+import { createContext } from "../modules/context.ts";
+import { localSite } from "../modules/local-site.ts";
+import { registry } from "../modules/registry.ts";
+import { decodeDict } from "../value/codec.ts";
+import type { Dict } from "../value/value.ts";
 
 /** Looking a function up loads its module, which would then stay in the daemon's memory. */
 const MAY_BE_INSTANT = /^test\./;

@@ -1,31 +1,34 @@
-// Starts job processes, takes over those of an earlier minion, and establishes how each one ended.
+// Starts job processes, takes over those of an earlier daemon, and establishes how each one ended.
 import { open } from "node:fs/promises";
-import { limits } from "../../config/limits.ts";
-import { spawnSelf } from "../../host/child.ts";
-import type { Clock } from "../../host/clock.ts";
-import { LOG_LEVELS, type Logger } from "../../host/log.ts";
-import type { ExitStatus } from "../../host/native/addon.d.ts";
-import { childExit, exitText, signalSession, strangerExit } from "../../host/processes.ts";
-import { Encoded, encode } from "../../value/codec.ts";
-import { errorCode, Failure, messageOf } from "../../value/failure.ts";
-import { type Dict, dict } from "../../value/value.ts";
-import { encodedField } from "../../wire/checked.ts";
-import { NO_BODY } from "../../wire/frame.ts";
-import { type JobOrder, unfinished } from "../../wire/messages.ts";
+import { limits } from "../config/limits.ts";
+import { spawnSelf } from "../host/child.ts";
+import type { Clock } from "../host/clock.ts";
+import { LOG_LEVELS, type Logger } from "../host/log.ts";
+import type { ExitStatus } from "../host/native/addon.d.ts";
+import { childExit, exitText, signalSession, strangerExit } from "../host/processes.ts";
+import { Encoded, encode } from "../value/codec.ts";
+import { errorCode, Failure, messageOf } from "../value/failure.ts";
+import { type Dict, dict } from "../value/value.ts";
+import { encodedField } from "../wire/checked.ts";
+import { NO_BODY } from "../wire/frame.ts";
+import { type Outcome, unfinished } from "../wire/messages.ts";
 import type { Journal, Progress } from "./journal.ts";
+import type { Order } from "./order.ts";
 import type { Finished, JobRunner, Recovered, RunningJob } from "./table.ts";
 
 interface RunnerParts {
+  /** The hidden command that runs one job. */
+  readonly command: "job" | "runner-job";
   readonly journal: Journal;
   readonly clock: Clock;
   readonly log: Logger;
-  /** The minion's configuration and its current grains, which every job is given. */
+  /** The daemon's configuration and its current grains, which every job is given. */
   readonly options: Dict;
   grains(): Dict;
   answerAtOnce: JobRunner["answerAtOnce"];
 }
 
-/** `wasSeen` is false for a job that was already gone when this minion started. */
+/** `wasSeen` is false for a job that was already gone when this daemon started. */
 interface Ending {
   readonly status: ExitStatus | undefined;
   readonly wasSeen: boolean;
@@ -52,7 +55,7 @@ export class ProcessRunner implements JobRunner {
     return recovered;
   }
 
-  async launch(order: JobOrder, call: Uint8Array, isCancelled: () => boolean): Promise<RunningJob | undefined> {
+  async launch(order: Order, call: Uint8Array, isCancelled: () => boolean): Promise<RunningJob | undefined> {
     const { journal, grains } = this.parts;
     const body = encode(dict({ call: new Encoded(call), options: this.options, grains: grains() }));
     const file = await journal.create(order, body).catch(refuse("it cannot write its journal"));
@@ -62,7 +65,7 @@ export class ProcessRunner implements JobRunner {
       const stderr = await open(journal.path(order.jid, "log"), "w", 0o600);
       try {
         if (isCancelled()) throw new Failure("the job was cancelled");
-        pid = spawnSelf(["job", order.jid], file.fd, stderr.fd);
+        pid = spawnSelf([this.parts.command, order.jid], file.fd, stderr.fd);
       } finally {
         void stderr.close();
       }
@@ -76,14 +79,23 @@ export class ProcessRunner implements JobRunner {
     return this.supervise(order, pid, ending);
   }
 
-  retire({ jid, deliverByMs }: JobOrder): Promise<void> {
+  async keep(order: Order, call: Uint8Array, outcome: Outcome): Promise<void> {
+    const { journal } = this.parts;
+    // In this order, a crash cannot leave a job that looks as if it had started and died.
+    await journal.writeReturn(order.jid, { outcome, body: NO_BODY });
+    await (await journal.create(order, encode(dict({ call: new Encoded(call) }))))?.close();
+  }
+
+  retire({ jid, deliverByMs, own }: Order): Promise<void> {
     const { journal, clock } = this.parts;
+    // Nobody can send the host's own job again, so it need not be remembered.
+    if (own) return journal.retire(jid, new Date(0)).then(() => journal.discard(jid));
     // After a reboot the order's deadline is on another clock, so it is kept within what a deadline can be.
     const leftMs = Math.min(Math.max(0, deliverByMs - clock.steadyMs()), limits.openJobMsMax);
     return journal.retire(jid, new Date(clock.wallMs() + leftMs));
   }
 
-  private async adopt(order: JobOrder): Promise<RunningJob> {
+  private async adopt(order: Order): Promise<RunningJob> {
     const { journal } = this.parts;
     const isAlive = () => journal.isRunning(order.jid).catch(() => true);
     if (!(await isAlive()))
@@ -94,7 +106,7 @@ export class ProcessRunner implements JobRunner {
     return this.supervise(order, pid, ending);
   }
 
-  private supervise(order: JobOrder, knownPid: number | undefined, ending: Promise<Ending>): RunningJob {
+  private supervise(order: Order, knownPid: number | undefined, ending: Promise<Ending>): RunningJob {
     const { clock, journal } = this.parts;
     let pid = knownPid;
     let stopCause: string | undefined;
@@ -112,7 +124,12 @@ export class ProcessRunner implements JobRunner {
       if (spooled) return spooled;
       // What a dead job had started would otherwise run on, accounted for nowhere.
       if (wasSeen && stopCause === undefined) endSession("SIGTERM");
-      return this.reportDeath(order, deathCause(status, wasSeen), stopCause, stderr);
+      return this.reportDeath(
+        order,
+        deathCause(status, wasSeen, this.parts.command === "job" ? "minion" : "master"),
+        stopCause,
+        stderr,
+      );
     });
     return {
       pid,
@@ -139,7 +156,7 @@ export class ProcessRunner implements JobRunner {
     }
   }
 
-  private async reportDeath({ jid, fun }: JobOrder, how: string, stopCause: string | undefined, stderr: string) {
+  private async reportDeath({ jid, fun }: Order, how: string, stopCause: string | undefined, stderr: string) {
     const { journal, log } = this.parts;
     const { states, output } = await journal.readProgress(jid).catch((): Progress => ({ states: new Map() }));
     const outcome = stopCause === undefined ? unfinished("died", how) : unfinished("cancelled", `${stopCause} ${how}`);
@@ -174,11 +191,11 @@ function parseLogLine(line: string): Record<string, string | number | boolean | 
   }
 }
 
-function deathCause(status: ExitStatus | undefined, wasSeen: boolean): string {
+function deathCause(status: ExitStatus | undefined, wasSeen: boolean, daemon: string): string {
   if (status) return `The job's process ${exitText(status)}.`;
   if (wasSeen)
-    return "The job's process ended with no return. It had outlived its minion, so its exit status is unknown.";
-  return "The job was interrupted: its process ended while the minion was not running, by a kill, a crash or a reboot.";
+    return `The job's process ended with no return. It had outlived its ${daemon}, so its exit status is unknown.`;
+  return `The job was interrupted: its process ended while the ${daemon} was not running, by a kill, a crash or a reboot.`;
 }
 
 const refuse =

@@ -1,12 +1,13 @@
-// The jobs that a minion holds, from their arrival until the master acknowledges their outcome. It knows no disk,
+// The jobs that a host holds, from their arrival until the master acknowledges their outcome. It knows no disk,
 // process or socket: those are the runner's and the link's.
-import { limits } from "../../config/limits.ts";
-import type { Clock, Timer } from "../../host/clock.ts";
-import type { Logger } from "../../host/log.ts";
-import { messageOf } from "../../value/failure.ts";
-import type { Body } from "../../wire/channel.ts";
-import { NO_BODY } from "../../wire/frame.ts";
-import { type JobOrder, type Outcome, type Phase, type ToMaster, unfinished } from "../../wire/messages.ts";
+import { limits } from "../config/limits.ts";
+import type { Clock, Timer } from "../host/clock.ts";
+import type { Logger } from "../host/log.ts";
+import { messageOf } from "../value/failure.ts";
+import type { Body } from "../wire/channel.ts";
+import { NO_BODY } from "../wire/frame.ts";
+import { type JobMessage, type Outcome, type Phase, type ToMaster, unfinished } from "../wire/messages.ts";
+import type { Order } from "./order.ts";
 
 export interface Finished {
   readonly outcome: Outcome;
@@ -22,7 +23,7 @@ export interface RunningJob {
 }
 
 export interface Recovered {
-  readonly order: JobOrder;
+  readonly order: Order;
   readonly call: Uint8Array;
   readonly job: RunningJob;
 }
@@ -31,33 +32,39 @@ export interface JobRunner {
   /** The jobs that an earlier minion process left in the journal, whether they still run or not. */
   recover(): Promise<Recovered[]>;
   /** The outcome, if the function is one that the minion answers itself. */
-  answerAtOnce(order: JobOrder, call: Uint8Array): Finished | undefined;
+  answerAtOnce(order: Order, call: Uint8Array): Finished | undefined;
   /**
    * Journals the job durably, then starts it. Undefined if it was journaled before. If it throws, as it does for a job
    * that is cancelled meanwhile, nothing started.
    */
-  launch(order: JobOrder, call: Uint8Array, isCancelled: () => boolean): Promise<RunningJob | undefined>;
+  launch(order: Order, call: Uint8Array, isCancelled: () => boolean): Promise<RunningJob | undefined>;
+  /** Journals an outcome for a job that never started, so that it survives a restart. */
+  keep(order: Order, call: Uint8Array, outcome: Outcome): Promise<void>;
   /** Drops all but the memory of having seen the job. */
-  retire(order: JobOrder): Promise<void>;
+  retire(order: Order): Promise<void>;
 }
 
 export interface JobLink {
   /** Resolves to whether it left; that is not yet an acknowledgement. */
   send(message: ToMaster, body: Body): Promise<boolean>;
+  /** Puts a job of the host's own in the master's record. Resolves to whether it is there. */
+  announce?(order: Order, call: Uint8Array, pid: number | undefined): Promise<boolean>;
 }
 
 export interface HeldJob {
   readonly jid: string;
   /** Undefined for a job that was cancelled before it arrived. */
-  readonly order: JobOrder | undefined;
+  readonly order: Order | undefined;
   call: Uint8Array;
-  stage: "waiting" | "starting" | "running" | "finished";
+  stage: "waiting" | "starting" | "running" | "declining" | "finished";
   isJournaled: boolean;
   running?: RunningJob | undefined;
   finished?: Finished;
   finishedAt?: number;
   isCancelled?: boolean;
   timer?: Timer;
+  /** For a job of the host's own: whether the master has it, as far as this link goes. */
+  announced?: Promise<boolean> | undefined;
 }
 
 interface TableParts {
@@ -66,6 +73,8 @@ interface TableParts {
   readonly log: Logger;
   readonly runningMax: number;
   readonly spoolBytesMax: number;
+  /** Told of every outcome, before it can be acknowledged and its files removed. */
+  onFinished?(order: Order, call: Uint8Array, finished: Finished): void;
 }
 
 /** They must get through when every slot is taken, since they are how an operator frees one. */
@@ -100,15 +109,18 @@ export class JobTable {
     }
   }
 
-  /** Jobs that have started carry on. Those that wait are dropped, and the master sends them again. */
+  /** Jobs that have started carry on. The master's that wait are dropped, and it sends them again. */
   async close(): Promise<void> {
     this.isClosing = true;
+    for (const held of this.waiting)
+      if (held.order?.own) this.decline(held, "skipped", "The minion stopped while the job waited for a free slot.");
     await Promise.all(this.launches);
   }
 
-  /** What the master must hear before it sends any job on a new link. */
+  /** What the master must hear before it sends any job on a new link. It never sends the host's own. */
   inventory(): Map<string, Phase> {
-    return new Map(Array.from(this.jobs.values(), (held) => [held.jid, phaseOf(held)]));
+    const sent = this.jobs.values().filter((held) => !held.order?.own);
+    return new Map(sent.map((held) => [held.jid, phaseOf(held)]));
   }
 
   /** Undefined when the link is lost. Whatever was not acknowledged is sent again on the next. */
@@ -117,26 +129,45 @@ export class JobTable {
     this.withdrawn.clear();
     for (const held of this.unacknowledged) this.unsent.add(held);
     this.unacknowledged.clear();
+    for (const held of this.jobs.values()) {
+      held.announced = undefined;
+      if (held.running) void this.announce(held);
+    }
     this.sendOutcomes();
   }
 
-  onOrder(order: JobOrder, call: Uint8Array): void {
+  onMessage(message: JobMessage, body: Uint8Array): void {
+    if (message.type === "job") this.onOrder(message, body);
+    else if (message.type === "ack") this.onAck(message.jid);
+    else if (message.type === "defer") this.onDefer(message.jid);
+    else this.onCancel(message.jid);
+  }
+
+  onOrder(order: Order, call: Uint8Array): void {
     const { clock, runner, spoolBytesMax } = this.parts;
     const { jid } = order;
     if (this.isClosing || this.jobs.has(jid) || this.withdrawn.has(jid)) return;
     const held: HeldJob = { jid, order, call, stage: "waiting", isJournaled: false };
     this.jobs.set(jid, held);
     const isLate = clock.steadyMs() >= order.deliverByMs;
-    const answer = isLate ? undefined : runner.answerAtOnce(order, call);
+    // Nobody would send the host's own job again, so it goes through the journal.
+    const answer = isLate || order.own ? undefined : runner.answerAtOnce(order, call);
     const isSpoolFull = this.spoolBytes > spoolBytesMax;
     if (isLate) this.decline(held, "expired", "The job reached the host too late.");
     else if (answer) this.finish(held, answer);
     else if (isSpoolFull) this.decline(held, "skipped", `${REFUSED} its unsent returns exceed ${spoolBytesMax} bytes.`);
-    else if (JUMPS_THE_QUEUE.test(order.fun)) this.start(held, order);
+    else if (order.isNested || JUMPS_THE_QUEUE.test(order.fun)) this.start(held, order);
     else this.enqueue(held, order);
   }
 
-  private enqueue(held: HeldJob, { jid, startByMs }: JobOrder): void {
+  /** Records that a job of the host's own was due, and did not start. */
+  skip(order: Order, call: Uint8Array, cause: string): void {
+    const held: HeldJob = { jid: order.jid, order, call, stage: "waiting", isJournaled: false };
+    this.jobs.set(held.jid, held);
+    this.decline(held, "skipped", cause);
+  }
+
+  private enqueue(held: HeldJob, { jid, startByMs }: Order): void {
     const { clock } = this.parts;
     this.waiting.add(held);
     this.startWaiting();
@@ -187,16 +218,20 @@ export class JobTable {
     }
   }
 
-  private start(held: HeldJob, order: JobOrder): void {
+  private start(held: HeldJob, order: Order): void {
     this.waiting.delete(held);
     held.timer?.cancel();
     held.stage = "starting";
     this.slotsTaken++;
-    const launch = this.launch(held, order).finally(() => this.launches.delete(launch));
+    this.awaitAtClose(this.launch(held, order));
+  }
+
+  private awaitAtClose(work: Promise<void>): void {
+    const launch = work.finally(() => this.launches.delete(launch));
     this.launches.add(launch);
   }
 
-  private async launch(held: HeldJob, order: JobOrder): Promise<void> {
+  private async launch(held: HeldJob, order: Order): Promise<void> {
     const { runner, log } = this.parts;
     try {
       const job = await runner.launch(order, held.call, () => held.isCancelled === true);
@@ -217,7 +252,8 @@ export class JobTable {
     held.stage = "running";
     held.running = job;
     held.isJournaled = true;
-    this.tell({ type: "receipt", jid: held.jid, phase: "running", pid: job.pid });
+    if (held.order?.own) void this.announce(held);
+    else this.tell({ type: "receipt", jid: held.jid, phase: "running", pid: job.pid });
     if (held.isCancelled) job.stop(CANCELLED);
     void job.finished.then((finished) => {
       this.finish(held, finished);
@@ -235,7 +271,20 @@ export class JobTable {
   }
 
   private decline(held: HeldJob, status: Parameters<typeof unfinished>[0], cause: string): void {
-    this.finish(held, { outcome: unfinished(status, cause), body: NO_BODY });
+    const { runner, log } = this.parts;
+    const finished = { outcome: unfinished(status, cause), body: NO_BODY };
+    if (!held.order?.own?.isReturned) {
+      this.finish(held, finished);
+      return;
+    }
+    this.waiting.delete(held);
+    held.timer?.cancel();
+    held.stage = "declining";
+    const kept = runner.keep(held.order, held.call, finished.outcome).then(
+      () => (held.isJournaled = true),
+      (error) => log.error(`Cannot spool an outcome: ${messageOf(error)}`, { jid: held.jid }),
+    );
+    this.awaitAtClose(kept.then(() => this.finish(held, finished)));
   }
 
   private finish(held: HeldJob, finished: Finished): void {
@@ -245,10 +294,13 @@ export class JobTable {
     held.finished = finished;
     held.finishedAt = this.parts.clock.steadyMs();
     held.running = undefined;
-    held.call = NO_BODY;
+    const { jid, order, call } = held;
+    if (order) this.parts.onFinished?.(order, call, finished);
+    if (!order?.own) held.call = NO_BODY;
     this.spoolBytes += finished.body.length;
     this.unsent.add(held);
-    this.sendOutcomes();
+    if (order?.own?.isReturned === false) this.onAck(jid);
+    else this.sendOutcomes();
   }
 
   private sendOutcomes(): void {
@@ -257,12 +309,23 @@ export class JobTable {
       if (!link || !held.finished || this.unacknowledged.size >= limits.unacknowledgedMax) return;
       this.unsent.delete(held);
       this.unacknowledged.add(held);
-      void link
-        .send({ type: "outcome", jid: held.jid, ...held.finished.outcome }, held.finished.body)
-        .then((hasLeft) => {
-          if (!hasLeft && this.link === link) this.onDefer(held.jid);
-        });
+      const { outcome, body } = held.finished;
+      const send = () => link.send({ type: "outcome", jid: held.jid, ...outcome }, body);
+      void (held.order?.own ? this.announce(held).then((isKnown) => isKnown && send()) : send()).then((hasLeft) => {
+        if (!hasLeft && this.link === link) this.onDefer(held.jid);
+      });
     }
+  }
+
+  /** The master acknowledges the outcome of a job that it does not know, and drops it. So this has to come first. */
+  private async announce(held: HeldJob): Promise<boolean> {
+    const { order, call, running } = held;
+    if (!order?.own?.isReturned) return false;
+    held.announced ??= this.link?.announce?.(order, call, running?.pid);
+    const { announced } = held;
+    if (await announced) return true;
+    if (held.announced === announced) held.announced = undefined;
+    return false;
   }
 
   private tell(message: ToMaster): void {

@@ -1,14 +1,16 @@
-// The files of one job in the minion's journal, which the minion and the job process share.
+// The files of one job in a daemon's journal, which the daemon and the job process share.
 //
 //   JID.job       The order and all that the job needs. It is durable before the job starts, and locked while it runs.
 //                 Emptied, it is the memory of a job that is done, kept until its modification time.
-//   JID.progress  The job's process id, then each state as it finishes, or the end of its command's output so far.
+//   JID.progress  The job's process id, then each state as it finishes, then the end of its command's output so far
+//                 or the step that an orchestration is at.
 //   JID.log       The job's stderr.
 //   JID.return    The outcome and its body. It appears whole, by a rename.
 import { join } from "node:path";
-import { Failure } from "../../value/failure.ts";
-import { type Frame, pack, unpack, withLength } from "../../wire/frame.ts";
-import type { JobOrder, Outcome } from "../../wire/messages.ts";
+import { Failure } from "../value/failure.ts";
+import { type Frame, pack, unpack, withLength } from "../wire/frame.ts";
+import type { Outcome } from "../wire/messages.ts";
+import type { Order } from "./order.ts";
 
 export const JOURNAL_FORMAT = 1;
 
@@ -22,10 +24,11 @@ export const jobPath = (folder: string, jid: string, file: JobFile): string => j
 /** Body: a mapping of `call`, `options` and `grains`. */
 export interface JobHeader {
   readonly format: number;
-  readonly order: JobOrder;
+  readonly order: Order;
 }
 
-export type ProgressHeader = { readonly pid: number } | { readonly tag: string } | { readonly output: string };
+export type ProgressHeader =
+  { readonly pid: number } | { readonly tag: string } | { readonly output: string } | { readonly step: string };
 
 /** In the return file, the body follows this record bare, so that it can be sent from disk piece by piece. */
 export interface ReturnHeader {

@@ -1,0 +1,3 @@
+import { defineCommand } from "./flags.ts";
+
+export default defineCommand({ summary: "Hand one return to its returners.", flags: {}, examples: [], run: () => 1 });

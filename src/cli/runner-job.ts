@@ -1,0 +1,50 @@
+// Runs a runner as a job of the master, and shows what comes of it.
+import { isatty } from "node:tty";
+import type { Arguments } from "../formats/arguments.ts";
+import { toArgList } from "../formats/call.ts";
+import { encode } from "../value/codec.ts";
+import { str } from "../value/repr.ts";
+import { dict } from "../value/value.ts";
+import { followJob, submitJob } from "../wire/follow-job.ts";
+import { hostValue } from "../wire/host-result.ts";
+import type { MasterClient } from "../wire/master-client.ts";
+import type { Printer } from "./output/index.ts";
+import { printLine, printNotice, STDERR, writeNotice } from "./stdio.ts";
+
+/** As in Salt, the runner ends with its command unless it was started with `--async`. */
+export async function runAsJob(
+  master: MasterClient,
+  fun: string,
+  given: Arguments,
+  printer: Printer,
+  flags: { readonly async: boolean; readonly follow: boolean },
+): Promise<number> {
+  const request = { fun, follow: flags.follow || isatty(STDERR), body: encode(dict({ arg: toArgList(given) })) };
+  const { jid = "" } = await submitJob(master, request, printNotice);
+  if (flags.async) {
+    printLine(`Executed command with job ID: ${jid}`);
+    return 0;
+  }
+  const interrupted = new AbortController();
+  process.once("SIGINT", () => interrupted.abort());
+  let status = 1;
+  await followJob(master, jid, {
+    timeoutMs: Number.POSITIVE_INFINITY,
+    isAttached: true,
+    signal: interrupted.signal,
+    onNotice: printNotice,
+    onOutput: (_, text) => writeNotice(Buffer.from(text).toString()),
+    onResult(host, body) {
+      const value = hostValue(jid, host, body);
+      const { outputter = "nested", retcode = 1 } = host;
+      if (host.status === "returned") printer.print(value, { outputter, retcode });
+      else printNotice(str(value));
+      status = retcode;
+    },
+  });
+  if (!interrupted.signal.aborted) return status;
+  printNotice(
+    `\nJob ${jid} stops here. Hosts finish what they have begun, unless you run: saltbox runner jobs.cancel ${jid}`,
+  );
+  return 1;
+}

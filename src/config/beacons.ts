@@ -1,0 +1,2 @@
+// The settings of beacons.
+export const beaconKeys = {};

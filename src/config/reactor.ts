@@ -1,0 +1,2 @@
+// The settings of the reactor.
+export const reactorKeys = {};

@@ -1,0 +1,3 @@
+// The settings of returners.
+export const masterReturnerKeys = {};
+export const minionReturnerKeys = {};

@@ -1,0 +1,3 @@
+// The settings of the scheduler.
+export const masterScheduleKeys = {};
+export const minionScheduleKeys = {};

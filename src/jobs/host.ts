@@ -1,0 +1,38 @@
+// Puts together what a daemon needs to run jobs, and takes over those that an earlier one left.
+import type { MasterConfig } from "../config/master.ts";
+import type { MinionConfig } from "../config/minion.ts";
+import { type Clock, every } from "../host/clock.ts";
+import type { Logger } from "../host/log.ts";
+import { ensurePrivateFolder } from "../host/private-files.ts";
+import { messageOf } from "../value/failure.ts";
+import type { Dict } from "../value/value.ts";
+import { journalFolder } from "./files.ts";
+import { Journal } from "./journal.ts";
+import { returnerDispatch } from "./returners.ts";
+import { ProcessRunner } from "./runner.ts";
+import { type JobRunner, JobTable } from "./table.ts";
+
+const FORGET_MS = 600_000;
+
+interface HostParts {
+  readonly config: MasterConfig | MinionConfig;
+  readonly clock: Clock;
+  readonly log: Logger;
+  readonly command: "job" | "runner-job";
+  readonly runningMax: number;
+  readonly spoolBytesMax: number;
+  grains(): Dict;
+  answerAtOnce: JobRunner["answerAtOnce"];
+}
+
+export async function openJobHost(parts: HostParts): Promise<{ table: JobTable; journal: Journal }> {
+  const { config, clock, log } = parts;
+  ensurePrivateFolder(journalFolder(config.data_dir));
+  const journal = await Journal.open(journalFolder(config.data_dir));
+  const runner = new ProcessRunner({ ...parts, journal, options: config.options });
+  const table = new JobTable({ ...parts, runner, onFinished: returnerDispatch({ config, journal, clock, log }) });
+  await table.recover();
+  const forget = () => journal.scan((jid) => table.jobs.has(jid)).catch((error) => log.error(messageOf(error)));
+  every(clock, FORGET_MS, () => void forget());
+  return { table, journal };
+}

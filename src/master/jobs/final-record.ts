@@ -1,0 +1,17 @@
+import type { HostRecord } from "../../store/records.ts";
+import type { Outcome } from "../../wire/messages.ts";
+
+export function finalRecord(record: HostRecord, outcome: Outcome, body: Uint8Array, now: number): HostRecord {
+  const { status, cause, retcode, success, outputter } = outcome;
+  return {
+    ...record,
+    status,
+    cause,
+    retcode,
+    success,
+    outputter,
+    wait: undefined,
+    changedAt: now,
+    hasBody: body.length > 0,
+  };
+}

@@ -1,0 +1,73 @@
+// The master as a host. Its runner and wheel jobs have a journal, processes and a spool, just as a minion's jobs do.
+import type { MasterConfig } from "../config/master.ts";
+import type { Clock } from "../host/clock.ts";
+import type { Logger } from "../host/log.ts";
+import { openJobHost } from "../jobs/host.ts";
+import type { JobLink } from "../jobs/table.ts";
+import { MASTER_HOST } from "../store/records.ts";
+import { messageOf } from "../value/failure.ts";
+import { NO_BODY } from "../wire/frame.ts";
+import type { JobBoard } from "./jobs/board.ts";
+import type { Roster } from "./roster.ts";
+
+interface OwnHostParts {
+  readonly config: MasterConfig;
+  readonly board: JobBoard;
+  readonly roster: Roster;
+  readonly clock: Clock;
+  readonly log: Logger;
+}
+
+/** It comes before the board is loaded, which asks what the journal holds. `start` comes after. */
+export async function openOwnHost({ config, board, roster, clock, log }: OwnHostParts) {
+  const { table, journal } = await openJobHost({
+    config,
+    clock,
+    log,
+    command: "runner-job",
+    grains: () => new Map(),
+    answerAtOnce: () => undefined,
+    runningMax: config.runner_count_max,
+    spoolBytesMax: Number.POSITIVE_INFINITY,
+  });
+
+  roster.ownLink = {
+    journalId: journal.id,
+    inventory: table.inventory(),
+    clockAt: (wallMs) => clock.steadyMs() + wallMs - clock.wallMs(),
+    // Not at once, since the board is in the middle of a decision.
+    send: (message, body = NO_BODY) =>
+      queueMicrotask(() => {
+        if (message.type === "cancel") table.onCancel(message.jid);
+        if (message.type !== "job") return;
+        table.onOrder({ ...message, isNested: board.jobs.get(message.jid)?.job.lineage !== undefined }, body);
+      }),
+  };
+
+  const link: JobLink = {
+    async send(message, body) {
+      if (message.type === "receipt") board.onReceipt(MASTER_HOST, message.jid, message.phase, message.pid);
+      if (message.type !== "outcome") return true;
+      const { type: _, jid, ...outcome } = message;
+      try {
+        const bytes = body instanceof Uint8Array ? body : await body.read(0, body.length);
+        const isStored = await board.onOutcome(MASTER_HOST, jid, outcome, bytes);
+        if (isStored) table.onAck(jid);
+        return isStored;
+      } catch (error) {
+        log.error(`Cannot read a job's return: ${messageOf(error)}`, { jid });
+        return false;
+      }
+    },
+  };
+
+  return {
+    start: () => table.setLink(link),
+    /** The tag of the state that the job is at. */
+    stepOf: async (jid: string) => (await journal.readProgress(jid)).step,
+    close() {
+      table.setLink(undefined);
+      return table.close();
+    },
+  };
+}

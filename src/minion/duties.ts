@@ -1,0 +1,53 @@
+// Starts the minion's duties, and gets them the pillar that they act on.
+import { limits } from "../config/limits.ts";
+import { pillarenvFor } from "../pillar/request.ts";
+import { messageOf } from "../value/failure.ts";
+import { dict } from "../value/value.ts";
+import { decodedField } from "../wire/checked.ts";
+import { Unavailable } from "../wire/local.ts";
+import { startBeacons } from "./beacons.ts";
+import type { DutyParts } from "./duty.ts";
+import { startMine } from "./mine.ts";
+import { settingsIn } from "./pillar-settings.ts";
+import { startSchedules } from "./schedules.ts";
+import { startStartupStates } from "./startup.ts";
+
+export async function startDuties(parts: DutyParts) {
+  const { config, clock, log, jobs, pillar, grains, request } = parts;
+  const duties = await Promise.all(
+    [startSchedules, startBeacons, startMine, startStartupStates].map((start) => start(parts)),
+  );
+  let stage: "new" | "fetching" | "begun" = "new";
+
+  /** Only a new process asks, so a fleet that reconnects costs the master no compiles. */
+  async function begin(): Promise<void> {
+    stage = "fetching";
+    try {
+      const argument = dict({ grains: grains(), saltenv: config.saltenv, pillarenv: pillarenvFor(config, {}) });
+      const compiled = config.file_client === "local" ? undefined : await request("pillar.compile", argument);
+      if (compiled) pillar.update(settingsIn((name) => decodedField(compiled, name)));
+    } catch (error) {
+      if (error instanceof Unavailable) return void clock.after(limits.reconnectMsMax, () => void begin());
+      log.warning(`The pillar's schedules and beacons stay as they were. ${messageOf(error)}`);
+    }
+    stage = "begun";
+    for (const duty of duties) duty.onLink?.(true);
+  }
+
+  // Templates are not for the daemon's process. The job tells the minion what it finds.
+  if (config.file_client === "local") {
+    const origin = { kind: "startup", name: "pillar" } as const;
+    jobs.start({ origin, fun: "saltutil.refresh_pillar", call: dict({ arg: [] }), isReturned: false });
+  }
+
+  return {
+    operations: duties.flatMap((duty) => Object.entries(duty.operations ?? {})),
+    onLink() {
+      if (stage === "new") void begin();
+      else if (stage === "begun") for (const duty of duties) duty.onLink?.(false);
+    },
+    close() {
+      for (const duty of duties) duty.close();
+    },
+  };
+}

@@ -1,0 +1,5 @@
+import type { Duty, DutyParts } from "./duty.ts";
+
+export async function startSchedules(_parts: DutyParts): Promise<Duty> {
+  return { close() {} };
+}

@@ -1,0 +1,3 @@
+import type { Module } from "../../declare/module.ts";
+
+export default {} satisfies Module;
