@@ -7,6 +7,7 @@ import {
   type JobRecord,
   KEY_STATES,
   type KeyRecord,
+  type MinionRecord,
   type Presence,
   type StoredJob,
 } from "../store/records.ts";
@@ -46,6 +47,8 @@ export const operatorParams = {
   "minions.list": v.undefined(),
   /** Body: the mapping. */
   "labels.set": v.object({ id }),
+  /** Ids whose keys are not accepted are left out. */
+  "cache.get": v.object({ ids: v.pipe(v.array(id), v.maxLength(limits.cacheIdsMax)) }),
   "keys.list": v.undefined(),
   /** Each key is named with the state and value that the operator saw, so one that changed since is left alone. */
   "keys.change": v.object({
@@ -117,6 +120,7 @@ export interface Results {
   "targets.resolve": { readonly minions: readonly string[]; readonly warnings: readonly string[] };
   "minions.list": readonly MinionSummary[];
   "labels.set": undefined;
+  "cache.get": readonly Omit<MinionRecord, "presence">[];
   "keys.list": readonly KeyRecord[];
   /** The keys that were changed, as they were before. */
   "keys.change": readonly KeyRecord[];

@@ -41,6 +41,12 @@ export function operatorOperations(core: Core, outside: Outside): OperatorTable 
       return {};
     },
 
+    "cache.get": ({ ids }) => ({
+      result: ids
+        .filter((id) => keys.isAccepted(id))
+        .map((id) => ({ id, grains: roster.record(id)?.grains, labels: roster.record(id)?.labels })),
+    }),
+
     "keys.list": () => ({ result: keys.list() }),
     "keys.change": async ({ action, keys: named }) => ({ result: await keys.change(action, named) }),
 
