@@ -1,10 +1,10 @@
 // `saltbox key`: lists minion keys, and accepts, rejects and deletes them.
 import { readSync } from "node:fs";
 import { type MasterConfig, masterKeys } from "../config/master.ts";
-import { fnmatch } from "../formats/fnmatch.ts";
 import { changeKeys, listKeys } from "../master/key-desk.ts";
 import type { KeyAction } from "../master/keys.ts";
-import { KEY_SECTIONS, KEY_STATES, type KeyRecord, type KeyState } from "../store/records.ts";
+import { idsByState, keyMatcher, keysByState, statesNamed } from "../runners/wheel/key-views.ts";
+import { KEY_STATES, type KeyRecord, type KeyState } from "../store/records.ts";
 import { arg } from "../value/arg.ts";
 import { Failure } from "../value/failure.ts";
 import type { Dict } from "../value/value.ts";
@@ -81,17 +81,15 @@ export default defineCommand({
     const { config } = loadConfig("master", masterKeys, invocation);
     const printer = createPrinter(config);
     const keys = await listKeys(config);
-    if (action === "list") return show(printer, listing(keys, statesNamed(pattern), true));
-    const matches = (id: string) => pattern.split(",").some((each) => id === each || fnmatch(id, each));
+    if (action === "list") return show(printer, idsByState(keys, statesListed(pattern), true));
+    const matches = keyMatcher(pattern);
     const matched = keys.filter(({ id }) => matches(id));
     if (action !== "print" && action !== "finger") return change(action, pattern, matched, flags, config, printer);
 
     const describe = action === "finger" ? fingerprint : (publicKey: string) => publicKey;
     const own = action === "finger" && matches("master.pub") ? readKeyPair(config.pki_dir) : undefined;
-    const sections: Dict = new Map(own ? [["local", new Map([["master.pub", fingerprint(own.publicKey)]])]] : []);
-    for (const [state, members] of Map.groupBy(matched, (key) => key.state)) {
-      sections.set(KEY_SECTIONS[state], new Map(members.map(({ id, publicKey }) => [id, describe(publicKey)])));
-    }
+    const local: Dict = new Map(own ? [["local", new Map([["master.pub", fingerprint(own.publicKey)]])]] : []);
+    const sections: Dict = new Map([...local, ...keysByState(matched, describe)]);
     if (sections.size === 0 && pattern !== "*") printNotice(`The key glob '${pattern}' does not match any keys.`);
     return show(printer, sections);
   },
@@ -107,25 +105,10 @@ function chosenAction(flags: Flags): [KeyAction | "list" | "print" | "finger", s
   return chosen[0] ?? ["list", "*"];
 }
 
-function statesNamed(word: string): readonly KeyState[] {
-  if (word === "*" || word === "all") return KEY_STATES;
-  const state = /^(pre|un)/.test(word) ? "pending" : KEY_STATES.find((name) => word.startsWith(name.slice(0, 3)));
-  if (!state)
-    throw new UsageFailure(`'${word}' is no state of a key. Choose accepted, unaccepted, rejected, denied or all.`);
-  return [state];
-}
-
-function listing(keys: readonly KeyRecord[], states: readonly KeyState[], showsEmpty: boolean): Dict {
-  const idsIn = (state: KeyState) =>
-    keys
-      .filter((key) => key.state === state)
-      .map(({ id }) => id)
-      .sort();
-  return new Map(
-    states
-      .map((state) => [KEY_SECTIONS[state], idsIn(state)] as const)
-      .filter(([, ids]) => showsEmpty || ids.length > 0),
-  );
+function statesListed(word: string): readonly KeyState[] {
+  const states = statesNamed(word);
+  if (states) return states;
+  throw new UsageFailure(`'${word}' is no state of a key. Choose accepted, unaccepted, rejected, denied or all.`);
 }
 
 function show(printer: Printer, sections: Dict): number {
@@ -165,7 +148,7 @@ async function change(
   }
   const done = `${action.replace(/e$/, "")}ed`;
   say(`The following keys are going to be ${done}:`);
-  show(printer, listing(keys, KEY_STATES, false));
+  show(printer, idsByState(keys));
   if (!flags.yes && !confirmed(action !== "delete")) return 0;
   const changed = await changeKeys(config, action, keys);
   for (const id of changed.map((key) => key.id).sort()) say(`Key for minion ${id} ${done}.`);

@@ -7,7 +7,7 @@ import { parseCall } from "../formats/call.ts";
 import { Logger } from "../host/log.ts";
 import type { RunnerContext } from "../runners/declare.ts";
 import { callRunner } from "../runners/execute.ts";
-import { findRunner, runnerNames } from "../runners/registry.ts";
+import { findRunner, jobFunOf, runnerNames } from "../runners/registry.ts";
 import { MasterClient } from "../wire/master-client.ts";
 import { defineCommand, flag, type Invocation, UsageFailure } from "./flags.ts";
 import { createPrinter } from "./output/index.ts";
@@ -52,7 +52,7 @@ export async function runRunner(invocation: Invocation<typeof sharedFlags>): Pro
   const printer = createPrinter(config);
   using master = new MasterClient(config.sock_dir);
   const given = parseCall(name, args, flags.noParse);
-  if (flags.async || !runner.isDirect) return runAsJob(master, `runner.${name}`, given, printer, flags);
+  if (flags.async || !runner.isDirect) return runAsJob(master, jobFunOf(name), given, printer, flags);
   const context: RunnerContext = {
     config,
     master,

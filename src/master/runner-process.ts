@@ -37,6 +37,7 @@ export async function runRunnerJob(): Promise<void> {
     config,
     master,
     log,
+    isStored: true,
     job: reporterFor(order, folder, sendOutput),
     retcode: 0,
     outputter: undefined,

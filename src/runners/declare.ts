@@ -15,6 +15,10 @@ export interface RunnerContext {
   /** Its jid is empty for a runner that runs in the command's process. */
   readonly job: JobReporter;
   readonly log: Logger;
+  /** The return goes into the store and onto the event bus, so it must hold no secret that was not asked for. */
+  readonly isStored?: boolean;
+  /** A template asks, perhaps once for every minion, so the answer must be quick and start no job. */
+  readonly isForTemplate?: boolean;
   /** Non-zero marks the run as failed. */
   retcode: number;
   /** The outputter to use when the user names none. */

@@ -1,4 +1,4 @@
-// The table of runners. Each module loads on first use.
+// The table of built-in runners and wheel functions. Each module loads on first use.
 import type { RunnerDefinition } from "./declare.ts";
 
 const loaders = new Map<string, () => Readonly<Record<string, RunnerDefinition>>>([
@@ -10,10 +10,16 @@ const loaders = new Map<string, () => Readonly<Record<string, RunnerDefinition>>
   ["schedule", () => require("./schedule.ts")],
   ["state", () => ({ ...require("./state.ts"), ...require("./orchestrate.ts") })],
   ["test", () => require("./test.ts")],
+  ["wheel.config", () => require("./wheel/config.ts")],
+  ["wheel.key", () => require("./wheel/key.ts")],
+  ["wheel.minions", () => require("./wheel/minions.ts")],
 ]);
 
+/** A job's `fun`. The name of a wheel function already starts with `wheel.`. */
+export const jobFunOf = (name: string): string => (name.startsWith("wheel.") ? name : `runner.${name}`);
+
 export function findRunner(name: string): RunnerDefinition | undefined {
-  const [, module = "", member = ""] = /^(\w+)\.(\w+)$/.exec(name) ?? [];
+  const [, module = "", member = ""] = /^((?:wheel\.)?\w+)\.(\w+)$/.exec(name) ?? [];
   const table = loaders.get(module)?.();
   return table && Object.hasOwn(table, member) ? table[member] : undefined;
 }
