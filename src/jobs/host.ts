@@ -32,7 +32,8 @@ export async function openJobHost(parts: HostParts): Promise<{ table: JobTable; 
   const runner = new ProcessRunner({ ...parts, journal, options: config.options });
   const table = new JobTable({ ...parts, runner, onFinished: returnerDispatch({ config, journal, clock, log }) });
   await table.recover();
-  const forget = () => journal.scan((jid) => table.jobs.has(jid)).catch((error) => log.error(messageOf(error)));
+  const forget = () =>
+    Array.fromAsync(journal.scan((jid) => table.jobs.has(jid))).catch((error) => log.error(messageOf(error)));
   every(clock, FORGET_MS, () => void forget());
   return { table, journal };
 }

@@ -103,8 +103,7 @@ export class Journal {
   }
 
   /** Reads the jobs that are not done, and forgets those that have been done for long enough. */
-  async scan(isHeld: (jid: string) => boolean): Promise<Frame<JobHeader>[]> {
-    const live: Frame<JobHeader>[] = [];
+  async *scan(isHeld: (jid: string) => boolean): AsyncGenerator<Frame<JobHeader>> {
     const names = new Set(await readdir(this.folder));
     for (const name of [...names].sort()) {
       const jid = /^(\d{20})\.job$/.exec(name)?.[1];
@@ -114,14 +113,13 @@ export class Journal {
       const [job] = status?.size ? records<JobHeader>(await readFile(path)) : [];
       if (job) {
         checkFormat(job.message.format, path);
-        live.push(job);
+        yield job;
       } else if (status && status.mtimeMs + limits.tombstoneMs < Date.now()) {
         await Promise.all([this.removeRemains(jid), rm(path, { force: true })]);
       } else if (names.has(`${jid}.return`) || names.has(`${jid}.log`)) {
         await this.removeRemains(jid);
       }
     }
-    return live;
   }
 
   /** The lock ends with the job's process, so unlike a process id it cannot be mistaken for another's. */

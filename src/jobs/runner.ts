@@ -46,11 +46,13 @@ export class ProcessRunner implements JobRunner {
   async recover(): Promise<Recovered[]> {
     const { journal } = this.parts;
     const recovered: Recovered[] = [];
-    for (const { message, body } of await journal.scan(() => false)) {
+    for await (const { message, body } of journal.scan(() => false)) {
       const { order } = message;
       // A return from a newer saltbox stops the minion here, with everything left as it is.
       await journal.readReturn(order.jid);
-      recovered.push({ order, call: encodedField(body, "call")?.bytes ?? NO_BODY, job: await this.adopt(order) });
+      // A copy, so that thousands of unsent returns do not keep their whole job files in memory.
+      const call = Uint8Array.from(encodedField(body, "call")?.bytes ?? NO_BODY);
+      recovered.push({ order, call, job: await this.adopt(order) });
     }
     return recovered;
   }

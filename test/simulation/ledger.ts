@@ -19,6 +19,7 @@ interface Run {
   spooledAt?: number;
   isRunning?: boolean;
   wasKilled?: boolean;
+  wasJournaled?: boolean;
 }
 
 export interface Planned {
@@ -28,6 +29,8 @@ export interface Planned {
   readonly failing: readonly string[];
   isAccepted?: boolean;
   wasCancelled?: boolean;
+  /** Its one host starts it, and the master gives it another jid. */
+  isOwn?: boolean;
 }
 
 export class Ledger {
@@ -84,7 +87,14 @@ export class Ledger {
 
   /** For when all is quiet. Gives every host's status. */
   audit(database: SqliteDatabase): string[] {
+    const stored = database.jobs({ limit: 1000 }).map(({ job }) => job);
     return [...this.jobs].flatMap(([jid, planned]) => {
+      if (planned.isOwn)
+        return this.auditOwn(
+          planned,
+          stored.filter(({ hostJid }) => hostJid === jid),
+          database,
+        );
       const hosts = database.hosts(jid);
       const isAbsent = hosts.length === 0 && !planned.isAccepted;
       this.world.require(isAbsent || hosts.length === planned.minions.length, `${jid} lacks a record for a host`);
@@ -96,23 +106,40 @@ export class Ledger {
     });
   }
 
-  private auditHost({ job, wasCancelled }: Planned, host: HostRecord, body: Uint8Array | undefined): void {
+  private auditOwn(planned: Planned, records: readonly JobRecord[], database: SqliteDatabase): string[] {
+    const { jid, createdAt } = planned.job;
+    const [minion] = planned.minions;
+    const mayBeUnknown = !this.run(jid, minion).wasJournaled || this.wasWiped(minion, createdAt);
+    this.world.require(
+      records.length === 1 || (records.length === 0 && mayBeUnknown),
+      `${jid} has ${records.length} records`,
+    );
+    return records.map((record) => {
+      const [host] = database.hosts(record.jid);
+      this.auditHost(planned, host, database.body(record.jid, minion));
+      return host.status;
+    });
+  }
+
+  /** A job made just after a wipe may still be sent on the old link, until its silence is noticed. */
+  private wasWiped(minion: string, createdAt: number): boolean {
+    return this.wipes.some((wipe) => wipe.minion === minion && EPOCH_MS + wipe.at >= createdAt - 3 * HEARTBEAT_MS);
+  }
+
+  private auditHost({ job, wasCancelled, isOwn }: Planned, host: HostRecord, body: Uint8Array | undefined): void {
     const { minion, status, sentAt } = host;
     const run = this.run(job.jid, minion);
     const require = (isTrue, what) => this.world.require(isTrue, `${job.jid} on ${minion} is ${status}, but ${what}`);
-    // A job made just after a wipe may still be sent on the old link, until its silence is noticed.
-    const wasWiped = this.wipes.some(
-      (wipe) => wipe.minion === minion && EPOCH_MS + wipe.at >= job.createdAt - 3 * HEARTBEAT_MS,
-    );
+    const wasWiped = this.wasWiped(minion, job.createdAt);
     require(isFinal(host), "the faults have long stopped");
-    if (run.starts > 0) {
+    if (run.starts > 0 && !isOwn) {
       const isBy = (time, deadline) => EPOCH_MS + time <= deadline + DRIFT_MS;
       require(isBy(run.startedAt, job.expiresAt ?? sentAt + limits.startMs), "it started after its expiry");
       require(isBy(run.arrivedAt, job.expiresAt ?? sentAt + limits.deliverMs), "it arrived after its expiry, and ran");
     }
     if (run.spooledAt !== undefined)
       require(status === "returned" || (wasWiped && status === "died"), "its return is lost");
-    if (status === "expired") {
+    if (status === "expired" && !isOwn) {
       const deadline = job.expiresAt ?? sentAt + limits.deliverMs;
       require(host.changedAt >= deadline - this.stalestReadingMs - DRIFT_MS, "it still had time");
     }

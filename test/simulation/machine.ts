@@ -74,9 +74,16 @@ export class Machine {
         if (this.isDiskFull) throw new Failure("it cannot write its journal (the disk is full).");
         const entry = { order, call };
         this.journal.set(order.jid, entry);
+        ledger.run(order.jid, this.id).wasJournaled = true;
         world.after(world.delay(500), () => this.execute(entry));
         await minion.sleep(world.delay(20));
         return this.supervise(entry, minion);
+      },
+      keep: async (order, call, outcome) => {
+        await minion.sleep(world.delay(200));
+        if (this.isDiskFull) throw new Failure("the disk is full");
+        this.journal.set(order.jid, { order, call, finished: { outcome, body: NO_BODY } });
+        ledger.run(order.jid, this.id).wasJournaled = true;
       },
       retire: async ({ jid }) => {
         await minion.sleep(world.delay(200));

@@ -1,5 +1,6 @@
 // The real board, roster and store, on a simulated disk and network. The database outlives each run of the master.
 import { JobBoard } from "../../src/master/jobs/board.ts";
+import { Submissions } from "../../src/master/jobs/submit.ts";
 import { PeerClock } from "../../src/master/link/peer-clock.ts";
 import { type HostLink, Roster } from "../../src/master/roster.ts";
 import { isFinal, type StoredJob } from "../../src/store/records.ts";
@@ -17,12 +18,13 @@ const ENDLESS_DISK = { reserveBytes: 0, freeBytes: () => Infinity, fillReserve()
 export class Master {
   readonly database = new SqliteDatabase(":memory:", ENDLESS_DISK);
   /** Undefined until the master has loaded its jobs. */
-  serving: { readonly board: JobBoard; readonly roster: Roster } | undefined;
+  serving: { readonly board: JobBoard; readonly roster: Roster; readonly submissions: Submissions } | undefined;
   /** The share of writes that fail. */
   failureRate = 0;
   diskMsMax = 10;
   /** Kills the master once its next write is durable, and before it hears so. */
   diesAtCommit = false;
+  private ownJobs = 0;
   private process: Process | undefined;
   private readonly sessions = new Map<End, string>();
 
@@ -50,14 +52,15 @@ export class Master {
       hostFinished: onceStored(({ job }, host) => {
         const stored = this.database.hosts(job.jid).find(({ minion }) => minion === host.minion);
         world.require(stored?.status === host.status, `${job.jid} on ${host.minion} was announced unstored`);
-        ledger.announced(job.jid, host);
+        ledger.announced(job.hostJid ?? job.jid, host);
       }),
     };
     const board = new JobBoard({ store, roster, clock, log: quietLog, listener });
     await roster.load(RECONNECT_GRACE_MS);
     await board.load();
     for (const minion of ledger.minions) if (!roster.isExpected(minion)) ledger.setReachable(minion, false);
-    this.serving = { board, roster };
+    const parts = { store, board, clock, keys: { isAccepted: () => true }, nextJid: () => `K${this.ownJobs++}` };
+    this.serving = { board, roster, submissions: new Submissions(parts) };
   }
 
   crash(): void {
@@ -87,7 +90,7 @@ export class Master {
 
   /** Does what a link session does. */
   accept(minion: string, end: End): void {
-    const { board, roster } = this.serving;
+    const { board, roster, submissions } = this.serving;
     const clock = this.process;
     const peerClock = new PeerClock(clock);
     const observe = ({ clockMs, trulyReadAt }) => {
@@ -105,6 +108,13 @@ export class Master {
       if (type === "heartbeat") return observe(fields);
       this.world.say(`master gets ${type} from ${minion} ${jid ?? ""} ${fields.phase ?? fields.status ?? ""}`);
       if (type === "receipt") return board.onReceipt(minion, jid, fields.phase, fields.pid);
+      if (type === "begin") {
+        const answer = (isKnown) => end.send({ type: "begun", jid, isKnown });
+        return void submissions.begin(minion, { jid, ...fields }, body).then(
+          () => answer(true),
+          () => answer(false),
+        );
+      }
       if (type === "outcome") {
         const storing = board.onOutcome(minion, jid, fields, body);
         return void storing.then((isStored) => end.send({ type: isStored ? "ack" : "defer", jid }));

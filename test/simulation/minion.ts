@@ -2,6 +2,8 @@
 import { limits } from "../../src/config/limits.ts";
 import { every } from "../../src/host/clock.ts";
 import { JobTable } from "../../src/jobs/table.ts";
+import { encode } from "../../src/value/codec.ts";
+import { dict } from "../../src/value/value.ts";
 import type { Ledger } from "./ledger.ts";
 import { Machine } from "./machine.ts";
 import type { Master } from "./master.ts";
@@ -56,6 +58,16 @@ export class Minion {
     this.connect(clock, table);
   }
 
+  /** As its scheduler would. */
+  startOwn(jid: string, isSkipped: boolean): void {
+    const startByMs = this.machine.steadyMs() + limits.startMs;
+    const own = { origin: { kind: "schedule", name: "tick" }, startedAt: 0, isReturned: true };
+    const order = { type: "job", jid, fun: "cmd.run", user: "root", deliverByMs: startByMs, startByMs, own };
+    const call = encode(dict({ arg: [] }));
+    if (isSkipped) this.table.skip(order, call, "An earlier run is still going.");
+    else this.table.onOrder(order, call);
+  }
+
   async shutDown(): Promise<void> {
     await this.table?.close();
     this.crash();
@@ -86,7 +98,9 @@ export class Minion {
     master.accept(id, far);
     const reading = () => ({ clockMs: clock.steadyMs(), trulyReadAt: world.now });
     const heartbeats = every(clock, HEARTBEAT_MS, () => void end.send({ type: "heartbeat", ...reading() }));
+    const asked = new Map<string, (isKnown: boolean) => void>();
     end.onClose = () => {
+      for (const answer of asked.values()) answer(false);
       world.say(`${id} loses its link`);
       heartbeats.cancel();
       table.setLink(undefined);
@@ -95,15 +109,19 @@ export class Minion {
     end.onMessage = (message, body) => {
       const { type, jid } = message;
       world.say(`${id} gets ${type} ${jid}`);
-      if (type === "job") {
-        this.ledger.run(jid, id).arrivedAt = table.jobs.has(jid) ? this.ledger.run(jid, id).arrivedAt : world.now;
-        table.onOrder(message, body);
-      } else if (type === "ack") table.onAck(jid);
-      else if (type === "defer") table.onDefer(jid);
-      else table.onCancel(jid);
+      if (type === "job" && !table.jobs.has(jid)) this.ledger.run(jid, id).arrivedAt = world.now;
+      if (type === "begun") asked.get(jid)(message.isKnown);
+      else table.onMessage(message, body);
     };
     const { journalId } = this.machine;
     void end.send({ type: "ready", ...reading(), journalId, inventory: table.inventory() }, this.grains);
-    table.setLink(end);
+    table.setLink({
+      send: (message, body) => end.send(message, body),
+      announce: ({ jid, fun, user, own }, call) =>
+        new Promise((resolve) => {
+          asked.set(jid, resolve);
+          void end.send({ type: "begin", jid, fun, user, journalId, origin: own.origin, ageMs: 0 }, call);
+        }),
+    });
   }
 }

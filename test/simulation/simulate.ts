@@ -84,12 +84,28 @@ function submitRandom(fleet: Fleet): void {
   void submit(fleet, planned).then(() => random.chance(0.25) && world.after(world.delay(20_000), cancel));
 }
 
+function startOwn(fleet: Fleet): void {
+  const { world, master } = fleet;
+  const minion = world.random.pick(fleet.minions);
+  if (!minion.table) return;
+  const planned = Object.assign(plan(fleet, {}, [minion.id]), { isOwn: true });
+  const { jid } = planned.job;
+  world.say(`${minion.id} has ${jid} due`);
+  minion.startOwn(jid, world.random.chance(0.2));
+  function cancel() {
+    const known = master.serving?.board.jobOf(minion.id, jid);
+    planned.wasCancelled = known !== undefined;
+    if (known) master.serving.board.cancel(known.jid).catch(() => {});
+  }
+  if (world.random.chance(0.25)) world.after(world.delay(20_000), cancel);
+}
+
 /** Each seed has only some kinds of fault, so that no kind always hides another. Half of them follow a job closely. */
 function schedule(fleet: Fleet): void {
   const { world, minions } = fleet;
   const { random } = world;
-  const jobTimes = Array.from({ length: random.between(6, 16) }, () => random.below(FAULTY_MS));
-  for (const time of jobTimes) world.after(time, () => submitRandom(fleet));
+  const jobTimes = Array.from({ length: random.between(8, 22) }, () => random.below(FAULTY_MS));
+  for (const time of jobTimes) world.after(time, () => (random.chance(0.3) ? startOwn : submitRandom)(fleet));
   const kinds = Object.keys(FAULTS).filter(() => random.chance(0.5));
   for (let left = kinds.length > 0 ? random.between(4, 30) : 0; left > 0; left--) {
     const [kind, minion] = [random.pick(kinds), random.pick(minions)];
@@ -138,6 +154,7 @@ export async function simulate(seed: number) {
   // Small enough for a short run to reach them.
   Object.assign(limits, {
     openJobsPerHostMax: pick([3, 1000]),
+    ownOpenJobsMax: pick([2, 128]),
     unacknowledgedMax: pick([1, 16]),
     deliverMs: pick([15_000, 60_000]),
     startMs: pick([60_000, 120_000]),

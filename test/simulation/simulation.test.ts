@@ -83,6 +83,11 @@ const BUGS: [what: string, caughtAs: RegExp, plantIt: () => void][] = [
     () => plant(JobTable.prototype, "onDefer", () => {}),
   ],
   [
+    "the minion sends the return of a job of its own before the master has the job",
+    /has 0 records/,
+    () => plant(JobTable.prototype, "announce", async () => true),
+  ],
+  [
     "a batch has a place too many",
     /exceeded its batch size/,
     () =>

@@ -116,8 +116,8 @@ export default {
   ownOpenJobsMax: 128,
   /** The arguments of one such job, with its metadata. */
   ownCallBytesMax: 48 * KiB,
-  /** Jobs that a minion holds, with their returns unsent, before it starts no more of its own. Two weeks of minutes. */
-  ownJobsHeldMax: 20_000,
+  /** Jobs that a minion holds, with their returns unsent, before it starts no more of its own. A week of minutes. */
+  ownJobsHeldMax: 10_080,
   /** Returns that a minion has sent and that are not yet acknowledged. */
   unacknowledgedMax: 16,
   /** A write that the store or the spool refused is tried again after this time. */
