@@ -1,10 +1,12 @@
 // A hidden command: performs one `parallel` state for the run that started it, from stdin to stdout.
 import { readFileSync, writeFileSync } from "node:fs";
+import { masterConfig } from "../config/master.ts";
 import { minionConfig } from "../config/minion.ts";
 import type { Context } from "../declare/context.ts";
 import { siteFor } from "../minion/site.ts";
 import { createContext } from "../modules/context.ts";
 import { registryWithExtensions } from "../modules/extensions/registry.ts";
+import { masterContext } from "../modules/master-site.ts";
 import { withinRun } from "../state/lock.ts";
 import { decodeRequest, encodeReply } from "../state/run/parallel-message.ts";
 import { Performance } from "../state/run/perform.ts";
@@ -22,9 +24,11 @@ export default defineCommand({
   flags: {},
   examples: [],
   run() {
-    const { task, jid, options, grains, pillar } = decodeRequest(readFileSync(STDIN));
+    const { task, jid, isOnMaster, options, grains, pillar } = decodeRequest(readFileSync(STDIN));
     const config = minionConfig(options);
-    const parts = { config, grains, site: siteFor(config), job: silentJob(jid), log: openLog(config, "warning") };
+    const [job, log] = [silentJob(jid), openLog(config, "warning")];
+    const site = isOnMaster ? masterContext(masterConfig(options), job, log).site : siteFor(config);
+    const parts = { config, grains, site, job, log };
     const registry = registryWithExtensions(config);
     const context: Context = { ...createContext({ ...parts, registry }), pillar: () => pillar, caller: "state" };
     const definition = context.registry.findState(stateNameOf(task.chunk));

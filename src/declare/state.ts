@@ -18,6 +18,8 @@ export interface StateContext extends Context {
   readonly notes: readonly Dict[];
   /** The states under its `require`, and those that name it in `require_in`. */
   readonly required: readonly RequiredState[];
+  /** For a state declared `looksAhead`: the states that come after it, in order. */
+  readonly upcoming?: readonly RequiredState[] | undefined;
 }
 
 export interface RequiredState {
@@ -36,6 +38,10 @@ export interface Outcome {
   readonly changes: Dict;
   /** What the state fetched, as opposed to changed. */
   readonly data?: Value | undefined;
+  /** The job that the state started. */
+  readonly jid?: string | undefined;
+  /** Takes the place of the plan's `note`. */
+  readonly note?: Dict | undefined;
 }
 
 interface Remarks {
@@ -88,6 +94,8 @@ interface StateDescription<Table extends ArgTable = ArgTable> {
   readonly reacts?: boolean;
   /** It only changes the text of a file that exists, so it cannot provide what another such state misses. */
   readonly onlyEdits?: boolean;
+  /** What it means depends on the states after it, so it gets `context.upcoming`. */
+  readonly looksAhead?: boolean;
   /** Salt honours more arguments than this declares, so an undeclared one fails the state instead of warning. */
   readonly refusesStrays?: boolean;
   /** For a state with an `extra` argument: whether an undeclared one is meant. If not, it draws a warning. */

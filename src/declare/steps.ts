@@ -16,6 +16,8 @@ import { copyTree, moveTree, ownTree, pinned, removeTree } from "../host/trees.t
 import { type Newcomers, writeUserFile } from "../host/user-file.ts";
 import { errorCode, Failure, messageOf } from "../value/failure.ts";
 import type { Dict, Value } from "../value/value.ts";
+import type { BlockingMaster, JobAnswers, JobsRequest } from "../wire/blocking-master.ts";
+import type { EventWait, Sighting } from "../wire/event-wait.ts";
 import type { Context } from "./context.ts";
 import { callFunction } from "./function.ts";
 
@@ -74,6 +76,10 @@ export type Step =
   | FileStep
   | CheckStep
   | PollStep
+  /** Starts jobs from the master, and waits for them. Its result has `jobs`. */
+  | ({ readonly op: "jobs"; readonly operator: BlockingMaster } & JobsRequest)
+  /** Waits for events on the master's bus. Its result has `sightings`. */
+  | { readonly op: "events"; readonly operator: BlockingMaster; readonly wait: EventWait }
   | { readonly op: "pause"; readonly ms: number }
   /** Its result has `ran`. A status other than zero is for the state to judge. */
   | { readonly op: "run"; readonly command: Command }
@@ -91,6 +97,8 @@ export interface StepResult {
   readonly answer?: Answer;
   readonly failure?: Failure;
   readonly returned?: Value;
+  readonly jobs?: readonly JobAnswers[];
+  readonly sightings?: readonly Sighting[];
 }
 
 /** Applies steps in order. The first that fails throws, and the rest are not tried. */
@@ -121,6 +129,8 @@ function applyStep(step: Step, context: Context): StepResult {
   if (step.op === "attempt") return attempt({ ...step, op: "call" }, context);
   if (step.op === "call") return { returned: callFunction(context, step.name, step.positional, step.keywords) };
   if (step.op === "poll") return { returned: poll(step, context) };
+  if (step.op === "jobs") return { jobs: step.operator.runJobsKeeping(step.keeping, step.requests) };
+  if (step.op === "events") return { sightings: step.operator.awaitEvents(step.wait) };
   if (step.op === "pause") return pause(step.ms);
   try {
     if (step.op === "check") check(step, context);

@@ -15,6 +15,7 @@ const tasks = {
   "mail-servers": () => dns().mailServers,
   connect: () => dns().firstListening,
   jobs: () => (require("../wire/blocking-master.ts") as typeof import("../wire/blocking-master.ts")).runJobsTask,
+  events: () => (require("../wire/event-wait.ts") as typeof import("../wire/event-wait.ts")).awaitEventsTask,
   regex: () => (require("../formats/regex/trial.ts") as typeof import("../formats/regex/trial.ts")).runTrial,
 };
 
@@ -35,10 +36,13 @@ export function runBlocking<Name extends TaskName>(
       env: {},
       stdin: serialize({ name, request }),
       timeoutMs: allowedMs,
+      outputBytesMax: limits.blockingAnswerBytesMax,
     }),
   );
   if (timedOut) throw new Failure(`The ${name} request did not end within ${timeoutMs / 1000} s.`);
   if (retcode !== 0) throw new Failure(`The process for the ${name} request ended with status ${retcode}.`);
+  if (stdout.length >= limits.blockingAnswerBytesMax)
+    throw new Failure(`The answer to the ${name} request exceeds ${limits.blockingAnswerBytesMax} bytes.`);
   const answer: Answer<Awaited<ReturnType<Task<Name>>>> = deserialize(stdout);
   if ("failure" in answer) throw new Failure(answer.failure);
   return answer.result;

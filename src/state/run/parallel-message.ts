@@ -13,11 +13,13 @@ export const PARALLEL_COMMAND = "parallel-state";
 
 const requestFields = {
   jid: arg.string("The job that the run belongs to."),
+  isOnMaster: arg.boolean("Whether the run is an orchestration."),
   options: arg.dict("The run's configuration."),
   grains: arg.dict("The run's grains."),
   pillar: arg.dict("The run's pillar."),
   low: arg.dict("The state."),
   required: arg.list("The states that it requires."),
+  upcoming: arg.list("The states after it, if it looks at them."),
   file: arg.string("Where the state is written.").optional(),
   line: arg.integer("Its line in that file.").optional(),
   isDry: arg.boolean("Whether the run is a dry one."),
@@ -28,17 +30,19 @@ const requestFields = {
 };
 
 export const encodeRequest = (
-  { chunk, required, isDry, followsPending, notes, trigger }: Task,
-  { job, config, grains, pillar }: Context,
+  { chunk, required, upcoming, isDry, followsPending, notes, trigger }: Task,
+  { job, config, grains, pillar, site }: Context,
 ): Uint8Array =>
   encode(
     dict({
       jid: job.jid,
+      isOnMaster: site.operator !== undefined,
       options: config.options,
       grains,
       pillar: pillar(),
       low: chunkValue(chunk),
       required: required.map(chunkValue),
+      upcoming: upcoming.map(chunkValue),
       file: chunk.locate()?.file,
       line: chunk.locate()?.line,
       isDry,
@@ -50,7 +54,7 @@ export const encodeRequest = (
   );
 
 export function decodeRequest(bytes: Uint8Array) {
-  const { low, required, file, line, isDry, followsPending, notes, by, tags, ...surroundings } = bind(
+  const { low, required, upcoming, file, line, isDry, followsPending, notes, by, tags, ...surroundings } = bind(
     requestFields,
     [],
     decodeDict(bytes),
@@ -59,6 +63,7 @@ export function decodeRequest(bytes: Uint8Array) {
   const task: Task = {
     chunk,
     required: required.filter(isDict).map((each) => chunkFrom(each)),
+    upcoming: upcoming.filter(isDict).map((each) => chunkFrom(each)),
     notes: notes.filter(isDict),
     isDry,
     followsPending,
@@ -78,15 +83,26 @@ const replyFields = {
   changes: arg.dict("The state's changes."),
   name: arg.value("The state's name.").optional(),
   data: arg.value("What it fetched.").optional(),
+  jid: arg.string("The job that it started.").optional(),
   note: arg.dict("What it leaves for later states.").optional(),
   warnings: arg.strings("The state's warnings."),
   durationMs: arg.number("The time that it took."),
 };
 
 export function encodeReply({ report, durationMs }: Reply): Uint8Array {
-  const { result, comment, changes, name, data, note, warnings = [] } = report;
+  const { result, comment, changes, name, data, jid, note, warnings = [] } = report;
   return encode(
-    dict({ result, comment, changes, name, data, note, warnings: [...warnings], durationMs: new Float(durationMs) }),
+    dict({
+      result,
+      comment,
+      changes,
+      name,
+      data,
+      jid,
+      note,
+      warnings: [...warnings],
+      durationMs: new Float(durationMs),
+    }),
   );
 }
 

@@ -17,6 +17,7 @@ import { fillSlots } from "./slots.ts";
 export interface Task {
   readonly chunk: Chunk;
   readonly required: readonly Chunk[];
+  readonly upcoming: readonly Chunk[];
   readonly isDry: boolean;
   /** An earlier state of this dry run would have changed the host, so what is missing now may not be in a real run. */
   readonly followsPending: boolean;
@@ -81,6 +82,7 @@ export class Performance {
         triggers: [],
         notes: this.task.notes,
         required: this.task.required,
+        upcoming: this.task.upcoming,
       };
       const report = this.objection(context) ?? withUmask(umask, () => this.act(context));
       return judgedByCommands(report, check_cmd, context);

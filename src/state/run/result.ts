@@ -7,7 +7,6 @@ export interface Report extends Outcome {
   /** The name after its slots are filled. */
   readonly name?: Value | undefined;
   readonly warnings?: readonly string[] | undefined;
-  readonly note?: Dict | undefined;
   /** An `onchanges` or `onfail` was not met. Such a state does not satisfy an `_any` requisite. */
   readonly wasPassedOver?: boolean;
 }
@@ -60,6 +59,7 @@ export const resultValue = (chunk: Chunk, report: Report, start: Start, parallel
     comment: report.comment,
     data: report.data,
     warnings: report.warnings?.length ? [...report.warnings] : undefined,
+    __jid__: report.jid,
     __state_ran__: report.wasPassedOver ? false : undefined,
     __parallel__: parallelMs === undefined ? undefined : true,
     __sls__: chunk.sls ?? null,

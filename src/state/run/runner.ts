@@ -168,8 +168,13 @@ export class Runner implements Visitor {
       const dryness = { isDry: config.test || isForecast, followsPending: config.test && mayBeProvidedFor };
       // For a state that cannot react, `watch` is `require`.
       const task = { chunk, required, ...dryness, notes: this.notes, trigger: definition.reacts ? trigger : undefined };
-      this.performTask(turn, task, definition);
+      this.performTask(turn, { ...task, upcoming: definition.looksAhead ? this.after(chunk) : [] }, definition);
     }
+  }
+
+  private after(chunk: Chunk): Chunk[] {
+    const { chunks } = this.graph;
+    return chunks.slice(chunks.indexOf(chunk) + 1).filter(({ tag }) => !this.results.has(tag));
   }
 
   private performTask(turn: Turn, task: Task, definition: StateDefinition): void {
