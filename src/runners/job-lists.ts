@@ -5,9 +5,21 @@ import { arg } from "../value/arg.ts";
 import { decodeDict } from "../value/codec.ts";
 import { jidAt } from "../value/jid.ts";
 import { str } from "../value/repr.ts";
-import { type Dict, equals, isDict, type Value } from "../value/value.ts";
+import { type Dict, dict, equals, isDict, type Value } from "../value/value.ts";
 import { defineDirectRunner, type RunnerContext } from "./declare.ts";
-import { display_progress, ext_source, hasReturned, jobSummary, jobWithResults } from "./job-views.ts";
+import {
+  display_progress,
+  ext_source,
+  hasReturned,
+  jobSummary,
+  jobWithResults,
+  originOf,
+  runnerFields,
+  shownId,
+  shownTarget,
+  stampOf,
+  startTime,
+} from "./job-views.ts";
 
 const PAGE = 500;
 
@@ -48,10 +60,10 @@ interface Filter {
   readonly until?: number | undefined;
 }
 
-function fits({ job, call }: StoredJob, { metadata, functions, targets }: Filter): boolean {
+function fits(context: RunnerContext, { job, call }: StoredJob, { metadata, functions, targets }: Filter): boolean {
   const anyMatch = (texts: readonly string[], globs: readonly string[] | undefined) =>
     !globs || globs.some((glob) => texts.some((text) => fnmatch(text, glob)));
-  if (!anyMatch([job.fun], functions) || !anyMatch([job.target].flat(), targets)) return false;
+  if (!anyMatch([job.fun], functions) || !anyMatch([shownTarget(context, job)].flat(), targets)) return false;
   if (!metadata) return true;
   const own = decodeDict(call).get("metadata");
   return isDict(own) && [...metadata].some(([key, value]) => own.has(key) && equals(own.get(key) ?? null, value));
@@ -59,15 +71,16 @@ function fits({ job, call }: StoredJob, { metadata, functions, targets }: Filter
 
 /** Newest first. It reads no further than it must. */
 async function newestJobs(
-  { master }: RunnerContext,
+  context: RunnerContext,
   filter: Filter,
   count = Number.POSITIVE_INFINITY,
 ): Promise<StoredJob[]> {
   const found: StoredJob[] = [];
   const oldest = filter.from === undefined ? "" : jidAt(filter.from);
   for (let before = filter.until === undefined ? undefined : jidAt(filter.until + 1); ; ) {
-    const page = (await master.call("jobs.list", { before, limit: Math.min(PAGE, Math.max(count, 50)) })).result;
-    found.push(...page.filter((stored) => stored.job.jid >= oldest && fits(stored, filter)));
+    const page = (await context.master.call("jobs.list", { before, limit: Math.min(PAGE, Math.max(count, 50)) }))
+      .result;
+    found.push(...page.filter((stored) => stored.job.jid >= oldest && fits(context, stored, filter)));
     before = page.at(-1)?.job.jid;
     if (before === undefined || before < oldest || found.length >= count) return found.slice(0, count);
   }
@@ -95,7 +108,7 @@ export const list_jobs = defineDirectRunner({
       { metadata, functions, targets, from: args.start_time, until: args.end_time },
       args.limit,
     );
-    return new Map(jobs.reverse().map((stored) => [stored.job.jid, jobSummary(stored)]));
+    return new Map(jobs.reverse().map((stored) => [stored.job.jid, jobSummary(context, stored)]));
   },
 });
 
@@ -113,7 +126,7 @@ export const list_jobs_filter = defineDirectRunner({
     context.outputter = outputter;
     return (await newestJobs(context, {}, count))
       .reverse()
-      .map((stored) => jobSummary(stored).set("JID", stored.job.jid));
+      .map((stored) => jobSummary(context, stored).set("JID", stored.job.jid));
   },
 });
 
@@ -135,22 +148,49 @@ export const last_run = defineDirectRunner({
 export const active = defineDirectRunner({
   doc: "List the jobs that have not finished everywhere. `Pending` has the hosts that are neither running nor done.",
   args: { display_progress },
-  async run(_, { master }) {
-    const entries = (await master.call("jobs.open", undefined)).result.map((detail): [Value, Value] => {
-      const running = detail.hosts.filter(({ status }) => status === "running");
-      const pending = detail.hosts.filter((host) => !isFinal(host) && host.status !== "running");
-      const summary = jobSummary(detail)
+  async run(_, context) {
+    const entries = (await context.master.call("jobs.open", undefined)).result.map((detail): [Value, Value] => {
+      const hosts = detail.hosts.map((host) => ({ ...host, minion: shownId(context, host.minion) }));
+      const running = hosts.filter(({ status }) => status === "running");
+      const pending = hosts.filter((host) => !isFinal(host) && host.status !== "running");
+      const summary = jobSummary(context, detail)
         .set(
           "Running",
           running.map(({ minion, pid }) => new Map([[minion, pid ?? null]])),
         )
         .set(
           "Returned",
-          detail.hosts.filter(hasReturned).map(({ minion }) => minion),
+          hosts.filter(hasReturned).map(({ minion }) => minion),
         )
         .set("Pending", new Map(pending.map(({ minion, status }) => [minion, status])));
       return [detail.job.jid, summary];
     });
     return new Map(entries);
   },
+});
+
+/** A state's tag, as `salt.state deploy`. */
+function stepText(tag: string): string {
+  const [module, id, ...rest] = tag.split("_|-");
+  return `${module}.${rest.at(-1)} ${id}`;
+}
+
+export const master = defineDirectRunner({
+  doc: "List the runners that the master is running, each with the step that it is at and the jobs that it started.",
+  args: {},
+  run: async (_, context) =>
+    (await context.master.call("runners.list", undefined)).result.map((runner) => {
+      const { job, hosts, step, children = [] } = runner;
+      const progress = dict({
+        _stamp: stampOf(job.createdAt),
+        start_time: startTime(job.jid),
+        status: hosts[0]?.status,
+        pid: hosts[0]?.pid ?? null,
+        step: step === undefined ? null : stepText(step),
+        children: [...children],
+        parent: job.lineage?.at(-1),
+        origin: originOf(job),
+      });
+      return new Map([...runnerFields(runner), ...progress]);
+    }),
 });

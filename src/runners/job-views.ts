@@ -1,5 +1,13 @@
 // Jobs as Salt's runners show them.
-import { type HostRecord, noSuchJob, type StoredJob } from "../store/records.ts";
+import { masterId } from "../config/master.ts";
+import {
+  type HostRecord,
+  isMasterJob,
+  type JobRecord,
+  MASTER_HOST,
+  noSuchJob,
+  type StoredJob,
+} from "../store/records.ts";
 import { arg } from "../value/arg.ts";
 import { decodeDict } from "../value/codec.ts";
 import { isJid } from "../value/jid.ts";
@@ -17,23 +25,44 @@ export const display_progress = arg.unsupported("A look-up is one query, with no
 
 const MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
 
-const startTime = (jid: string): string =>
+export const startTime = (jid: string): string =>
   jid.replace(
     /^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)/,
     (_, year, month, day, hour, minute, second) =>
       `${year}, ${MONTHS[Number(month) - 1]} ${day} ${hour}:${minute}:${second}.`,
   );
 
-export function jobSummary({ job, call }: StoredJob): Dict {
+/** Salt's views show a runner's job under the master's id. */
+export const shownId = ({ config }: RunnerContext, minion: string): string =>
+  minion === MASTER_HOST ? masterId(config) : minion;
+
+export const shownTarget = (context: RunnerContext, { target }: JobRecord): string | string[] =>
+  typeof target === "string" ? shownId(context, target) : [...target];
+
+export const originOf = ({ origin }: JobRecord): Dict | undefined => origin && dict({ [origin.kind]: origin.name });
+
+export const childrenOf = ({ children }: JobDetail): string[] | undefined =>
+  children?.length ? [...children] : undefined;
+
+/** Salt's form: no zone, and microseconds. */
+export const stampOf = (ms: number): string => new Date(ms).toISOString().replace("Z", "000");
+
+/** The fields by which Salt describes a runner's job, in its events and its job cache. */
+export const runnerFields = ({ job: { fun, jid, user }, call }: StoredJob): Dict =>
+  dict({ fun, jid, user, fun_args: decodeDict(call).get("arg") });
+
+export function jobSummary(context: RunnerContext, { job, call }: StoredJob): Dict {
   const fields = decodeDict(call);
   return dict({
     Function: job.fun,
     Arguments: fields.get("arg"),
-    Target: typeof job.target === "string" ? job.target : [...job.target],
+    Target: shownTarget(context, job),
     "Target-type": job.targetType,
     User: job.user,
     Metadata: fields.get("metadata"),
     StartTime: startTime(job.jid),
+    Origin: originOf(job),
+    Parent: job.lineage?.at(-1),
   });
 }
 
@@ -62,13 +91,29 @@ export async function hostResults({ master }: RunnerContext, jid: string): Promi
 
 export const hasReturned = ({ status }: HostRecord): boolean => status === "returned";
 
+/** As `hostResults`, in Salt's shape: a runner's return is inside a record of its job. */
+export async function shownResults(context: RunnerContext, stored: StoredJob): Promise<HostResult[]> {
+  const results = await hostResults(context, stored.job.jid);
+  if (!isMasterJob(stored.job)) return results;
+  return results.map((host) => {
+    const ending = () => dict({ _stamp: stampOf(host.changedAt), return: host.value(), success: host.success });
+    return {
+      ...host,
+      minion: shownId(context, host.minion),
+      // No other outputter looks inside the record.
+      outputter: host.outputter === "highstate" ? host.outputter : undefined,
+      value: hasReturned(host) ? () => new Map([...runnerFields(stored), ...ending()]) : host.value,
+    };
+  });
+}
+
 export async function jobWithResults(context: RunnerContext, jid: string): Promise<Dict> {
   const detail = await jobDetail(context, jid);
-  const results = await hostResults(context, jid);
+  const results = await shownResults(context, detail);
   const result = byMinion(results.filter(hasReturned), ({ value, retcode, success, outputter }) =>
     dict({ return: value(), retcode, success, out: outputter }),
   );
-  return jobSummary(detail)
-    .set("Minions", results.map((host) => host.minion).sort())
-    .set("Result", result);
+  const minions = results.map((host) => host.minion).sort();
+  const rest = dict({ Children: childrenOf(detail), Minions: minions, Result: result });
+  return new Map([...jobSummary(context, detail), ...rest]);
 }

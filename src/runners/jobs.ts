@@ -3,8 +3,21 @@ import { type HostRecord, isFinal, noSuchJob, succeeded } from "../store/records
 import { arg } from "../value/arg.ts";
 import { type Dict, dict } from "../value/value.ts";
 import { remainsOf } from "../wire/host-result.ts";
+import type { JobDetail } from "../wire/operations.ts";
 import { byMinion, defineDirectRunner } from "./declare.ts";
-import { display_progress, ext_source, hasReturned, hostResults, jid, jobDetail, jobWithResults } from "./job-views.ts";
+import {
+  childrenOf,
+  display_progress,
+  ext_source,
+  hasReturned,
+  hostResults,
+  jid,
+  jobDetail,
+  jobWithResults,
+  originOf,
+  shownId,
+  shownResults,
+} from "./job-views.ts";
 
 const example = "20260101120000000000";
 
@@ -19,13 +32,14 @@ export const lookup_jid = defineDirectRunner({
     display_progress,
   },
   async run({ jid, returned, missing }, context) {
-    if (!(await context.master.call("jobs.get", { jid })).result) {
+    const detail = (await context.master.call("jobs.get", { jid })).result;
+    if (!detail) {
       // Scripts written for Salt expect an empty mapping.
       context.notice(noSuchJob(jid).message);
       context.retcode = 1;
       return new Map();
     }
-    const results = await hostResults(context, jid);
+    const results = await shownResults(context, detail);
     const left = results.filter((host) => !hasReturned(host)).length;
     if (left > 0 && !missing) context.notice(`${left} host(s) gave no return. See: saltbox runner jobs.status ${jid}`);
     context.outputter = results.find((host) => host.outputter)?.outputter;
@@ -52,12 +66,18 @@ export const exit_success = defineDirectRunner({
   doc: "Say for each host of a job whether it returned, and succeeded.",
   example,
   args: { jid, ext_source },
-  run: async ({ jid }, context) => byMinion((await jobDetail(context, jid)).hosts, succeeded),
+  async run({ jid }, context) {
+    const { hosts } = await jobDetail(context, jid);
+    return byMinion(
+      hosts.map((host) => ({ ...host, minion: shownId(context, host.minion) })),
+      succeeded,
+    );
+  },
 });
 
 const timeText = (ms: number | undefined) => (ms === undefined ? undefined : new Date(ms).toISOString());
 
-const statusOf = (host: HostRecord): Dict =>
+const statusOf = (host: HostRecord, detail: JobDetail): Dict =>
   dict({
     status: host.status,
     cause: host.cause || undefined,
@@ -66,6 +86,9 @@ const statusOf = (host: HostRecord): Dict =>
     sent: timeText(host.sentAt),
     started: timeText(host.startedAt),
     [isFinal(host) ? "finished" : "since"]: timeText(host.changedAt),
+    origin: originOf(detail.job),
+    parent: detail.job.lineage?.at(-1),
+    children: childrenOf(detail),
   });
 
 export const status = defineDirectRunner({
@@ -73,12 +96,14 @@ export const status = defineDirectRunner({
   example,
   args: { jid },
   async run({ jid }, context) {
-    const { hosts } = await jobDetail(context, jid);
-    if (!hosts.some((host) => host.hasBody && !hasReturned(host))) return byMinion(hosts, statusOf);
+    const detail = await jobDetail(context, jid);
+    const { hosts } = detail;
+    if (!hosts.some((host) => host.hasBody && !hasReturned(host)))
+      return byMinion(hosts, (host) => statusOf(host, detail));
     return byMinion(await hostResults(context, jid), (host) => {
-      if (hasReturned(host) || !host.hasBody) return statusOf(host);
+      if (hasReturned(host) || !host.hasBody) return statusOf(host, detail);
       const { stderr, output, states } = remainsOf(host.body);
-      return statusOf(host).set("output", output).set("stderr", stderr).set("finished_states", new Map(states));
+      return statusOf(host, detail).set("output", output).set("stderr", stderr).set("finished_states", new Map(states));
     });
   },
 });
@@ -95,7 +120,7 @@ export const watch = defineDirectRunner({
 });
 
 export const cancel = defineDirectRunner({
-  doc: "Cancel a job: hosts that have not started it never will, and it is ended on those that run it.",
+  doc: "Cancel a job: hosts that have not started it never will, and it is ended on those that run it. So are the jobs that it started.",
   example,
   args: { jid },
   async run({ jid }, context) {

@@ -19,6 +19,8 @@ interface Part {
 /** A state with one of these names ran states of its own, and has their results as its changes. */
 const NESTING_NAMES = new Set<Value | undefined>(["state.orch", "state.orchestrate", "state.sls"]);
 
+const NO_RETURN = /^(?:Minion|Runner) did not return\. \[/;
+
 export const highstate: Outputter = (data, style, hasFailed) => hostsText(data, { style, hasFailed, depth: 1 });
 
 interface Scope {
@@ -66,8 +68,11 @@ function hostPart(host: string, value: Value, scope: Scope): Part {
   // What an orchestration's `salt.function` returned, which counts as a change.
   if (typeof value === "string" || typeof value === "boolean" || isInt(value)) {
     const text = joinedLines(str(value));
-    const body = text === undefined ? "" : `\n${style.paintLines("green", `    ${text}`, "", "    ")}`;
-    return { text: heading("cyan") + body, changed: 1 };
+    // Or why a host of a step has no return, which Salt has no words for.
+    const isMissing = NO_RETURN.test(text ?? "");
+    const body =
+      text === undefined ? "" : `\n${style.paintLines(isMissing ? "red" : "green", `    ${text}`, "", "    ")}`;
+    return { text: heading(isMissing ? "red" : "cyan") + body, changed: Number(!isMissing) };
   }
   return { text: nested(new Map([[host, value]]), style, scope.hasFailed), changed: 0 };
 }
@@ -118,7 +123,8 @@ function stateForm({ result }: StateResult, hasChanged: boolean, { settings }: S
 
 function changesPart({ changes, fields, count }: StateResult, scope: Scope): Part {
   const { style, depth } = scope;
-  if (NESTING_NAMES.has(fields.get("name"))) {
+  // In a dry run it has none, and a `salt.function` of such a name has its hosts under `ret`.
+  if (NESTING_NAMES.has(fields.get("name")) && isDict(changes) && changes.has("return")) {
     const margin = MARGIN.repeat(depth);
     const run = hostsText(changes, { style, hasFailed: false, depth: depth + 1 });
     return { text: margin + rejoin(`\n${run}`, `\n${margin}`), changed: 1 };
