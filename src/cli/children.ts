@@ -24,6 +24,16 @@ export const runnerJob = child("Run one runner for the master.", () =>
   (require("../master/runner-process.ts") as typeof import("../master/runner-process.ts")).runRunnerJob(),
 );
 
+export const lookUp = {
+  default: defineCommand({
+    summary: "Run one direct runner for another saltbox process.",
+    usage: "[LABEL]",
+    flags: {},
+    examples: [],
+    run: () => (require("../runners/look-up.ts") as typeof import("../runners/look-up.ts")).serveLookUp().then(() => 0),
+  }),
+};
+
 export const worker = child("Serve files or pillar for the master.", () =>
   (require("../master/workers/process.ts") as typeof import("../master/workers/process.ts")).serveAsWorker(),
 );

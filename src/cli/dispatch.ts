@@ -29,6 +29,7 @@ export const commands: ReadonlyMap<string, Entry> = new Map<string, Entry>([
   ["parallel-state", { isHidden: true, load: () => require("./parallel-state.ts") }],
   ["job", { isHidden: true, load: () => require("./children.ts").job }],
   ["runner-job", { isHidden: true, load: () => require("./children.ts").runnerJob }],
+  ["look-up", { isHidden: true, load: () => require("./children.ts").lookUp }],
   ["beacons", { isHidden: true, load: () => require("./beacons.ts") }],
   ["returners", { isHidden: true, load: () => require("./returners.ts") }],
   ["worker", { isHidden: true, load: () => require("./children.ts").worker }],

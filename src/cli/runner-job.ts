@@ -4,12 +4,22 @@ import type { Arguments } from "../formats/arguments.ts";
 import { toArgList } from "../formats/call.ts";
 import { encode } from "../value/codec.ts";
 import { str } from "../value/repr.ts";
-import { dict } from "../value/value.ts";
+import { dict, Float } from "../value/value.ts";
 import { followJob, submitJob } from "../wire/follow-job.ts";
 import { hostValue } from "../wire/host-result.ts";
 import type { MasterClient } from "../wire/master-client.ts";
 import type { Printer } from "./output/index.ts";
 import { printLine, printNotice, STDERR, writeNotice } from "./stdio.ts";
+
+interface JobFlags {
+  readonly async: boolean;
+  readonly follow: boolean;
+  readonly isQuiet: boolean;
+  /** Seconds, in place of the master's own setting. */
+  readonly timeout: number | undefined;
+}
+
+const STATUS_MAX = 255;
 
 /** As in Salt, the runner ends with its command unless it was started with `--async`. */
 export async function runAsJob(
@@ -17,11 +27,14 @@ export async function runAsJob(
   fun: string,
   given: Arguments,
   printer: Printer,
-  flags: { readonly async: boolean; readonly follow: boolean },
+  flags: JobFlags,
 ): Promise<number> {
-  const request = { fun, follow: flags.follow || isatty(STDERR), body: encode(dict({ arg: toArgList(given) })) };
-  const { jid = "" } = await submitJob(master, request, printNotice);
+  const metadata = flags.timeout === undefined ? undefined : dict({ runner_timeout: new Float(flags.timeout) });
+  const body = encode(dict({ arg: toArgList(given), metadata }));
+  const { jid = "" } = await submitJob(master, { fun, follow: flags.follow || isatty(STDERR), body }, printNotice);
   if (flags.async) {
+    // Salt's words, which scripts look for.
+    printNotice(`This execution is running under tag salt/${fun.startsWith("wheel.") ? "wheel" : "run"}/${jid}`);
     printLine(`Executed command with job ID: ${jid}`);
     return 0;
   }
@@ -37,9 +50,10 @@ export async function runAsJob(
     onResult(host, body) {
       const value = hostValue(jid, host, body);
       const { outputter = "nested", retcode = 1 } = host;
-      if (host.status === "returned") printer.print(value, { outputter, retcode });
+      const isHiddenError = flags.isQuiet && retcode !== 0 && typeof value === "string";
+      if (host.status === "returned" && !isHiddenError) printer.print(value, { outputter, retcode });
       else printNotice(str(value));
-      status = retcode;
+      status = retcode >= 0 && retcode <= STATUS_MAX ? retcode : 1;
     },
   });
   if (!interrupted.signal.aborted) return status;

@@ -1,13 +1,13 @@
 // `saltbox runner`: runs one of the master's runners.
 import { isatty } from "node:tty";
-import { masterKeys } from "../config/master.ts";
+import { type MasterConfig, masterKeys } from "../config/master.ts";
 import { describe } from "../declare/describe.ts";
-import { UnknownFunction } from "../declare/function.ts";
 import { parseCall } from "../formats/call.ts";
 import { Logger } from "../host/log.ts";
 import type { RunnerContext } from "../runners/declare.ts";
-import { callRunner } from "../runners/execute.ts";
-import { findRunner, jobFunOf, runnerNames } from "../runners/registry.ts";
+import { callRunner, checkArguments } from "../runners/execute.ts";
+import { allRunnerNames, runnerNamed } from "../runners/extensions.ts";
+import { jobFunOf } from "../runners/registry.ts";
 import { MasterClient } from "../wire/master-client.ts";
 import { defineCommand, flag, type Invocation, UsageFailure } from "./flags.ts";
 import { createPrinter } from "./output/index.ts";
@@ -29,13 +29,14 @@ export default defineCommand({
   flags: {
     ...sharedFlags,
     quiet: flag.switch("--quiet", "Print no result.").sets("output", "quiet"),
-    skipGrains: flag.switch("--skip-grains", "Collect no grains, as no runner does."),
+    skipGrains: flag.switch("--skip-grains", "Does nothing: grains are collected only when they are read."),
     ...authFlags,
   },
   examples: [
     ["jobs.status 20260101120000000000", "Show each host's status for that job, with its cause."],
     ["jobs.list_jobs search_function='state.*'", "List the state runs in the store."],
     ["manage.status", "List the minions that are up and those that are down."],
+    ["wheel.key.accept web1", "Run a wheel function."],
     ["--doc jobs", "Describe the runners about jobs."],
   ],
   run: (invocation) => runRunner(invocation),
@@ -44,15 +45,19 @@ export default defineCommand({
 export async function runRunner(invocation: Invocation<typeof sharedFlags>): Promise<number> {
   const { flags, words } = invocation;
   const [name, ...args] = words;
-  if (flags.doc) return printDocs(name ?? "");
-  if (name === undefined) throw new UsageFailure("Name a runner, such as jobs.list_jobs; --doc describes them all.");
-  const runner = findRunner(name);
-  if (!runner) throw new UnknownFunction(name, runnerNames());
+  if (!flags.doc && name === undefined)
+    throw new UsageFailure("Name a runner, such as jobs.list_jobs; --doc describes them all.");
   const { config } = loadConfig("master", masterKeys, invocation);
+  if (flags.doc || name === undefined) return printDocs(config, name ?? "");
+  const runner = runnerNamed(config, name);
   const printer = createPrinter(config);
   using master = new MasterClient(config.sock_dir);
   const given = parseCall(name, args, flags.noParse);
-  if (flags.async || !runner.isDirect) return runAsJob(master, jobFunOf(name), given, printer, flags);
+  if (flags.async || !runner.isDirect) {
+    checkArguments(name, runner, given);
+    const timeout = flags.timeout === undefined ? undefined : config.timeout;
+    return runAsJob(master, jobFunOf(name), given, printer, { ...flags, timeout, isQuiet: config.output === "quiet" });
+  }
   const context: RunnerContext = {
     config,
     master,
@@ -77,12 +82,10 @@ export async function runRunner(invocation: Invocation<typeof sharedFlags>): Pro
   return context.retcode;
 }
 
-function printDocs(prefix: string): number {
-  const names = runnerNames().filter((name) => name.startsWith(prefix));
-  if (names.length === 0) throw new UnknownFunction(prefix, runnerNames());
-  for (const name of names) {
-    const runner = findRunner(name);
-    if (runner) printLine(`${name}:\n${describe(runner, `saltbox runner ${name}`)}`);
-  }
+function printDocs(config: MasterConfig, prefix: string): number {
+  const names = allRunnerNames(config).filter((name) => name.startsWith(prefix));
+  // Looking a name up says why it is not there.
+  for (const name of names.length > 0 ? names : [prefix])
+    printLine(`${name}:\n${describe(runnerNamed(config, name), `saltbox runner ${name}`)}`);
   return 0;
 }

@@ -5,6 +5,7 @@ import { renderHost } from "../declare/render-host.ts";
 import { openPillarRoots } from "../files/configured.ts";
 import { ANY_ENVIRONMENT, foldersFor } from "../files/held-roots.ts";
 import { subjectOf } from "../target/index.ts";
+import type { TopSections } from "../target/top.ts";
 import { mergeValues, updateDeep } from "../value/merge.ts";
 import { type Dict, deepCopy, dict, type Value } from "../value/value.ts";
 import { Problems } from "./problems.ts";
@@ -24,19 +25,8 @@ export function compilePillar(
   const override = request.override ?? new Map<Value, Value>();
   // As in Salt, templates and targets see the override and, with ext_pillar_first, the external sources.
   let visible = deepCopy(override);
-  const pillar = () => visible;
-  const site = { ...context.site, cachedPillar: pillar, compilePillar: pillar, labels: () => labels };
   using files = openPillarRoots(config);
-  const scope: Scope = {
-    config,
-    files,
-    // Imports come from the pillar tree, while `salt://` in a function's argument means the state tree.
-    host: { ...renderHost({ ...context, config, pillar, site }), files },
-    subject: subjectOf(config.id, context.grains, pillar, labels),
-    problems: new Problems(),
-    log: context.log,
-    merge: mergerFor(config),
-  };
+  const scope = scopeOf(context, { config, files }, () => visible, labels);
   const withOverride = (data: Dict) => (override.size > 0 ? scope.merge(data, override) : data);
   const withExternal = (data: Dict) => {
     if (config.ext_pillar.length === 0) return data;
@@ -57,6 +47,35 @@ export function compilePillar(
   }
   scope.problems.throwIfAny();
   return withOverride(merged);
+}
+
+/** The top files, rendered and merged, before any target is matched. */
+export function pillarTop(context: Context, request: PillarRequest, labels: Dict): TopSections {
+  const config = configFor(context.config, request);
+  using files = openPillarRoots(config);
+  const scope = scopeOf(context, { config, files }, () => new Map(), labels);
+  const top = loadTop(scope);
+  scope.problems.throwIfAny();
+  return top;
+}
+
+function scopeOf(
+  context: Context,
+  { config, files }: Pick<Scope, "config" | "files">,
+  pillar: () => Dict,
+  labels: Dict,
+): Scope {
+  const site = { ...context.site, cachedPillar: pillar, compilePillar: pillar, labels: () => labels };
+  return {
+    config,
+    files,
+    // Imports come from the pillar tree, while `salt://` in a function's argument means the state tree.
+    host: { ...renderHost({ ...context, config, pillar, site }), files },
+    subject: subjectOf(config.id, context.grains, pillar, labels),
+    problems: new Problems(),
+    log: context.log,
+    merge: mergerFor(config),
+  };
 }
 
 /** Fixes the environments, and gives `__env__` in `pillar_roots` the name of the one in use. */

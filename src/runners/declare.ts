@@ -12,7 +12,7 @@ import type { MasterClient } from "../wire/master-client.ts";
 export interface RunnerContext {
   readonly config: MasterConfig;
   readonly master: MasterClient;
-  /** Its jid is empty for a runner that runs in the command's process. */
+  /** Its jid is empty for a runner that runs in the command's process. A look-up has that of the job that asks. */
   readonly job: JobReporter;
   readonly log: Logger;
   /** The return goes into the store and onto the event bus, so it must hold no secret that was not asked for. */

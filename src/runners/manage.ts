@@ -6,17 +6,26 @@ import { encode } from "../value/codec.ts";
 import { type Dict, dict, type Value } from "../value/value.ts";
 import { followJob, submitJob } from "../wire/follow-job.ts";
 import { defineDirectRunner, type RunnerContext } from "./declare.ts";
+import { targetArg } from "./minion-call.ts";
 
 const pingArgs = {
-  tgt: arg
-    .custom("Which minions to ask.", "text or a list of texts", (value) =>
-      typeof value === "string" ? value : arg.strings("").parts.convert(value),
-    )
-    .default("*"),
+  tgt: targetArg("Which minions to ask.").default("*"),
   tgt_type: arg.oneOf("How the target is read.", TARGET_TYPES).default("glob"),
   timeout: arg.number("Seconds to wait for a connected minion that does not answer.").optional(),
   gather_job_timeout: arg.unsupported("saltbox never polls for a job; `timeout` is the only wait.", null),
 };
+
+/** A host that is expected back after a restart of the master counts as up, so that no template drops it meanwhile. */
+async function linked({ tgt, tgt_type }: ArgValues<typeof pingArgs>, { master }: RunnerContext) {
+  const { minions } = (await master.call("targets.resolve", { target: tgt, targetType: tgt_type })).result;
+  const all = (await master.call("minions.list", undefined)).result;
+  const up = new Set(all.filter(({ isConnected, isExpected }) => isConnected || isExpected).map(({ id }) => id));
+  return { up: minions.filter((id) => up.has(id)).sort(), down: minions.filter((id) => !up.has(id)).sort() };
+}
+
+/** A ping from a pillar template would go to every minion once for every minion. */
+const survey = (args: ArgValues<typeof pingArgs>, context: RunnerContext) =>
+  context.isForTemplate ? linked(args, context) : ping(args, context);
 
 /** A real ping, since a minion that has just frozen keeps its link for three heartbeats. */
 async function ping({ tgt, tgt_type, timeout }: ArgValues<typeof pingArgs>, { master, config, notice }: RunnerContext) {
@@ -38,20 +47,20 @@ async function ping({ tgt, tgt_type, timeout }: ArgValues<typeof pingArgs>, { ma
 export const status = defineDirectRunner({
   doc: "Ping the minions, and list those that are up and those that are down.",
   args: { output: arg.boolean("Either value does the same, as in Salt.").default(true), ...pingArgs },
-  run: async (args, context) => dict(await ping(args, context)),
+  run: async (args, context) => dict(await survey(args, context)),
 });
 
 export const up = defineDirectRunner({
   doc: "Ping the minions, and list those that answer.",
   args: pingArgs,
-  run: async (args, context) => (await ping(args, context)).up,
+  run: async (args, context) => (await survey(args, context)).up,
 });
 
 export const down = defineDirectRunner({
   doc: "Ping the minions, and list those that do not answer.",
   args: { removekeys: arg.boolean("Delete their keys.").default(false), ...pingArgs },
   async run(args, context) {
-    const { down } = await ping(args, context);
+    const { down } = await survey(args, context);
     if (args.removekeys) {
       const gone = new Set(down);
       const keys = (await context.master.call("keys.list", undefined)).result.filter((key) => gone.has(key.id));

@@ -3,15 +3,22 @@ import type { RunnerDefinition } from "./declare.ts";
 
 const loaders = new Map<string, () => Readonly<Record<string, RunnerDefinition>>>([
   ["cache", () => require("./cache.ts")],
+  ["config", () => require("./config.ts")],
+  ["error", () => require("./error.ts")],
+  ["event", () => require("./event.ts")],
+  ["fileserver", () => require("./fileserver.ts")],
   ["jobs", () => ({ ...require("./jobs.ts"), ...require("./job-lists.ts") })],
   ["labels", () => require("./labels.ts")],
   ["manage", () => require("./manage.ts")],
   ["mine", () => require("./mine.ts")],
+  ["pillar", () => require("./pillar.ts")],
+  ["salt", () => require("./salt.ts")],
+  ["saltutil", () => require("./saltutil.ts")],
   ["schedule", () => require("./schedule.ts")],
   ["state", () => ({ ...require("./state.ts"), ...require("./orchestrate.ts") })],
   ["test", () => require("./test.ts")],
   ["wheel.config", () => require("./wheel/config.ts")],
-  ["wheel.key", () => require("./wheel/key.ts")],
+  ["wheel.key", () => ({ ...require("./wheel/key.ts"), ...require("./wheel/key-making.ts") })],
   ["wheel.minions", () => require("./wheel/minions.ts")],
 ]);
 

@@ -42,8 +42,10 @@ export const readPinnedKey = (pkiDir: string): string | undefined =>
 
 export const pinKey = (pkiDir: string, publicKey: string): void => writeKeyFile(pinnedKeyPath(pkiDir), { publicKey });
 
+export const keyFileText = (keys: object): string => `${JSON.stringify({ format: KEY_FORMAT, ...keys })}\n`;
+
 function writeKeyFile(path: string, keys: object): void {
-  createPrivateFile(path, `${JSON.stringify({ format: KEY_FORMAT, ...keys })}\n`);
+  createPrivateFile(path, keyFileText(keys));
 }
 
 function readKeyFile<Name extends string>(path: string, names: readonly Name[]): Record<Name, string> | undefined {

@@ -2,6 +2,9 @@
 import type { Context } from "../../declare/context.ts";
 import { nowhere } from "../../state/problems.ts";
 import type { Session } from "../../state/session.ts";
+import { Failure } from "../../value/failure.ts";
+import { suggestion } from "../../value/suggest.ts";
+import type { Dict } from "../../value/value.ts";
 import type { Kind } from "./folder.ts";
 import { computeGrains } from "./grains.ts";
 import { syncFiles } from "./sync.ts";
@@ -15,6 +18,20 @@ export function deliver(context: Context, environments: readonly string[], kinds
   const grains = kinds.includes("grains") ? computeGrains(context) : undefined;
   synced.get("grains")?.warnings.push(...(grains?.warnings ?? []));
   return { synced, haveGrainsChanged: grains?.hasChanged ?? false };
+}
+
+/** For `saltutil.sync_*`. By kind, the names that changed and then any warnings. */
+export function syncByRequest(context: Context, environments: readonly string[], kinds: readonly Kind[]): Dict {
+  const { synced } = deliver(context, environments, kinds);
+  for (const warning of [...synced.values()].flatMap(({ warnings }) => warnings)) context.log.warning(warning);
+  return new Map(Array.from(synced, ([kind, { changed, warnings }]) => [kind, [...changed, ...warnings]]));
+}
+
+/** Syncing from a misspelt environment would remove every extension. */
+export function checkEnvironments({ files }: Context, named: readonly string[]): void {
+  const known = files.environments();
+  const unknown = named.find((name) => !known.includes(name) && !known.includes("__env__"));
+  if (unknown !== undefined) throw new Failure(`There is no environment '${unknown}'.${suggestion(unknown, known)}`);
 }
 
 /** Before a state run. Returns whether the session has new grains, and a pillar compiled with them. */

@@ -59,6 +59,7 @@ declare module "saltbox" {
   export type Definition = { readonly [Symbol.toStringTag]: "Definition" };
   export type Plan = { readonly [Symbol.toStringTag]: "Plan" };
 
+  /** For `_modules/`, `_grains/` and `_runners/`. */
   export function defineFunction<const Table extends ArgTable>(declaration: {
     readonly doc: string;
     /** The arguments of one typical call, as typed after the function's name. */

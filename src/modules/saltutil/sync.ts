@@ -6,10 +6,9 @@ import { matchTop } from "../../state/compile/top.ts";
 import { Problems } from "../../state/problems.ts";
 import { type ArgValues, arg } from "../../value/arg.ts";
 import { Failure } from "../../value/failure.ts";
-import { suggestion } from "../../value/suggest.ts";
 import type { Dict } from "../../value/value.ts";
 import { readCopy } from "../extensions/copy.ts";
-import { deliver, environmentsFor } from "../extensions/deliver.ts";
+import { checkEnvironments, environmentsFor, syncByRequest } from "../extensions/deliver.ts";
 import { KINDS, type Kind } from "../extensions/folder.ts";
 import { dottedName } from "../extensions/sync.ts";
 import { namesArg } from "../state/args.ts";
@@ -36,20 +35,16 @@ function topEnvironments(context: Context): string[] {
 }
 
 function sync(kinds: readonly Kind[], { saltenv, refresh }: ArgValues<typeof syncArgs>, caller: Context): Dict {
-  const { config, site, log } = caller;
+  const { config, site } = caller;
   const context = { ...caller, files: site.openFiles() };
-  const known = context.files.environments();
-  // Syncing from a misspelt environment would remove every extension.
-  const unknown = saltenv?.find((name) => !known.includes(name) && !known.includes("__env__"));
-  if (unknown !== undefined) throw new Failure(`There is no environment '${unknown}'.${suggestion(unknown, known)}`);
-  const { synced } = deliver(context, saltenv ?? environmentsFor(context, topEnvironments(context)), kinds);
+  checkEnvironments(context, saltenv ?? []);
+  const synced = syncByRequest(context, saltenv ?? environmentsFor(context, topEnvironments(context)), kinds);
   if (kinds.includes("grains") && site.master) {
     const grains = collectGrains(config);
     site.publishGrains(grains);
     if (refresh) site.compilePillar({ ...context, grains }, {});
   }
-  for (const warning of [...synced.values()].flatMap(({ warnings }) => warnings)) log.warning(warning);
-  return new Map(Array.from(synced, ([kind, { changed, warnings }]) => [kind, [...changed, ...warnings]]));
+  return synced;
 }
 
 const defineSync = (kind: Kind) =>
