@@ -5,7 +5,7 @@ import type { Clock } from "../host/clock.ts";
 import type { Logger } from "../host/log.ts";
 import type { Change, Store } from "../store/store.ts";
 import { decodeDict, encode } from "../value/codec.ts";
-import { messageOf } from "../value/failure.ts";
+import { Failure, messageOf } from "../value/failure.ts";
 import { str } from "../value/repr.ts";
 import { dict, type Value } from "../value/value.ts";
 import type { ItemStream } from "../wire/local-server.ts";
@@ -16,7 +16,7 @@ export interface BusEvent {
   readonly tag: string;
   /** Called only if somebody wants the event. */
   fields(): Record<string, Value | undefined>;
-  /** The depth of the job that it came from. */
+  /** The `depth` of the job that it came from: its place in a chain of reactions (see reactor/chains.ts). */
   readonly depth?: number | undefined;
   /** The minion that it is from or about. */
   readonly minion?: string | undefined;
@@ -32,6 +32,8 @@ export interface News {
 export interface Keeper {
   /** Whether to store the event. */
   wants(event: BusEvent): boolean;
+  /** Why an event that it would want cannot be stored now. */
+  refusal(event: BusEvent): string | undefined;
   /** An event that it wanted is in the store. */
   wake(): void;
 }
@@ -72,16 +74,16 @@ export class EventBus {
     };
   }
 
-  /** Resolves once the event is stored, if a reaction wants it. */
+  /** Resolves once the event is stored, if a reaction wants it. With no room for that, it fails and nobody hears it. */
   async fire(event: BusEvent): Promise<void> {
-    const { changes, announce } = this.prepare(event);
-    if (changes.length > 0) await this.store.write(changes);
-    announce();
+    const refusal = this.keeper?.refusal(event);
+    if (refusal !== undefined) throw new Failure(refusal);
+    await this.send(event);
   }
 
   /** For an event whose source cannot wait or try again. */
   publish(tag: string, fields: BusEvent["fields"], minion?: string): void {
-    this.fire({ tag, fields, minion }).catch((error) =>
+    this.send({ tag, fields, minion }).catch((error) =>
       this.log.error(`An event was lost. ${messageOf(error)}`, { tag }),
     );
   }
@@ -100,6 +102,12 @@ export class EventBus {
         resolve();
       });
     });
+  }
+
+  private async send(event: BusEvent): Promise<void> {
+    const { changes, announce } = this.prepare(event);
+    if (changes.length > 0) await this.store.write(changes);
+    announce();
   }
 
   private deliver(tag: string, body: () => Uint8Array): void {

@@ -16,6 +16,7 @@ import { PillarFailure } from "../pillar/problems.ts";
 import { type ArgTable, type ArgValues, arg } from "../value/arg.ts";
 import { explain, Failure } from "../value/failure.ts";
 import { type Dict, deepCopy, dict, itemsOf, type Value } from "../value/value.ts";
+import { BlockingMaster } from "../wire/blocking-master.ts";
 
 /** The sender, as the link and the store know it. Nothing here comes from the request. */
 export interface Requestor {
@@ -85,6 +86,7 @@ export function createServices(
   log = new Logger(config.log_level ?? "warning", config.log_format),
 ): ReadonlyMap<string, Service> {
   const hashes = new HashCache();
+  const operator = new BlockingMaster(config.sock_dir);
   const linkLog = { warning: once((message: string) => log.warning(message)) };
   const openFiles = () => openFileRoots(config, linkLog, hashes);
   const onGrainMatch = once(() =>
@@ -108,7 +110,8 @@ export function createServices(
     const context = createContext({
       config: own,
       grains: new Map(claimed).set("id", minion.id),
-      site: { ...localSite(own), openFiles: () => files },
+      // No `master`: a pillar is not the minion, and may send nothing in its name.
+      site: { ...localSite(own), openFiles: () => files, operator },
       job: { jid: "", isFollowed: false, retcode: 0, output: () => undefined, stateFinished: () => undefined },
       log,
     });

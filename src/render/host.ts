@@ -3,6 +3,7 @@ import type { MinionConfig } from "../config/minion.ts";
 import type { FileSource } from "../files/source.ts";
 import type { Logger } from "../host/log.ts";
 import type { Dict, Value } from "../value/value.ts";
+import type { StandIns } from "./stand-ins.ts";
 
 export interface RenderHost {
   readonly config: MinionConfig;
@@ -11,6 +12,8 @@ export interface RenderHost {
   pillar(): Dict;
   readonly files: FileSource;
   readonly log: Logger;
+  /** With these, what templates print is never read as YAML or JSON. The result holds them until they are filled. */
+  readonly standIns?: StandIns | undefined;
   hasModule(name: string): boolean;
   hasFunction(name: string): boolean;
   /** Loads every module. */

@@ -34,7 +34,10 @@ export function renderData(host: RenderHost, given: RenderSource, options: Rende
     }
     const input: TracedText = "text" in stage ? stage : asInput(stage.value, renderer, source.path);
     if (renderer === "jinja") stage = expandTemplate(host, { ...source, text: input.text }, options.variables, input);
-    else stage = renderer === "yaml" ? readYaml(input) : readJson(input);
+    else {
+      const prepared: TracedText = { ...input, text: host.standIns?.prepare(input.text, renderer) ?? input.text };
+      stage = renderer === "yaml" ? readYaml(prepared) : readJson(prepared);
+    }
   }
   return "text" in stage ? unplaced(withLineEndsOf(source.text, stage.text)) : stage;
 }

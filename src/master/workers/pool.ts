@@ -1,4 +1,4 @@
-// Worker processes, for work that may be slow or never end: reading the file tree and rendering pillar.
+// Worker processes, for work that may be slow or never end: reading the file tree, rendering pillar and reactions.
 import { limits } from "../../config/limits.ts";
 import { spawnConnected } from "../../host/child.ts";
 import type { Logger } from "../../host/log.ts";
@@ -12,7 +12,7 @@ import { LOCAL_LIMITS } from "../../wire/local-server.ts";
 import type { WorkerReply, WorkerTask } from "./process.ts";
 
 export class WorkerPool {
-  readonly places = new Budget(limits.workersMax);
+  readonly places: Budget;
   private readonly workers = new Set<PoolWorker>();
   /** The most recently used is last, so that it keeps its caches warm and the others go idle. */
   private idle: PoolWorker[] = [];
@@ -22,7 +22,10 @@ export class WorkerPool {
     private readonly kind: string,
     private readonly options: Uint8Array,
     private readonly log: Logger,
-  ) {}
+    size = limits.workersMax,
+  ) {
+    this.places = new Budget(size);
+  }
 
   async run(task: WorkerTask, request: Uint8Array, signal: AbortSignal): Promise<Uint8Array> {
     using _place = await this.places.take(1, signal);

@@ -5,7 +5,7 @@ import { CHILD_FD } from "../../host/child.ts";
 import { decodeDict, encode } from "../../value/codec.ts";
 import { explain, Failure } from "../../value/failure.ts";
 import { BlockingSocket, SocketEnded } from "../../wire/blocking-socket.ts";
-import { createServices } from "../services.ts";
+import { createServices, type Service } from "../services.ts";
 
 export interface WorkerTask {
   readonly operation: string;
@@ -23,7 +23,13 @@ const NO_DEADLINE = Number.POSITIVE_INFINITY;
 export function serveAsWorker(): void {
   const socket = new BlockingSocket(CHILD_FD);
   try {
-    const services = createServices(masterConfig(decodeDict(socket.receive(NO_DEADLINE).body)));
+    const config = masterConfig(decodeDict(socket.receive(NO_DEADLINE).body));
+    const services = new Map(createServices(config));
+    let render: Service | undefined;
+    services.set("reaction.render", (request, requestor) => {
+      render ??= (require("../reactor/render.ts") as typeof import("../reactor/render.ts")).reactionService(config);
+      return render(request, requestor);
+    });
     for (;;) {
       const { message, body } = socket.receive(NO_DEADLINE);
       const { operation, minion, labels } = message as WorkerTask;

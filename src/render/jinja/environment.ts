@@ -46,6 +46,18 @@ export interface JinjaEnvironment {
   load?(name: string, importer: JinjaSource): JinjaSource | undefined;
   /** Hears how long each `profile` block took. */
   profile?(label: string, seconds: number): void;
+  readonly guard?: PrintGuard | undefined;
+}
+
+/** Chooses what the final output holds in place of each printed value. The template itself sees only the real text. */
+export interface PrintGuard {
+  /** A `{{ }}` is about to be evaluated. */
+  beginPrint(): void;
+  standIn(value: Value, text: string): string;
+  /** The output of a macro, block or file has become a value. `guarded` is that text with its stand-ins. */
+  captured(text: string, guarded: string): void;
+  /** The filter to use in place of this one. */
+  watch(name: string, filter: Callable): Callable;
 }
 
 /** A filter, test or function. Filters and tests get their subject as the first argument. Throw `Failure` to fail. */

@@ -6,6 +6,7 @@ export type {
   JinjaEnvironment,
   JinjaSource,
   PrintedString,
+  PrintGuard,
   Rendered,
   SyntaxOptions,
   Table,

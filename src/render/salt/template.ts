@@ -25,6 +25,7 @@ export function expandTemplate(
     globals,
     filters: saltFilters(host),
     tests: saltTests,
+    guard: host.standIns,
     load: (name, importer) => loader.load(name, importer),
     profile: (label, seconds) => host.log.debug("Rendered a profile block", { label, seconds }),
   };

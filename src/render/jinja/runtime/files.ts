@@ -126,6 +126,7 @@ export class Files {
     const file = render.descend(what, () => this.run(source, context ?? source.variables));
     const module = new Module(source.path, file, render.output);
     render.output = outer;
+    render.environment.guard?.captured(module.output.text, module.output.guarded);
     if (!context) this.modules.set(source.path, module);
     return module;
   }

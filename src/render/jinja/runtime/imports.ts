@@ -30,7 +30,7 @@ export function compileInclude(node: StatementOf<"include">, frame: Frame): Run 
       render.descend("included", () => files.run(source, scope.snapshot()));
     } else {
       const { output } = files.module(source, undefined, "included");
-      render.output.write(output.text, "value", node.site, output);
+      render.output.write(output.text, "value", node.site, output, output.guarded);
     }
   });
 }

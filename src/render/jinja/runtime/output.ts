@@ -17,11 +17,18 @@ interface Piece {
 export class Output {
   text = "";
   private readonly pieces: Piece[] = [];
+  private hasStandIns = false;
 
-  write(text: string, kind: PieceKind, site: Site, inner?: Output): void {
+  /** The text with a guard's stand-ins, whose lines are the ones that are traced. */
+  get guarded(): string {
+    return this.hasStandIns ? this.pieces.map((piece) => piece.text).join("") : this.text;
+  }
+
+  write(text: string, kind: PieceKind, site: Site, inner?: Output, standIn = text): void {
     if (text === "" && kind !== "string") return;
     checkTextLength(this.text.length + text.length);
-    checkItemCount(this.pieces.push({ text, kind, site, inner }));
+    checkItemCount(this.pieces.push({ text: standIn, kind, site, inner }));
+    if (standIn !== text) this.hasStandIns = true;
     this.text += text;
   }
 
@@ -33,7 +40,7 @@ export class Output {
     for (const { text, kind, site, inner } of this.pieces) {
       const parts = text.split("\n");
       // A filter such as `indent` changes the text but keeps its lines.
-      const innerSites = inner?.text.split("\n").length === parts.length ? inner.lineSites() : undefined;
+      const innerSites = inner?.guarded.split("\n").length === parts.length ? inner.lineSites() : undefined;
       for (const [index, part] of parts.entries()) {
         if (index > 0) [line, settled] = [line + 1, false];
         if (settled) continue;
@@ -46,7 +53,7 @@ export class Output {
 
   private collectStrings(found: PrintedString[], position: { offset: number; line: number }): void {
     for (const { text, kind, site, inner } of this.pieces) {
-      if (inner?.text === text) {
+      if (inner?.guarded === text) {
         inner.collectStrings(found, position);
         continue;
       }
@@ -59,7 +66,7 @@ export class Output {
   rendered(): Rendered {
     let sites: Site[] | undefined;
     return {
-      text: this.text,
+      text: this.guarded,
       placeOf: (line) => {
         sites ??= this.lineSites();
         const site = sites[Math.min(line, sites.length) - 1];

@@ -64,10 +64,11 @@ export class Render implements CallContext {
   }
 
   private find(kind: "filter" | "test", name: string, supplied: Table<Callable> | undefined): Callable {
-    const callable = supplied?.get(name) ?? BUILTIN[kind].get(name);
-    if (!callable) {
+    const known = supplied?.get(name) ?? BUILTIN[kind].get(name);
+    if (!known) {
       throw new Failure(`There is no ${kind} named '${name}'.${suggestion(name, namesIn(BUILTIN[kind], supplied))}`);
     }
+    const callable = (kind === "filter" && this.environment.guard?.watch(name, known)) || known;
     this.found[kind].set(name, callable);
     return callable;
   }
@@ -115,6 +116,7 @@ export class Render implements CallContext {
     run();
     this.output = outer;
     this.lastCapture = inner;
+    this.environment.guard?.captured(inner.text, inner.guarded);
     return inner;
   }
 

@@ -4,7 +4,7 @@ import { isDict, isTruthy, Opaque, type Value } from "../../../value/value.ts";
 import { JinjaFailure, type Site } from "../failure.ts";
 import { escapeHtml, Markup } from "../objects.ts";
 import { checkPrintable, textOf } from "../python/protocols.ts";
-import type { Body, Statement, StatementOf } from "../syntax/tree.ts";
+import type { Body, Expression, Statement, StatementOf } from "../syntax/tree.ts";
 import { compileTarget, compileVariable } from "./assignment.ts";
 import { compileBlock, compileExtends } from "./blocks.ts";
 import { compileApplication, compileCall, compileExpression, type Evaluate } from "./expressions.ts";
@@ -39,7 +39,7 @@ function compileStatement(node: Statement, frame: Frame): Run {
     case "text":
       return simple((scope) => scope.render.output.write(node.text, "text", node.site));
     case "print":
-      return compilePrint(compileExpression(node.value, frame), node.site);
+      return compilePrint(compileExpression(node.value, frame), node.site, isLiteral(node.value));
     case "do":
       return simple(compileExpression(node.value, frame));
     case "if":
@@ -61,8 +61,9 @@ function compileStatement(node: Statement, frame: Frame): Run {
     }
     case "filterBlock":
       return compileCapture(node, frame, (scope, value) => {
-        const { output, lastCapture } = scope.render;
-        output.write(textOf(value), "value", node.site, lastCapture);
+        const { output, lastCapture, environment } = scope.render;
+        const text = textOf(value);
+        output.write(text, "value", node.site, lastCapture, environment.guard?.standIn(value, text));
       });
     case "with":
       return compileWith(node, frame);
@@ -107,14 +108,24 @@ function printedText(value: Value): string {
   return entryText(value);
 }
 
-function compilePrint(evaluate: Evaluate, site: Site): Run {
+/** Whether all that it can give is written out in the template, and so needs no guard. */
+function isLiteral(node: Expression | undefined): boolean {
+  if (node?.kind === "conditional") return isLiteral(node.chosen) && isLiteral(node.otherwise);
+  if (node?.kind === "arithmetic") return isLiteral(node.left) && isLiteral(node.right);
+  return node === undefined || node.kind === "constant";
+}
+
+function compilePrint(evaluate: Evaluate, site: Site, isOwnText = false): Run {
   return (scope) => {
     const { render } = scope;
+    const guard = isOwnText ? undefined : render.environment.guard;
+    guard?.beginPrint();
     render.lastCapture = undefined;
     const value = evaluate(scope);
     const plain = printedText(value);
     const text = scope.autoescape && !(value instanceof Markup) ? escapeHtml(plain) : plain;
-    render.output.write(text, typeof value === "string" ? "string" : "value", site, render.lastCapture);
+    const kind = typeof value === "string" ? "string" : "value";
+    render.output.write(text, kind, site, render.lastCapture, guard?.standIn(value, text));
     return undefined;
   };
 }
