@@ -10,6 +10,7 @@ static Napi::Object initialize(Napi::Env env, Napi::Object addon) {
   saltbox::exportDescriptors(addon);
   saltbox::exportFiles(addon);
   saltbox::exportFramed(addon);
+  saltbox::exportInotify(addon);
   saltbox::exportLocalSockets(addon);
   saltbox::exportMsgpack(addon);
   saltbox::exportProcesses(addon);

@@ -9,6 +9,7 @@ void exportAccounts(Napi::Object addon);
 void exportDescriptors(Napi::Object addon);
 void exportFiles(Napi::Object addon);
 void exportFramed(Napi::Object addon);
+void exportInotify(Napi::Object addon);
 void exportLocalSockets(Napi::Object addon);
 void exportMsgpack(Napi::Object addon);
 void exportProcesses(Napi::Object addon);

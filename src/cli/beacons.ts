@@ -1,8 +1,20 @@
+// The hidden command under which a minion runs its beacons.
+import { serveBeacons } from "../beacons/process.ts";
+import { becomeChild } from "../host/child.ts";
+import { Logger } from "../host/log.ts";
+import { createContext } from "../modules/context.ts";
+import { localSite } from "../modules/local-site.ts";
 import { defineCommand } from "./flags.ts";
 
 export default defineCommand({
   summary: "Watch what the minion's beacons name.",
   flags: {},
   examples: [],
-  run: () => 1,
+  async run() {
+    becomeChild();
+    // Readings belong to no job, and what goes wrong in them is logged by the minion.
+    const job = { jid: "", isFollowed: false, retcode: 0, output() {}, stateFinished() {} };
+    await serveBeacons((config) => createContext({ config, site: localSite(config), job, log: new Logger("quiet") }));
+    return 0;
+  },
 });

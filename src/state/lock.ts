@@ -35,7 +35,8 @@ export function withinRun<T>(action: () => T): T {
   }
 }
 
-const queueFolder = (dataDir: string): string => join(dataDir, "state-runs");
+/** A ticket arrives here by a rename before its run changes anything, and is removed or closed when that run ends. */
+export const queueFolder = (dataDir: string): string => join(dataDir, "state-runs");
 
 /**
  * One lock keeps runs apart. Besides, each run, started or waiting, holds a lock on a ticket of its own, whose name
@@ -88,7 +89,7 @@ function takeTicket(folder: string, { fun, jid }: Entrant, held: DisposableStack
   return name;
 }
 
-function liveTickets(folder: string): { name: string; text: string }[] {
+export function liveTickets(folder: string): { name: string; text: string }[] {
   const names = systemFolder(folder).filter((name) => !name.startsWith("."));
   return names.sort().flatMap((name) => {
     const path = join(folder, name);

@@ -183,6 +183,15 @@ export interface Addon {
   /** The fields of `struct statvfs`, by their C names. */
   statvfs(path: string): Record<string, number>;
 
+  // inotify.
+
+  /** A nonblocking descriptor, from which `struct inotify_event` records are read. */
+  openInotify(): number;
+  /** Gives the watch's number, which is the same for every path to one inode. */
+  addInotifyWatch(fd: number, path: string, mask: number): number;
+  /** Removing one that the kernel has dropped is harmless. */
+  removeInotifyWatch(fd: number, watch: number): void;
+
   // Processes, descriptors and accounts.
 
   /** Returns once the program has started. An error's `syscall` says which step failed (`chdir`, `execve`...). */
