@@ -11,7 +11,7 @@ const USUAL = new Map(["loadavg", "cpustats", "meminfo", "vmstats", "time"].map(
 function partsOf(answer: Value, fields: readonly Value[]): Value {
   const items = itemsOf(answer);
   if (fields.includes(ALL) || !(items || isDict(answer))) return answer;
-  return new Map(fields.map((key) => [key, (isDict(answer) ? answer.get(key) : items?.at(Number(str(key)))) ?? null]));
+  return new Map(fields.map((key) => [key, (isDict(answer) ? answer.get(key) : items?.[Number(str(key))]) ?? null]));
 }
 
 export const status: Kind = (options, hasFunction) => {
