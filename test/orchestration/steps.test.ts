@@ -1,7 +1,7 @@
 // What each kind of step does and reports. One fleet serves them all: web1 and web2 are up, and db1 is down.
 import { afterAll, beforeAll, expect, test } from "bun:test";
 import { existsSync } from "node:fs";
-import { Fleet } from "../support/fleet.ts";
+import { Fleet, until } from "../support/fleet.ts";
 import { makeFail, takeDown } from "../support/jobs.ts";
 import { byId, command, orchestrate, startRunner, writeSls } from "./support.ts";
 
@@ -160,5 +160,19 @@ test("a minion orchestrates its own states, and says where steps belong", async 
   expect(byId(local.data.web1)).toMatchObject({
     plain: { result: true },
     step: { result: false, comment: expect.stringContaining("only on the master") },
+  });
+});
+
+test("a wheel function is a step", async () => {
+  const { steps } = await orchestrate(fleet, { keys: ["salt.wheel", { name: "key.list_all" }] });
+  expect(steps.keys).toMatchObject({ result: true, changes: { return: { minions: ["db1", "web1", "web2"] } } });
+});
+
+test("a state on the master fires its event there", async () => {
+  const listener = startRunner(fleet, "state.event", "salt/state_result/*", "count=1");
+  // Nothing says when the listener has begun, so the event is fired until it is heard.
+  await until("the event", async () => {
+    await orchestrate(fleet, { own: ["test.nop", { fire_event: "done" }] });
+    return listener.stdout.includes(`/${masterId}/done\t{"ret": `);
   });
 });

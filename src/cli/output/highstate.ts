@@ -60,6 +60,9 @@ function hostPart(host: string, value: Value, scope: Scope): Part {
     const { lines, color, tally } = runLines(host, states, scope);
     return { text: [heading(color), ...lines].join("\n"), changed: tally.changed };
   }
+  // A minion's own `state.orchestrate`.
+  if (isDict(value) && value.get("outputter") === "highstate" && isDict(value.get("data")))
+    return { text: hostsText(value, scope), changed: 0 };
   if (Array.isArray(value)) {
     const errors = value.map((error) => style.paint("boldRed", `----------\n    ${style.stripped(str(error))}`));
     const title = `    ${style.paint("boldRed", "Data failed to compile:")}`;
@@ -121,10 +124,11 @@ function stateForm({ result }: StateResult, hasChanged: boolean, { settings }: S
   }
 }
 
-function changesPart({ changes, fields, count }: StateResult, scope: Scope): Part {
+function changesPart({ module, changes, fields, count }: StateResult, scope: Scope): Part {
   const { style, depth } = scope;
   // In a dry run it has none, and a `salt.function` of such a name has its hosts under `ret`.
-  if (NESTING_NAMES.has(fields.get("name")) && isDict(changes) && changes.has("return")) {
+  const lacksRun = module === "salt" && !(isDict(changes) && changes.has("return"));
+  if (NESTING_NAMES.has(fields.get("name")) && !lacksRun) {
     const margin = MARGIN.repeat(depth);
     const run = hostsText(changes, { style, hasFailed: false, depth: depth + 1 });
     return { text: margin + rejoin(`\n${run}`, `\n${margin}`), changed: 1 };
