@@ -5,18 +5,15 @@ import { exclude, idleQueue, mods, snapshotArgs, test } from "../modules/state/a
 import { arg } from "../value/arg.ts";
 import { type Dict, dict, type Value } from "../value/value.ts";
 import { defineRunner, type RunnerContext } from "./declare.ts";
+import { hostContext } from "./host-context.ts";
 
 const { saltenv, pillar, pillarenv, pillar_enc } = snapshotArgs;
 
 /** Orchestrations take no turns: they spend their time waiting for hosts, which keep their own runs apart. */
 function onMaster(context: RunnerContext, fun: string, keywords: Dict): Value {
-  // `state.event` is loaded with this file, and needs none of these.
-  const { masterContext }: typeof import("../modules/master-site.ts") = require("../modules/master-site.ts");
-  const extensions: typeof import("../modules/extensions/registry.ts") = require("../modules/extensions/registry.ts");
+  // `state.event` is loaded with this file, and needs no addon.
   const { withinRun }: typeof import("../state/lock.ts") = require("../state/lock.ts");
-  const own = masterContext(context.config, context.job, context.log);
-  const registry = extensions.registryWithExtensions(own.config);
-  const value = withinRun(() => callFunction({ ...own, registry }, fun, [], keywords));
+  const value = withinRun(() => callFunction(hostContext(context), fun, [], keywords));
   context.retcode = Number(context.job.retcode !== 0);
   return value;
 }

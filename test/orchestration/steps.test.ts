@@ -176,3 +176,19 @@ test("a state on the master fires its event there", async () => {
     return listener.stdout.includes(`/${masterId}/done\t{"ret": `);
   });
 });
+
+test("states that were synced to the master run there, in parallel too", async () => {
+  fleet.scratch.write(
+    "salt/_states/own.ts",
+    `import { arg, defineState, unchanged } from "saltbox";
+     export const seen = defineState({
+       doc: "", args: { name: arg.string("") }, observe: () => null, plan: ({ name }) => unchanged(name),
+     });`,
+  );
+  const { steps } = await orchestrate(fleet, {
+    sync: ["salt.runner", { name: "saltutil.sync_states" }],
+    here: ["own.seen"],
+    aside: ["own.seen", { parallel: true }],
+  });
+  expect([steps.here.comment, steps.aside.comment]).toEqual(["here", "aside"]);
+});
