@@ -140,3 +140,17 @@ export interface MinionRecord {
   readonly grains?: Uint8Array | undefined;
   readonly labels?: Uint8Array | undefined;
 }
+
+export interface MineKey {
+  readonly minion: string;
+  readonly fun: string;
+}
+
+/** What one of a minion's mine functions returned, encoded. */
+export interface MineEntry extends MineKey {
+  /** Its `allow_tgt` and the type of that, as JSON. Empty when every minion may read it. */
+  readonly readers: string;
+  readonly data: Uint8Array;
+}
+
+export type MineHead = Omit<MineEntry, "data"> & { readonly bytes: number };

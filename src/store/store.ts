@@ -4,6 +4,9 @@ import type {
   JobRecord,
   KeptEvent,
   KeyRecord,
+  MineEntry,
+  MineHead,
+  MineKey,
   MinionRecord,
   Presence,
   StoredEvent,
@@ -21,6 +24,10 @@ export type Change =
       readonly grains?: Uint8Array;
       readonly labels?: Uint8Array;
     }
+  | { readonly op: "deleteGrains"; readonly id: string }
+  | { readonly op: "putMine"; readonly entry: MineEntry }
+  /** Without `fun`, all of the minion's entries. */
+  | { readonly op: "deleteMine"; readonly minion: string; readonly fun?: string | undefined }
   /** Removes all that a later key with this id could inherit, and cancels the id's unfinished jobs. */
   | { readonly op: "forgetMinion"; readonly id: string; readonly cause: string; readonly at: number }
   | ({ readonly op: "addJob"; readonly hosts: readonly HostRecord[] } & StoredJob)
@@ -53,6 +60,10 @@ export interface Store {
   write(changes: readonly Change[]): Promise<void>;
   keys(): Promise<KeyRecord[]>;
   minions(): Promise<MinionRecord[]>;
+  /** What these minions have in the mine, of these functions or of any, in the order of the minions. */
+  mineHeads(minions: readonly string[], funs?: readonly string[]): Promise<MineHead[]>;
+  /** Those of the entries that exist, in the order given. */
+  mineEntries(keys: readonly MineKey[]): Promise<MineEntry[]>;
   job(jid: string): Promise<StoredJob | undefined>;
   jidOfRequest(requestId: string): Promise<string | undefined>;
   /** A page may be shorter than the limit when its arguments are large; only an empty one is the last. */

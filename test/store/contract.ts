@@ -107,6 +107,71 @@ export function storeContract(newBackend: () => Backend) {
     expect(await store.hosts(jidOf(2))).toMatchObject([{ status: "cancelled", cause: "Gone." }, { status: "sent" }]);
   });
 
+  test("grains can be deleted without the minion's other fields", async () => {
+    const kept = { id: "web1", presence: { isConnected: true }, labels: bytes("l") };
+    await store.write([{ op: "putMinion", ...kept, grains: bytes("g") }]);
+    await store.write(["web1", "unknown"].map((id) => ({ op: "deleteGrains", id })));
+    expect(await store.minions()).toEqual([kept]);
+  });
+
+  test("the mine has one entry for a minion and function, until it is deleted or the minion forgotten", async () => {
+    const entry = (minion, fun, text = "old", readers = "") => ({ minion, fun, readers, data: bytes(text) });
+    const minions = ["web2", "wéb", "web1"];
+    const listed = async (funs?) => (await store.mineHeads(minions, funs)).map(({ minion, fun }) => `${minion} ${fun}`);
+    const newer = entry("web1", "a", "newer", '["db*","glob"]');
+    const entries = [...minions.flatMap((minion) => [entry(minion, "b"), entry(minion, "a")]), newer];
+    await store.write(entries.map((entry) => ({ op: "putMine", entry })));
+    await store.close();
+
+    store = await backend.open();
+    expect(await listed(["b", "none"])).toEqual(["web2 b", "wéb b", "web1 b"]);
+    expect(await listed([])).toEqual([]);
+    expect(await store.mineHeads(["web1"], ["a"])).toEqual([{ ...newer, data: undefined, bytes: 5 }]);
+    const keys = [entry("web2", "b"), entry("none", "a"), newer].map(({ minion, fun }) => ({ minion, fun }));
+    expect(await store.mineEntries(keys)).toEqual([entry("web2", "b"), newer]);
+    await store.write([
+      { op: "deleteMine", minion: "web1", fun: "a" },
+      { op: "deleteMine", minion: "web2" },
+    ]);
+    expect(await listed()).toEqual(["wéb a", "wéb b", "web1 b"]);
+    await store.write([{ op: "forgetMinion", id: "wéb", cause: "Gone.", at: 2000 }]);
+    expect(await listed()).toEqual(["web1 b"]);
+  });
+
+  test("a job's children are those that it started itself, oldest first", async () => {
+    const startedBy = (index, ...lineage) => {
+      const added = addJob(index);
+      return { ...added, job: { ...added.job, lineage: lineage.map(jidOf) } };
+    };
+    await store.write([addJob(1), startedBy(4, 1), startedBy(2, 1), startedBy(3, 1, 2)]);
+    expect(await store.childJids(jidOf(1))).toEqual([2, 4].map(jidOf));
+    expect(await store.childJids(jidOf(2))).toEqual([jidOf(3)]);
+    expect(await store.childJids(jidOf(3))).toEqual([]);
+  });
+
+  test("events keep their order until they are deleted, and no number is given twice", async () => {
+    const event = (tag) => ({ tag, depth: tag.length, data: bytes(tag) });
+    await store.write(["a", "bb", "ccc"].map((tag) => ({ op: "addEvent", event: event(tag) })));
+    const [first, second, third] = await store.events(0, 10);
+    expect([first, second, third]).toMatchObject(["a", "bb", "ccc"].map(event));
+    expect(await store.events(first.number, 1)).toEqual([second]);
+    await store.write([second, third, third].map(({ number }) => ({ op: "deleteEvent", number })));
+    await store.close();
+
+    store = await backend.open();
+    await store.write([{ op: "addEvent", event: event("d") }]);
+    expect(await store.events(0, 10)).toMatchObject([first, event("d")]);
+    expect(await store.events(third.number, 10)).toMatchObject([event("d")]);
+  });
+
+  test("a page of events is cut short by large ones, and never to nothing", async () => {
+    const event = { tag: "large", depth: 0, data: new Uint8Array(5_000_000) };
+    await store.write([event, event].map((event) => ({ op: "addEvent", event })));
+    const page = await store.events(0, 10);
+    expect(page).toHaveLength(1);
+    expect(await store.events(page[0].number, 10)).toHaveLength(1);
+  });
+
   test("pages give every job once, newest first, and are cut short by large arguments", async () => {
     const indexes = Array.from({ length: 25 }, (_, index) => 25 - index);
     await store.write(indexes.map((index) => addJob(index, { call: new Uint8Array(index > 22 ? 5_000_000 : 1) })));

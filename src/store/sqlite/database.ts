@@ -7,6 +7,9 @@ import {
   type HostRecord,
   isFinal,
   type KeyRecord,
+  type MineEntry,
+  type MineHead,
+  type MineKey,
   type MinionRecord,
   type StoredEvent,
   type StoredJob,
@@ -81,6 +84,19 @@ export class SqliteDatabase {
       labels: row.labels ?? undefined,
       grains: row.grains ?? undefined,
     }));
+  }
+
+  mineHeads(minions: readonly string[], funs?: readonly string[]): MineHead[] {
+    const sql = `SELECT minion, fun, readers, length(data) AS bytes FROM json_each(?1) AS id CROSS JOIN mine
+      WHERE minion = id.value AND (?2 IS NULL OR fun IN (SELECT value FROM json_each(?2))) ORDER BY id.key, fun`;
+    return this.all(sql, JSON.stringify(minions), funs ? JSON.stringify(funs) : null);
+  }
+
+  mineEntries(keys: readonly MineKey[]): MineEntry[] {
+    const sql = "SELECT * FROM mine WHERE minion = ? AND fun = ?";
+    const entries = keys.flatMap(({ minion, fun }) => this.all<MineEntry>(sql, minion, fun));
+    noteGarbage(entries.reduce((sum, { data }) => sum + data.length, 0));
+    return entries;
   }
 
   job(jid: string): StoredJob | undefined {
@@ -237,7 +253,19 @@ export class SqliteDatabase {
           change.grains ?? null,
         );
         break;
+      case "deleteGrains":
+        this.run("UPDATE minions SET grains = NULL WHERE id = ?", change.id);
+        break;
+      case "putMine": {
+        const { minion, fun, readers, data } = change.entry;
+        this.run("REPLACE INTO mine VALUES (?, ?, ?, ?)", minion, fun, readers, data);
+        break;
+      }
+      case "deleteMine":
+        this.run("DELETE FROM mine WHERE minion = ? AND fun = coalesce(?, fun)", change.minion, change.fun ?? null);
+        break;
       case "forgetMinion":
+        this.run("DELETE FROM mine WHERE minion = ?", change.id);
         this.run("DELETE FROM minions WHERE id = ?", change.id);
         this.run(
           `UPDATE hosts INDEXED BY open_hosts SET is_final = 1, status = 'cancelled', wait = NULL, cause = ?, changed_at = ?
@@ -317,6 +345,7 @@ export function faultOf(error: unknown): string {
 
 function bulkOf(change: Change): number {
   if (change.op === "addJob") return change.call.length;
+  if (change.op === "putMine") return change.entry.data.length;
   if (change.op === "addEvent") return change.event.data.length;
   return change.op === "updateHost" ? (change.body?.length ?? 0) : 0;
 }

@@ -2,7 +2,7 @@
 import type { Database } from "bun:sqlite";
 import { Failure } from "../../value/failure.ts";
 
-const MIGRATIONS = [
+export const MIGRATIONS = [
   `CREATE TABLE keys (
      id TEXT NOT NULL, is_denied INTEGER NOT NULL, state TEXT NOT NULL, public_key TEXT NOT NULL,
      PRIMARY KEY (id, is_denied)
@@ -28,6 +28,9 @@ const MIGRATIONS = [
    CREATE INDEX children ON jobs (parent_jid, jid) WHERE parent_jid IS NOT NULL;
    CREATE TABLE events (
      number INTEGER PRIMARY KEY AUTOINCREMENT, tag TEXT NOT NULL, depth INTEGER NOT NULL, data BLOB NOT NULL
+   ) STRICT;`,
+  `CREATE TABLE mine (
+     minion TEXT NOT NULL, fun TEXT NOT NULL, readers TEXT NOT NULL, data BLOB NOT NULL, PRIMARY KEY (minion, fun)
    ) STRICT;`,
 ];
 

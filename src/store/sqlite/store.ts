@@ -54,6 +54,8 @@ export function sqliteStore(invoke: Invoke): Store {
       }),
     keys: () => read("keys"),
     minions: () => read("minions"),
+    mineHeads: (minions, funs) => read("mineHeads", minions, funs),
+    mineEntries: (keys) => read("mineEntries", keys),
     job: (jid) => read("job", jid),
     jidOfRequest: (requestId) => read("jidOfRequest", requestId),
     jobs: (query) => read("jobs", query),
