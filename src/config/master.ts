@@ -1,12 +1,19 @@
 // The master's settings, which `saltbox run`, `runner` and `key` use too.
 import { hostname } from "node:os";
 import { type ArgValues, arg } from "../value/arg.ts";
-import type { Dict } from "../value/value.ts";
+import { type Dict, isDict } from "../value/value.ts";
 import { type Configured, configure } from "./configure.ts";
 import { reactorKeys } from "./reactor.ts";
 import { masterReturnerKeys } from "./returners.ts";
 import { masterScheduleKeys } from "./schedules.ts";
 import { sharedKeys } from "./shared.ts";
+
+const permissions = (setting: string, doc: string) =>
+  arg.custom(doc, "a mapping from ids to lists of functions", (value) =>
+    isDict(value)
+      ? (require("./permissions.ts") as typeof import("./permissions.ts")).readPermissions(setting, value)
+      : undefined,
+  );
 
 export const masterKeys = {
   ...sharedKeys("master"),
@@ -27,6 +34,15 @@ export const masterKeys = {
   max_event_size: arg.integer("A larger return is left out of its event; the store has it whole.", 1).default(2 ** 20),
   id: arg.string("The master's name in its own jobs, with `_master` after it; by default, the host's.").optional(),
   runner_count_max: arg.integer("How many runners run at once; the rest wait. Nested ones never wait.", 1).default(32),
+  peer: permissions(
+    "peer",
+    "The functions that minions may run on others, by regular expressions over ids.",
+  ).optional(),
+  peer_run: permissions("peer_run", "The runners that minions may start, in the same form.").optional(),
+  mine_get: permissions(
+    "mine_get",
+    "The mine functions that minions may read, in the same form; by default, all.",
+  ).optional(),
   ...masterScheduleKeys,
   ...reactorKeys,
   ...masterReturnerKeys,

@@ -18,6 +18,16 @@ function toHosts(value: Value): string[] | undefined {
   return hosts?.length && !hosts.includes("") ? hosts : undefined;
 }
 
+export const MINE_MINUTES_MIN = 0.01;
+
+/** As in Salt, True means a highstate. */
+const toStartup = (value: Value) =>
+  value === false
+    ? ""
+    : value === true
+      ? "highstate"
+      : (["", "highstate", "sls", "top"] as const).find((kind) => kind === value);
+
 export const minionKeys = {
   ...sharedKeys("minion"),
   id: arg.string("The minion's name; by default, the one it last ran with, or the host's full name.").default(""),
@@ -54,6 +64,20 @@ export const minionKeys = {
   master_type: arg
     .oneOf("With `disable`, the minion has no master, and only its own jobs.", ["str", "disable"])
     .default("str"),
+  mine_enabled: arg.boolean("Update the mine without being asked.").default(true),
+  mine_functions: arg.dict("The functions whose returns go to the mine, over those of the pillar.").default(new Map()),
+  mine_interval: arg
+    .number("Minutes between updates of the mine, unless the pillar says.", MINE_MINUTES_MIN)
+    .default(60),
+  startup_states: arg
+    .custom(
+      "The states to apply when the minion starts: `highstate`, `sls` or `top`.",
+      "highstate, sls or top",
+      toStartup,
+    )
+    .default(""),
+  sls_list: arg.strings("The SLS files for `startup_states: sls`.").default([]),
+  top_file: arg.string("The top file for `startup_states: top`.").default(""),
   ...minionScheduleKeys,
   ...beaconKeys,
   ...minionReturnerKeys,

@@ -11,10 +11,12 @@ import { dict } from "../value/value.ts";
 import { Budget } from "../wire/budget.ts";
 import { fingerprint } from "../wire/link-keys.ts";
 import { announcePresence, jobAnnouncer, keyAnnouncer } from "./announce.ts";
+import { AskedTargets } from "./asked-targets/index.ts";
 import { EventBus } from "./events.ts";
 import { JobBoard } from "./jobs/board.ts";
 import { Submissions } from "./jobs/submit.ts";
 import { KeyRing } from "./keys.ts";
+import { Mine } from "./mine.ts";
 import { openOwnHost } from "./own-host.ts";
 import { startRetention } from "./retention.ts";
 import { Roster } from "./roster.ts";
@@ -61,6 +63,7 @@ export async function startCore({ config, store, clock, log, closeLinks }: CoreP
   const targeting: Targeting = new Targeting({
     keys,
     roster,
+    clock,
     nodegroups: config.nodegroups,
     compilePillar: (minion, grains) =>
       workers.pillar.run(
@@ -69,6 +72,10 @@ export async function startCore({ config, store, clock, log, closeLinks }: CoreP
         AbortSignal.timeout(limits.requestMsMax),
       ),
   });
+
+  const replies = new Budget(limits.repliesBytesMax);
+  const askedTargets = new AskedTargets({ keys, roster, targeting, clock, log, nodegroups: config.nodegroups });
+  const mine = new Mine({ store, keys, askedTargets, replies, permissions: config.mine_get });
 
   await keys.load();
   await roster.load(config.reconnect_grace * 1000);
@@ -94,11 +101,14 @@ export async function startCore({ config, store, clock, log, closeLinks }: CoreP
     targeting,
     submissions,
     workers,
-    replies: new Budget(limits.repliesBytesMax),
+    replies,
+    askedTargets,
+    mine,
     async close() {
       retention.cancel();
       if (presence) presence.cancel();
       roster.close();
+      askedTargets.close();
       workers.files.close();
       workers.pillar.close();
       await ownHost.close();

@@ -22,6 +22,8 @@ export class Roster {
   private readonly records = new Map<string, MinionRecord>();
   private readonly links = new Map<string, HostLink>();
   private readonly expected = new Set<string>();
+  /** Connected minions whose grains were cleared. Targets would pass them over in silence, so those still see them. */
+  private readonly cleared = new Set<string>();
   private readonly listeners: ((minion: string) => void)[] = [];
   private graceTimer: Timer | undefined;
 
@@ -63,6 +65,10 @@ export class Roster {
     return this.records.get(id);
   }
 
+  storedGrains(id: string): Uint8Array | undefined {
+    return this.cleared.has(id) ? undefined : this.records.get(id)?.grains;
+  }
+
   linkTo(id: string): HostLink | undefined {
     return id === MASTER_HOST ? this.ownLink : this.links.get(id);
   }
@@ -82,7 +88,7 @@ export class Roster {
     this.links.set(id, link);
     this.expected.delete(id);
     const presence = { isConnected: true, lastSeenAt: this.clock.wallMs(), release };
-    const known = this.records.get(id)?.grains;
+    const known = this.storedGrains(id);
     // Ten thousand minions coming back at once should not rewrite ten thousand unchanged sets of grains.
     const written = this.remember(
       id,
@@ -95,11 +101,22 @@ export class Roster {
   disconnect(id: string, link: HostLink, reason: string, lastSeenAt: number): void {
     if (this.links.get(id) !== link) return;
     this.links.delete(id);
+    const record = this.records.get(id);
+    if (this.cleared.delete(id) && record) this.records.set(id, { ...record, grains: undefined });
     this.markAbsent(id, reason, lastSeenAt);
   }
 
   setGrains(id: string, grains: Uint8Array): Promise<void> {
     return this.remember(id, { grains });
+  }
+
+  async clearGrains(ids: readonly string[]): Promise<void> {
+    await this.store.write(ids.map((id) => ({ op: "deleteGrains", id })));
+    for (const id of ids) {
+      const record = this.records.get(id);
+      if (this.links.has(id)) this.cleared.add(id);
+      else if (record) this.records.set(id, { ...record, grains: undefined });
+    }
   }
 
   async setLabels(id: string, labels: Uint8Array): Promise<void> {
@@ -111,6 +128,7 @@ export class Roster {
   forget(id: string): void {
     this.links.delete(id);
     this.expected.delete(id);
+    this.cleared.delete(id);
     this.records.delete(id);
   }
 
@@ -124,6 +142,7 @@ export class Roster {
 
   /** The minion tells all this again when it next connects, so a write that fails is only logged. */
   private remember(id: string, fields: { presence?: MinionRecord["presence"]; grains?: Uint8Array }): Promise<void> {
+    if (fields.grains) this.cleared.delete(id);
     this.records.set(id, { id, presence: { isConnected: false }, ...this.records.get(id), ...fields });
     return this.store
       .write([{ op: "putMinion", id, ...fields }])

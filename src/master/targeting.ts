@@ -1,5 +1,6 @@
 // Resolves a target to accepted ids. Grains and pillar stay encoded, and only the field that is matched is decoded.
 import { limits } from "../config/limits.ts";
+import type { Clock } from "../host/clock.ts";
 import { compileTarget, type DataKind, literalIds, type Subject } from "../target/index.ts";
 import { decodeDict, encode } from "../value/codec.ts";
 import { messageOf } from "../value/failure.ts";
@@ -13,6 +14,7 @@ import type { Roster } from "./roster.ts";
 interface TargetingParts {
   readonly keys: KeyRing;
   readonly roster: Roster;
+  readonly clock: Clock;
   readonly nodegroups: Dict;
   compilePillar(id: string, grains: Uint8Array): Promise<Uint8Array>;
 }
@@ -21,6 +23,9 @@ export class Targeting {
   /** Kept in memory only, since pillar holds secrets. What is missing is compiled when a target needs it. */
   private readonly pillars = new Map<string, Uint8Array>();
   private pillarBytes = 0;
+  /** When `fillPillars` last tried each id that still has no pillar here. */
+  private readonly triedAt = new Map<string, number>();
+  private filling: Promise<void> | undefined;
 
   constructor(private readonly parts: TargetingParts) {}
 
@@ -28,9 +33,47 @@ export class Targeting {
   setPillar(id: string, pillar: Uint8Array | undefined): void {
     this.pillarBytes -= this.pillars.get(id)?.length ?? 0;
     this.pillars.delete(id);
+    if (!pillar) this.triedAt.delete(id);
     if (!pillar || this.pillarBytes + pillar.length > limits.pillarCacheBytesMax) return;
     this.pillars.set(id, pillar);
     this.pillarBytes += pillar.length;
+  }
+
+  knownPillar(id: string): Uint8Array | undefined {
+    return this.pillars.get(id);
+  }
+
+  /** Compiles the pillar if it is not known. Undefined for a minion whose grains are not. */
+  async pillarOf(id: string): Promise<Uint8Array | undefined> {
+    const { keys, roster, compilePillar } = this.parts;
+    const grains = roster.record(id)?.grains;
+    if (this.pillars.has(id) || !grains) return this.pillars.get(id);
+    const pillar = await compilePillar(id, grains);
+    if (!this.pillars.has(id) && keys.isAccepted(id)) this.setPillar(id, pillar);
+    return pillar;
+  }
+
+  get isFilling(): boolean {
+    return this.filling !== undefined;
+  }
+
+  /**
+   * Compiles the pillars that are not known, for the targets of minions. However many ask, it takes one worker, and a
+   * pillar that is broken or finds no room is seldom tried again.
+   */
+  fillPillars(): Promise<void> {
+    const { keys, roster, clock } = this.parts;
+    const fill = async () => {
+      for (const id of keys.accepted()) {
+        const sinceMs = clock.steadyMs() - (this.triedAt.get(id) ?? Number.NEGATIVE_INFINITY);
+        if (this.pillars.has(id) || !roster.record(id)?.grains || sinceMs < limits.askedPillarRetryMs) continue;
+        this.triedAt.set(id, clock.steadyMs());
+        // The worker has logged why.
+        await this.pillarOf(id).catch(() => {});
+      }
+    };
+    this.filling ??= fill().finally(() => (this.filling = undefined));
+    return this.filling;
   }
 
   async resolve({ target, targetType, delimiter }: Params<"targets.resolve">): Promise<Results["targets.resolve"]> {
@@ -52,9 +95,8 @@ export class Targeting {
     const compileNext = async () => {
       for (let id = lackingPillar.pop(); id !== undefined; id = lackingPillar.pop()) {
         try {
-          const pillar = await this.parts.compilePillar(id, roster.record(id)?.grains ?? new Uint8Array());
-          if (!this.pillars.has(id) && keys.isAccepted(id)) this.setPillar(id, pillar);
-          if (matches(this.subject(id, pillar, () => {}))) minions.push(id);
+          const pillar = await this.pillarOf(id);
+          if (pillar && matches(this.subject(id, pillar, () => {}))) minions.push(id);
         } catch (error) {
           // Taking a broken pillar for an empty one would let `not I@role:db` select a database.
           warnings.push(`${id} is left out, because its pillar cannot be compiled: ${messageOf(error)}`);

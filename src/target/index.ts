@@ -35,6 +35,10 @@ export interface TargetOptions {
   readonly nodegroups: Dict;
   /** Between the keys of a grain, pillar or label target. A compound target gives its own, as in `G|@a|b`. */
   readonly delimiter?: string | undefined;
+  /** Patterns would let a minion find another's pillar letter by letter. Nodegroups are the operator's, and keep theirs. */
+  readonly isPillarExact?: boolean | undefined;
+  /** Told of each top-level key that the target may read, `*` among them. */
+  onRead?(kind: DataKind, key: string): void;
 }
 
 export class UnknownNodegroup extends Failure {}
@@ -69,7 +73,12 @@ const fromText =
   };
 
 const fromData = (kind: DataKind, style: PatternStyle): Compiler =>
-  fromText((text, { delimiter = ":" }) => compileDataMatch(text, kind, style, delimiter));
+  fromText((text, { delimiter = ":", isPillarExact, onRead }) => {
+    const isExact = kind === "pillar" && isPillarExact;
+    if (isExact && style === "regex") throw new Failure("The mine and peers match pillar only by its exact value.");
+    onRead?.(kind, text.split(delimiter, 1)[0] ?? "");
+    return compileDataMatch(text, kind, isExact ? "exact" : style, delimiter);
+  });
 
 const COMPILERS: Readonly<Record<TargetType, Compiler>> = {
   glob: fromText(compileGlob),
@@ -81,7 +90,8 @@ const COMPILERS: Readonly<Record<TargetType, Compiler>> = {
   pillar_pcre: fromData("pillar", "regex"),
   pillar_exact: fromData("pillar", "exact"),
   label: fromData("label", "glob"),
-  ipcidr: fromText((text) => {
+  ipcidr: fromText((text, { onRead }) => {
+    for (const key of ["ipv4", "ipv6"]) onRead?.("grain", key);
     const { compileSubnet }: typeof import("./subnet.ts") = require("./subnet.ts");
     return compileSubnet(text);
   }),
@@ -133,7 +143,7 @@ function compileWord(word: string, scope: Scope): Matcher {
   return compileGlob(word);
 }
 
-function compileNodegroup(name: string, { nodegroups, within }: Scope): Matcher {
+function compileNodegroup(name: string, { nodegroups, within, onRead = () => {} }: Scope): Matcher {
   const definition = lookupPath(nodegroups, [name]);
   if (definition === undefined) {
     const known = [...nodegroups.keys()].map(str);
@@ -141,7 +151,7 @@ function compileNodegroup(name: string, { nodegroups, within }: Scope): Matcher 
       `There is no nodegroup '${name}' in the setting 'nodegroups'.${suggestion(name, known)}`,
     );
   }
-  const scope = { nodegroups, within: [...within, name] };
+  const scope = { nodegroups, onRead, within: [...within, name] };
   if (within.includes(name))
     throw new Failure(`The nodegroup '${name}' contains itself: ${scope.within.join(" -> ")}.`);
   if (isDict(definition)) throw new Failure(`The nodegroup '${name}' must be a compound target or a list of ids.`);

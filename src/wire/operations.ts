@@ -18,6 +18,8 @@ const id = text(255);
 const milliseconds = v.pipe(v.number(), v.minValue(0), v.maxValue(limits.openJobMsMax));
 const positive = v.pipe(count, v.minValue(1));
 
+const cachedIds = v.pipe(v.array(id), v.maxLength(limits.cacheIdsMax));
+
 const target = {
   target: v.union([v.string(), v.array(v.string())]),
   targetType: v.picklist(TARGET_TYPES),
@@ -48,7 +50,18 @@ export const operatorParams = {
   /** Body: the mapping. */
   "labels.set": v.object({ id }),
   /** Ids whose keys are not accepted are left out. */
-  "cache.get": v.object({ ids: v.pipe(v.array(id), v.maxLength(limits.cacheIdsMax)) }),
+  "cache.get": v.object({ ids: cachedIds }),
+  /** It is compiled if the master does not have it. */
+  "cache.pillar": v.object({ id }),
+  "cache.mine": v.object({ ids: cachedIds }),
+  /** `fun` narrows the mine to that function. */
+  "cache.clear": v.object({
+    ids: v.array(id),
+    kinds: v.array(v.picklist(["grains", "pillar", "mine"])),
+    fun: v.optional(text(255)),
+  }),
+  /** Body: as for a minion's `mine.get`. `allow_tgt` is applied to the reader. */
+  "mine.read": v.object({ reader: id }),
   "keys.list": v.undefined(),
   /** Each key is named with the state and value that the operator saw, so one that changed since is left alone. */
   "keys.change": v.object({
@@ -121,6 +134,13 @@ export interface Results {
   "minions.list": readonly MinionSummary[];
   "labels.set": undefined;
   "cache.get": readonly Omit<MinionRecord, "presence">[];
+  /** Body: the pillar, or nothing for a minion whose grains are not known. */
+  "cache.pillar": undefined;
+  /** Body: the data by id and function. */
+  "cache.mine": undefined;
+  "cache.clear": undefined;
+  /** Body: the data by function and id. */
+  "mine.read": undefined;
   "keys.list": readonly KeyRecord[];
   /** The keys that were changed, as they were before. */
   "keys.change": readonly KeyRecord[];

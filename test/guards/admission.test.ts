@@ -68,11 +68,13 @@ test("a minion may ask for nothing of an operator's, nor the reverse, and no nam
   using minion = await TestMinion.join(fleet.ports, "web1");
   const keysBefore = (await fleet.key("--out=json", "-F")).stdout;
   const wish = dict({ target: "*", targetType: "glob", fun: "test.ping", arg: [], id: "web1", action: "delete" });
-  for (const name of [...Object.keys(operatorParams), ...INHERITED_NAMES])
+  // Each role has an operation of its own by this name.
+  const isOneSided = (name) => name !== "events.fire";
+  for (const name of [...Object.keys(operatorParams), ...INHERITED_NAMES].filter(isOneSided))
     expect(await minion.request(name, wish)).toEqual({ failure: `A minion may not ask for '${name}'.` });
 
   using operator = await LocalClient.connect("master", join(fleet.master.socketPath, ".."));
-  for (const name of [...MINION_OPERATIONS, ...INHERITED_NAMES])
+  for (const name of [...MINION_OPERATIONS, ...INHERITED_NAMES].filter(isOneSided))
     expect(await operator.call(name, undefined).catch(({ message }) => message)).toContain("has no operation");
 
   for (const name of [...Object.keys(operatorParams), ...MINION_OPERATIONS, ...INHERITED_NAMES]) {

@@ -22,4 +22,10 @@ test("mine.get returns what mine.update kept, to a target that the host matches"
   });
   await call("mine.update", "clear=True", "mine_functions={test.ping: []}");
   expect(await call("mine.get", "id:web1", "[who, test.ping]", "grain")).toEqual({ "test.ping": { web1: true } });
+  expect(await call("mine.valid")).toEqual({ "test.echo": ["hello"], who: { "grains.get": [{ key: "id" }] } });
+  expect(await call("mine.send", "test.echo", "sent")).toBe(true);
+  expect(await call("mine.delete", "test.ping")).toBe(true);
+  expect(await call("mine.get", "*", "test.ping,test.echo")).toEqual({ "test.echo": { web1: "sent" } });
+  expect(await call("mine.flush")).toBe(true);
+  expect(await call("mine.get", "*", "test.echo")).toEqual({});
 });

@@ -1,4 +1,5 @@
-// What a minion may ask of the master. Every answer is about the asking minion, or is the same for all.
+// What a minion may ask of the master. Every answer here is about the asking minion, or is the same for all.
+// What it may learn of other minions is in mine.ts and peers.ts.
 import * as v from "valibot";
 import { limits } from "../../config/limits.ts";
 import { encode } from "../../value/codec.ts";
@@ -6,12 +7,14 @@ import { Failure } from "../../value/failure.ts";
 import { dict } from "../../value/value.ts";
 import { Shares } from "../../wire/budget.ts";
 import { encodedField, smallField } from "../../wire/checked.ts";
-import { Unavailable } from "../../wire/local.ts";
 import { count, jid, outcomeFields, text } from "../../wire/messages.ts";
 import type { Core } from "../core.ts";
 import { fieldsOf, mayMinionFire } from "../events.ts";
 import type { WorkerPool } from "../workers/pool.ts";
-import { isLargeRequest, type MinionCall, type MinionOperation } from "./gate.ts";
+import { takeTurn } from "./asked.ts";
+import type { MinionCall, MinionOperation } from "./gate.ts";
+import { MINE_OPERATIONS, mineOperations } from "./mine.ts";
+import { PEER_OPERATIONS, peerOperations } from "./peers.ts";
 
 /** Room for a pillar override, or for a full batch of long paths. */
 const REQUEST_BYTES_MAX = 8 * 1024 * 1024;
@@ -31,6 +34,8 @@ export const MINION_OPERATIONS = [
   "events.fire",
   "jobs.record",
   "jobs.begin",
+  ...MINE_OPERATIONS,
+  ...PEER_OPERATIONS,
 ] as const;
 
 const isMapping = (bytes: Uint8Array) => ((bytes[0] ?? 0) & 0xf0) === 0x80 || bytes[0] === 0xde || bytes[0] === 0xdf;
@@ -73,17 +78,10 @@ export function minionOperations(core: Core): ReadonlyMap<string, MinionOperatio
   const { roster, board, targeting, events, submissions, workers, replies } = core;
   const shares = new Shares(SERVED_AT_ONCE);
 
-  /** A minion can keep its own turn from coming, so it may not wait for it with a large request. */
-  function takeTurn({ minion, body, signal }: MinionCall): Promise<Disposable> {
-    if (isLargeRequest(body) && shares.isUsedUp(minion))
-      throw new Unavailable("The master is busy with this minion's other requests.");
-    return shares.take(minion, signal);
-  }
-
   /** The memory for the reply is set aside before a worker makes it, and held until it has left. */
   async function fromWorker(pool: WorkerPool, operation: string, call: MinionCall, keep?: (reply: Uint8Array) => void) {
     const { minion, signal } = call;
-    using _turn = await takeTurn(call);
+    using _turn = await takeTurn(shares, call);
     using memory = await replies.take(limits.fileBatchBytes, signal);
     const reply = await pool.run({ operation, minion, labels: roster.record(minion)?.labels }, call.body, signal);
     // A key that was deleted meanwhile has closed the link, and must leave nothing behind.
@@ -125,7 +123,7 @@ export function minionOperations(core: Core): ReadonlyMap<string, MinionOperatio
       async answer(call) {
         const grains = grainsIn(call.body);
         if (!grains) throw new Failure("Grains must be a mapping.");
-        using _turn = await takeTurn(call);
+        using _turn = await takeTurn(shares, call);
         call.signal.throwIfAborted();
         await roster.setGrains(call.minion, grains);
         await call.reply(encode(true));
@@ -156,6 +154,9 @@ export function minionOperations(core: Core): ReadonlyMap<string, MinionOperatio
         return reply(encode(true));
       },
     },
+
+    ...mineOperations(core),
+    ...peerOperations(core),
 
     "jobs.record": {
       bytesMax: limits.bodyBytesMax,

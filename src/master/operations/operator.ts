@@ -8,6 +8,7 @@ import type { Core } from "../core.ts";
 import { fieldsOf, mayOperatorFire } from "../events.ts";
 import { storedJob } from "../jobs/submit.ts";
 import { watchJob } from "../jobs/watch.ts";
+import { cacheOperations } from "./cache.ts";
 import type { OperatorTable } from "./gate.ts";
 import { runnerOperations } from "./runners.ts";
 
@@ -41,11 +42,7 @@ export function operatorOperations(core: Core, outside: Outside): OperatorTable 
       return {};
     },
 
-    "cache.get": ({ ids }) => ({
-      result: ids
-        .filter((id) => keys.isAccepted(id))
-        .map((id) => ({ id, grains: roster.record(id)?.grains, labels: roster.record(id)?.labels })),
-    }),
+    ...cacheOperations(core),
 
     "keys.list": () => ({ result: keys.list() }),
     "keys.change": async ({ action, keys: named }) => ({ result: await keys.change(action, named) }),
