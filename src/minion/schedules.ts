@@ -1,5 +1,39 @@
+// The minion's scheduler. Its runs are jobs of the minion's own, so they need no master.
+import type { Run } from "../schedule/job.ts";
+import { ScheduleService } from "../schedule/service.ts";
+import { asDict, isDict } from "../value/value.ts";
 import type { Duty, DutyParts } from "./duty.ts";
+import type { OwnRequest } from "./own-jobs.ts";
+import type { PillarSetting } from "./pillar-settings.ts";
 
-export async function startSchedules(_parts: DutyParts): Promise<Duty> {
-  return { close() {} };
+const WHENS = "whens" as PillarSetting;
+
+const requestFor = ({ name, definition: { options, call } }: Run): OwnRequest => ({
+  origin: { kind: "schedule", name },
+  fun: options.function,
+  call,
+  isReturned: options.return_job,
+});
+
+export async function startSchedules({ config, clock, log, jobs, pillar, grains }: DutyParts): Promise<Duty> {
+  const service = new ScheduleService({
+    config,
+    clock,
+    log,
+    launcher: {
+      role: "minion",
+      start: (run) => void jobs.start(requestFor(run)),
+      skip: (run, cause) => jobs.skip(requestFor(run), cause),
+      unfinished: (name) => jobs.unfinished({ kind: "schedule", name }),
+    },
+    pillar: () => asDict(pillar.get("schedule")),
+    whens: () => new Map([...asDict(grains().get("whens")), ...asDict(pillar.get(WHENS))]),
+  });
+  pillar.onChange(WHENS, () => service.refresh());
+  pillar.onChange("schedule", () => {
+    if (!isDict(pillar.get("schedule") ?? new Map()))
+      log.error("The pillar's 'schedule' is left out. It must be a mapping from names to jobs.");
+    service.refresh();
+  });
+  return { operations: { schedule: (request) => service.answer(request) }, close: () => service.close() };
 }
