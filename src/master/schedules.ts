@@ -1,5 +1,6 @@
 // The master's scheduler. Its runs are runner jobs, like those of `saltbox runner --async`.
 import { ensurePrivateFolder } from "../host/private-files.ts";
+import { jobFunOf } from "../runners/registry.ts";
 import type { Run } from "../schedule/job.ts";
 import { schedulerSockDir } from "../schedule/paths.ts";
 import { ScheduleService } from "../schedule/service.ts";
@@ -18,7 +19,7 @@ export async function startMasterSchedules(core: Core): Promise<{ close(): void 
 
   function submit({ name, definition: { options, call }, id }: Run, skipCause?: string): void {
     const requestId = `schedule/${name}/${id}`;
-    const fun = /^(?:runner|wheel)\.\w+\./.test(options.function) ? options.function : `runner.${options.function}`;
+    const fun = jobFunOf(options.function);
     const params = { requestId, fun, user: operatorName(), origin: { kind: "schedule", name } } as const;
     const send = (cause?: string) => submissions.submitToMaster(params, encode(call), cause);
     if (skipCause === undefined) starting.set(requestId, name);

@@ -15,7 +15,7 @@ const masterSide = ({ config, log }: RunnerContext): Side => ({
   log,
   withoutDaemon: () => ({ pillar: new Map(), whens: new Map() }),
   checkFunction(name) {
-    if (!findRunner(name.replace(/^runner\.(?=\w+\.)/, ""))) throw new UnknownFunction(name, runnerNames());
+    if (!findRunner(name)) throw new UnknownFunction(name, runnerNames());
   },
   reread: () => configuredSchedule("master", masterKeys, config.config_dir),
 });
@@ -35,6 +35,7 @@ const asRunner = (shared: FunctionDefinition<Side>, example = shared.example): R
 export const add = asRunner(changing.add, "nightly function=state.orchestrate job_args=[deploy] when=2:30am");
 export const modify = asRunner(changing.modify);
 const remove = asRunner(changing.delete);
+
 export { remove as delete };
 export const purge = asRunner(changing.purge);
 export const enable = asRunner(changing.enable);

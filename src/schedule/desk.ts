@@ -1,11 +1,11 @@
 // A daemon's schedule as a job or a command sees and edits it. Edits go to the file, so they need no daemon.
 import { limits } from "../config/limits.ts";
 import type { Logger } from "../host/log.ts";
-import { BlockingClient, connectBlocking } from "../wire/blocking-client.ts";
-import type { BlockingSocket } from "../wire/blocking-socket.ts";
 import { decode, encode } from "../value/codec.ts";
 import { Failure } from "../value/failure.ts";
 import { asDict, type Dict, dict, isDict, itemsOf, type Value } from "../value/value.ts";
+import { BlockingClient, connectBlocking } from "../wire/blocking-client.ts";
+import type { BlockingSocket } from "../wire/blocking-socket.ts";
 import { changeEdits, type Edits, readEdits } from "./edits.ts";
 import { schedulerSockDir } from "./paths.ts";
 import { type JobProgress, ProgressFile } from "./progress.ts";
@@ -127,7 +127,8 @@ export class Desk {
         if (persist) passing.delete(name);
       },
       setEnabled(name, enabled) {
-        const isOnlyPassing = isDict(asDict(passing.get(name)).get("job")) && !saved.has(name) && !declared(sources, name);
+        const isOnlyPassing =
+          isDict(asDict(passing.get(name)).get("job")) && !saved.has(name) && !declared(sources, name);
         if (persist && !isOnlyPassing) put(saved, name, dict({ enabled, at }));
         if (!persist || passing.has(name)) put(passing, name, dict({ enabled, at }));
       },

@@ -95,7 +95,9 @@ export function parseFormatted(text: string, format: string, zone: string): Mome
     return `(${DIRECTIVES[code]})`;
   });
   const match = new RegExp(`^${pattern}$`, "i").exec(text);
-  const { Y, y, m, b, B, d, H, I, M, S, p, z, Z } = Object.fromEntries(codes.map((code, at) => [code, match?.[at + 1]]));
+  const { Y, y, m, b, B, d, H, I, M, S, p, z, Z } = Object.fromEntries(
+    codes.map((code, at) => [code, match?.[at + 1]]),
+  );
   const clock = `${H ?? I ?? 0}:${(M ?? "0").padStart(2, "0")}:${(S ?? "0").padStart(2, "0")}${(I && p) ?? ""}`;
   const moment = match && momentIn(`${Y ?? `20${y}`} ${m ?? b ?? B} ${d} ${clock}${z ?? Z ?? ""}`, zone);
   if (moment) return moment;

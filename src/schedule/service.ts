@@ -102,7 +102,12 @@ export class ScheduleService {
     const { Scheduler }: typeof import("./scheduler.ts") = require("./scheduler.ts");
     const file = new ProgressFile(this.parts.config.data_dir, this.parts.log);
     const onProgress = () => file.save(() => scheduler.progress());
-    const scheduler: Scheduler = new Scheduler({ ...this.parts, earlier: file.read(), onProgress, random: Math.random });
+    const scheduler: Scheduler = new Scheduler({
+      ...this.parts,
+      earlier: file.read(),
+      onProgress,
+      random: Math.random,
+    });
     return { scheduler, file };
   }
 }

@@ -84,7 +84,8 @@ function statusOf(name: string, side: Side) {
   return { item, definition, progress, nextAt: isOn && Number.isFinite(nextAt) ? nextAt : undefined };
 }
 
-const timeText = (format: string, ms: number | undefined) => (ms === undefined ? undefined : strftime(format, ms / 1000));
+const timeText = (format: string, ms: number | undefined) =>
+  ms === undefined ? undefined : strftime(format, ms / 1000);
 
 const show_next_fire_time = defineFunction({
   doc: "When a job is next due, in the host's time, or None. A job with a `timezone` also has the time in UTC.",

@@ -21,18 +21,22 @@ function pillarAtHand({ config, pillar, log }: Context): Dict {
   }
 }
 
-export const minionSide = (context: Context): Side => ({
-  role: "minion",
-  config: context.config,
-  log: context.log,
-  withoutDaemon() {
-    const pillar = pillarAtHand(context);
-    const whens = new Map([...asDict(context.grains.get("whens")), ...asDict(pillar.get("whens"))]);
-    return { pillar: asDict(pillar.get("schedule")), whens };
-  },
-  checkFunction: (name) => void functionNamed(context.registry, name),
-  reread() {
-    if (context.site.master) callFunction(context, "saltutil.refresh_pillar");
-    return configuredSchedule("minion", minionKeys, context.config.config_dir);
-  },
-});
+export function minionSide(context: Context): Side {
+  if (context.site.operator)
+    throw new Failure("On the master, use the runners schedule.*, through salt.runner in a state.");
+  return {
+    role: "minion",
+    config: context.config,
+    log: context.log,
+    withoutDaemon() {
+      const pillar = pillarAtHand(context);
+      const whens = new Map([...asDict(context.grains.get("whens")), ...asDict(pillar.get("whens"))]);
+      return { pillar: asDict(pillar.get("schedule")), whens };
+    },
+    checkFunction: (name) => void functionNamed(context.registry, name),
+    reread() {
+      if (context.site.master) callFunction(context, "saltutil.refresh_pillar");
+      return configuredSchedule("minion", minionKeys, context.config.config_dir);
+    },
+  };
+}

@@ -58,7 +58,7 @@ export const absent = defineState({
   // States that switch between present and absent on a pillar value often keep the job's options for both.
   args: { ...jobArgs, options: arg.extra("The options of `schedule.present`, which do not matter here.") },
   expectsExtra: (key) => Object.hasOwn(itemArgs, key),
-  observe: entryFor,
+  observe: (args, context) => entryFor(args, context),
   plan: ({ options: _, ...args }, entry) =>
     entry ? edit("delete", args, "removed", "deleted") : unchanged(noSuchJob(args.name)),
 });
