@@ -15,6 +15,7 @@ import { dict, isDict, type Value } from "../value/value.ts";
 import { defineCommand, type FlagValues, flag, UsageFailure } from "./flags.ts";
 import { createPrinter, type Printer } from "./output/index.ts";
 import { withStateFilter } from "./output/state-filter.ts";
+import { returnFlag } from "./return-flag.ts";
 import { loadConfig, openLog } from "./settings.ts";
 import { configFlags, loggingFlags, outputFlags, pathArg, rootsArg } from "./shared-flags.ts";
 import { printNotice, writeNotice } from "./stdio.ts";
@@ -39,6 +40,7 @@ const callFlags = {
   retcodePassthrough: flag.switch("--retcode-passthrough", "Exit with the function's own return code, not just 1."),
   metadata: flag.switch("--metadata", "Print the jid, arguments and return code along with the return."),
   setMetadata: flag.value("--set-metadata=YAML", arg.string("Data of your own to attach to the job.").optional()),
+  returner: returnFlag,
   noReturnEvent: flag.switch("--no-return-event", "Do not report the return to the master.").sets("no_return_event"),
   skipGrains: flag.switch("--skip-grains", "Run with no grains."),
   refreshGrainsCache: flag.switch("--refresh-grains-cache", "Collect the grains afresh, as every call does."),
@@ -47,7 +49,6 @@ const callFlags = {
   statesDir: flag.unsupported("--states-dir=DIR", NO_PYTHON),
   moduleExecutors: flag.unsupported("--module-executors=LIST", NO_PYTHON),
   executorOpts: flag.unsupported("--executor-opts=YAML", NO_PYTHON),
-  returner: flag.unsupported("--return=RETURNER", "saltbox has no returners; use --out=json with --out-file."),
   proxyid: flag.unsupported("--proxyid=ID", "saltbox has no proxy minions."),
   argsStdin: flag.unsupported("--args-stdin", "Pass the arguments with xargs."),
   enableProfiling: flag.unsupported("--enable-profiling", "It is Python's profiler."),
@@ -132,7 +133,13 @@ function printDocs(prefix: string, context: Context, printer: Printer): number {
   return 0;
 }
 
-function runFunction(fun: string, args: string[], flags: CallFlags, context: Context, printer: Printer): number {
+function runFunction(
+  fun: string,
+  args: string[],
+  flags: CallFlags,
+  context: Context,
+  printer: Printer,
+): number | Promise<number> {
   const call = { fun, ...parseCall(fun, args, flags.noParse) };
   const metadata = flags.setMetadata === undefined ? undefined : typeArgument(flags.setMetadata);
   const executed = execute(call, context);
@@ -142,7 +149,10 @@ function runFunction(fun: string, args: string[], flags: CallFlags, context: Con
     const { recordCall }: typeof import("../minion/record-call.ts") = require("../minion/record-call.ts");
     recordCall(context.site.master, call, metadata, executed, context.log);
   }
-  return status;
+  const names = [...(flags.returner ?? []), ...context.config.return];
+  if (names.length === 0) return status;
+  const { returnCall }: typeof import("../minion/return-call.ts") = require("../minion/return-call.ts");
+  return returnCall(names, call, metadata, executed, context).then(() => status);
 }
 
 function printReturn(

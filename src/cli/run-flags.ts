@@ -4,6 +4,7 @@ import { BATCH_SIZES, isBatchSizes } from "../master/jobs/batch.ts";
 import { arg } from "../value/arg.ts";
 import { isJid } from "../value/jid.ts";
 import { flag, flagGroup } from "./flags.ts";
+import { returnFlag } from "./return-flag.ts";
 import { configFlags, loggingFlags, outputFlags } from "./shared-flags.ts";
 import { targetFlags } from "./target-flags.ts";
 
@@ -26,7 +27,6 @@ const batchArg = (doc: string) =>
   arg.custom(doc, BATCH_SIZES, (value) => (isBatchSizes(String(value)) ? String(value) : undefined));
 
 const NO_EAUTH = "saltbox has no external authentication; run as the master's user.";
-const NO_RETURNERS = "saltbox has no returners; every return is in the master's store.";
 const NO_PYTHON = "saltbox loads no Python modules.";
 
 export const authFlags = {
@@ -89,9 +89,17 @@ export const runFlags = {
     hideTimeout: flag.switch("--hide-timeout", "Print nothing for hosts that gave no return."),
     progress: flag.switch("-p, --progress", "Show the progress line even if stderr is no terminal."),
   }),
-  returner: flag.unsupported("--return=RETURNER", NO_RETURNERS),
-  returnConfig: flag.unsupported("--return_config=NAME", NO_RETURNERS),
-  returnKwargs: flag.unsupported("--return_kwargs=YAML", NO_RETURNERS),
+  ...flagGroup("Returners", {
+    returner: returnFlag,
+    returnConfig: flag.value(
+      "--return_config=NAME",
+      arg.string("Prefer the returners' settings that start with this name.").optional(),
+    ),
+    returnKwargs: flag.value(
+      "--return_kwargs=YAML",
+      arg.string("A mapping of settings that beat all others.").optional(),
+    ),
+  }),
   argsStdin: flag.unsupported("--args-stdin", "Pass the arguments with xargs."),
   configDump: flag.unsupported("--config-dump", "The settings are those in the configuration folder."),
   moduleExecutors: flag.unsupported("--module-executors=LIST", NO_PYTHON),

@@ -5,7 +5,7 @@ import { typeArgument } from "../formats/arguments.ts";
 import { functionsOf, parseCall, toArgList } from "../formats/call.ts";
 import { findRunner } from "../runners/registry.ts";
 import { encode } from "../value/codec.ts";
-import { dict, type Value } from "../value/value.ts";
+import { dict, isDict, type Value } from "../value/value.ts";
 import { type JobRequest, submitJob } from "../wire/follow-job.ts";
 import { MasterClient } from "../wire/master-client.ts";
 import { wordsByFunction } from "./compound.ts";
@@ -117,6 +117,8 @@ async function jobRequest(
   if (retry && word !== undefined) throw new UsageFailure("--retry takes its hosts and its function from the job.");
   if (flags.async && flags.follow)
     throw new UsageFailure("--follow needs the command to stay, so it cannot go with --async.");
+  if (retry && (flags.returner ?? flags.returnConfig ?? flags.returnKwargs) !== undefined)
+    throw new UsageFailure("--retry takes its returners from the job.");
   const isTooMany =
     batchSafeLimit > 1 && !flags.batch && (await matchedBy(master, flags, words)).length >= batchSafeLimit;
   if (isTooMany)
@@ -132,8 +134,15 @@ async function jobRequest(
   if (word === undefined || fun === undefined)
     throw new UsageFailure("Name a target and a function, such as '*' test.ping.");
   const metadata = flags.metadata === undefined ? undefined : typeArgument(flags.metadata);
-  const body = encode(dict({ arg: argListOf(fun, args, flags), metadata }));
+  const body = encode(dict({ arg: argListOf(fun, args, flags), metadata, ...returnerFields(flags) }));
   return { ...delivery, ...readTarget(flags, word), fun, body };
+}
+
+function returnerFields({ returner, returnConfig, returnKwargs }: Flags): Record<string, Value | undefined> {
+  const kwargs = returnKwargs === undefined ? undefined : typeArgument(returnKwargs);
+  if (kwargs !== undefined && !isDict(kwargs))
+    throw new UsageFailure(`--return_kwargs must be a mapping, such as '{"level": "LOG_ERR"}'.`);
+  return { ret: returner?.join(), ret_config: returnConfig, ret_kwargs: kwargs };
 }
 
 /** A compound command has one list for each of its functions. */

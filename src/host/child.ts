@@ -7,15 +7,17 @@ import { selfCommand } from "./self.ts";
 /** What the child works from: a socket to its parent, or its job file. */
 export const CHILD_FD = 3;
 const ADDON_FD = 4;
+/** A further file for the child to read, if it was given one. */
+export const INPUT_FD = 5;
 
 /** The child gets `fd` as `CHILD_FD`. Its stdout goes nowhere, so that it never holds a reader's pipe open. */
-export function spawnSelf(words: readonly string[], fd: number, stderr: number): number {
+export function spawnSelf(words: readonly string[], fd: number, stderr: number, input?: number): number {
   const nothing = openSync("/dev/null", "r+");
   try {
     return addon().spawn({
       ...selfCommand(...words),
       env: variablesOf(process.env),
-      fds: [nothing, nothing, stderr, fd, addonDescriptor()],
+      fds: [nothing, nothing, stderr, fd, addonDescriptor(), ...(input === undefined ? [] : [input])],
       isolation: "session",
     });
   } finally {
@@ -24,10 +26,10 @@ export function spawnSelf(words: readonly string[], fd: number, stderr: number):
 }
 
 /** Starts a child that talks to us over a socket pair. */
-export function spawnConnected(words: readonly string[]): { pid: number; fd: number } {
+export function spawnConnected(words: readonly string[], input?: number): { pid: number; fd: number } {
   const [fd, theirs] = addon().socketPair();
   try {
-    return { pid: spawnSelf(words, theirs, 2), fd };
+    return { pid: spawnSelf(words, theirs, 2, input), fd };
   } catch (error) {
     closeSync(fd);
     throw error;

@@ -17,6 +17,7 @@ export interface Exchange {
   readonly socketPath: string | undefined;
   readonly proxy: string | undefined;
   readonly unproxiedHosts: readonly string[];
+  readonly keepsRedirect?: boolean | undefined;
   readonly timeoutMs: number;
   readonly bytesMax: number;
   /** A new file that gets the body, byte for byte as it was sent. */
@@ -77,7 +78,7 @@ async function follow(request: Exchange, signal: AbortSignal): Promise<Response>
       tls: url.protocol === "https:" ? tlsOptions(request) : undefined,
     });
     const location = response.headers.get("location");
-    if (location === null || !REDIRECTS.includes(response.status)) return response;
+    if (request.keepsRedirect || location === null || !REDIRECTS.includes(response.status)) return response;
     await response.body?.cancel();
     const next = webUrl(location, url);
     if (url.protocol === "https:" && next.protocol === "http:" && request.verifyTls) {

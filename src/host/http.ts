@@ -20,6 +20,8 @@ export interface HttpRequest {
   readonly timeoutMs?: number | undefined;
   /** A local socket to connect to, in place of the URL's host. */
   readonly socketPath?: string | undefined;
+  /** A redirect is returned, not followed. */
+  readonly keepsRedirect?: boolean | undefined;
 }
 
 const SYSTEM_BUNDLES = [
@@ -28,6 +30,10 @@ const SYSTEM_BUNDLES = [
   "/etc/ssl/ca-bundle.pem",
   "/etc/ssl/cert.pem",
 ];
+
+/** The file of the authorities that this host trusts. */
+export const trustedBundle = (config: MinionConfig): string | undefined =>
+  config.ca_bundle ?? process.env.SSL_CERT_FILE ?? SYSTEM_BUNDLES.find(existsSync);
 
 /** Follows redirects, and returns the last response whatever its status. Getting none is a `Failure`. */
 export const httpRequest = (config: MinionConfig, request: HttpRequest): HttpResponse =>
@@ -63,11 +69,12 @@ function send(config: MinionConfig, request: HttpRequest, target: Pick<Exchange,
     headers: request.headers ?? [],
     body: request.body,
     verifyTls: request.verifyTls ?? config.verify_ssl,
-    caBundle: request.caBundle ?? config.ca_bundle ?? process.env.SSL_CERT_FILE ?? SYSTEM_BUNDLES.find(existsSync),
+    caBundle: request.caBundle ?? trustedBundle(config),
     clientCertificate: request.clientCertificate ?? [],
     socketPath: request.socketPath,
     proxy: request.socketPath ? undefined : proxyUrl(config),
     unproxiedHosts: config.no_proxy,
+    keepsRedirect: request.keepsRedirect,
     timeoutMs,
   };
   try {

@@ -24,7 +24,12 @@ const partsOf = (path: string): string[] => path.split("/").filter(Boolean);
  * that is not a link. A user's link may only end in a folder of that user's. Missing folders are made if `folder` is
  * given; otherwise they end the walk.
  */
-function reach<T>(path: string, folder: Permissions | undefined, use: (held: string) => T): T | undefined {
+function reach<T>(
+  path: string,
+  folder: Permissions | undefined,
+  use: (held: string) => T,
+  trustsUsers = true,
+): T | undefined {
   const ahead = partsOf(path);
   const linkOwners: number[] = [];
   let fd = openSync("/", FOLDER_FLAGS);
@@ -44,6 +49,8 @@ function reach<T>(path: string, folder: Permissions | undefined, use: (held: str
       const stat = lstatSync(held, { throwIfNoEntry: false });
       if (stat?.isSymbolicLink()) {
         if (linkOwners.push(stat.uid) > LINKS_MAX) throw new Failure(`${path} is a loop of symbolic links.`);
+        if (!trustsUsers && stat.uid !== 0 && stat.uid !== ownIds().uid)
+          throw new Failure(`${path} leads through a symbolic link of user ${stat.uid}.`);
         const target = readlinkSync(held);
         if (target.startsWith("/")) enter("/");
         ahead.unshift(...partsOf(target));
@@ -65,6 +72,10 @@ function reach<T>(path: string, folder: Permissions | undefined, use: (held: str
     closeSync(fd);
   }
 }
+
+/** For a file that is not a user's, so that only root's links and our own are followed. */
+export const reachByOwnLinks = (path: string, folder: Permissions, use: (held: string) => void): void =>
+  reach(path, folder, use, false);
 
 /** Undefined if there is no file. Bytes that are not UTF-8 are replaced, so that they cannot hold up a change. */
 export const readUserFile = (path: string): string | undefined =>

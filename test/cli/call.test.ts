@@ -30,7 +30,7 @@ test.each<[string, string[], number, number]>([
 test.each<[string[], number, string]>([
   [[], 64, "Name a function"],
   [["-g", "test.ping"], 64, "--grains takes no function"],
-  [["--return=mysql", "test.ping"], 64, "'--return' is not supported"],
+  [["--return=mysql", "test.ping"], 64, "There is no returner 'mysql'"],
   [["--state-output=short", "test.ping"], 64, "'--state-output' must be full, terse"],
   [["--out=jsno", "cmd.run", "touch ran"], 64, "There is no outputter 'jsno'. Did you mean 'json'?"],
   [["--out-file=missing/out", "cmd.run", "touch ran"], 1, "Cannot write to missing/out (ENOENT)"],

@@ -1,0 +1,113 @@
+// The report of a state run, in the shape of Salt's `highstate` returner: lists of one-key mappings, to keep their order.
+import { str } from "../value/repr.ts";
+import { asDict, type Dict, dict, Float, isDict, isTruthy, itemsOf, numberOf, type Value } from "../value/value.ts";
+
+const TAG_SEPARATOR = "_|-";
+const STYLE = "__style__";
+
+export interface StateReport {
+  readonly sections: Value[];
+  readonly hasFailed: boolean;
+  readonly hasChanged: boolean;
+}
+
+const rowsOf = (fields: Readonly<Record<string, Value | undefined>>): Value[] =>
+  Array.from(dict(fields), (field) => new Map([field]));
+
+/** Each mapping becomes a list of one-key mappings, sorted. */
+export const asRows = (value: Value): Value =>
+  isDict(value)
+    ? [...value]
+        .sort(([a], [b]) => (str(a) < str(b) ? -1 : 1))
+        .map(([key, item]): Value => new Map([[key, asRows(item)]]))
+    : value;
+
+/** Undefined unless the value is the results of states, or an orchestration's wrapping of them. */
+function statesIn(value: Value | undefined): [string, Dict][] | undefined {
+  if (!isDict(value)) return undefined;
+  if (value.get("outputter") === "highstate") return statesIn([...asDict(value.get("data")).values()][0]);
+  const states = Array.from(value, ([tag, result]): [string, Dict] => [str(tag), asDict(result)]);
+  if (!states.every(([tag, result]) => tag.includes(TAG_SEPARATOR) && result.has("result"))) return undefined;
+  return states.sort(([, a], [, b]) => numberIn(a, "__run_num__") - numberIn(b, "__run_num__"));
+}
+
+const numberIn = (result: Dict, key: string): number => Number(numberOf(result.get(key)) ?? 0);
+
+/** In a dry run, None is a change that is pending. Salt counts it as a failure. */
+function styleOf(result: Dict): "failed" | "changed" | "unchanged" {
+  if (result.get("result") === null) return "changed";
+  if (!isTruthy(result.get("result"))) return "failed";
+  return isTruthy(result.get("changes")) ? "changed" : "unchanged";
+}
+
+function stateRow([tag, result]: [string, Dict]): Value {
+  const [module, id = "", ...name] = tag.split(TAG_SEPARATOR);
+  const changes = result.get("changes") ?? null;
+  const rows = rowsOf({
+    function: `${module}.${name.pop()}`,
+    name: name.join(TAG_SEPARATOR),
+    result: result.get("result"),
+    duration: result.get("duration") ?? new Float(0),
+    comment: result.get("comment") ?? "",
+    changes: isTruthy(changes) ? asRows(changes) : undefined,
+    started: result.get("start_time"),
+  });
+  return new Map<Value, Value>().set(id, rows).set(STYLE, styleOf(result));
+}
+
+/** Undefined for a job that ran no states and was not meant to. One that did not compile, or died, has `errors`. */
+export function stateReport(record: Dict): StateReport | undefined {
+  const returned = record.get("return") ?? null;
+  const found = statesIn(returned);
+  const isStateFunction = /^(?:runner\.)?state\./.test(str(record.get("fun") ?? ""));
+  const hasErrors = isStateFunction && !found?.length && record.get("retcode") !== 0;
+  if (!hasErrors && !found?.length && !(found && isStateFunction)) return undefined;
+  const states = found ?? [];
+  const count = (style: string) => states.filter(([, result]) => styleOf(result) === style).length;
+  const stats = [
+    dict({ total: states.length }),
+    ...["failed", "unchanged", "changed"].map((style) => dict({ [style]: count(style), [STYLE]: style })),
+    dict({ duration: new Float(states.reduce((sum, [, result]) => sum + numberIn(result, "duration"), 0)) }),
+  ];
+  const job = rowsOf({
+    function: record.get("fun"),
+    arguments: record.get("fun_args"),
+    jid: record.get("jid"),
+    success: record.get("success"),
+    retcode: record.get("retcode"),
+  });
+  const errors = hasErrors ? [...(itemsOf(returned) ?? [returned])] : undefined;
+  return {
+    sections: rowsOf({ stats, job, errors, states: states.map(stateRow) }),
+    hasFailed: hasErrors || count("failed") > 0,
+    hasChanged: count("changed") > 0 || states.some(([, result]) => isTruthy(result.get("changes"))),
+  };
+}
+
+const COLOURS = new Map<Value | undefined, string>([
+  ["failed", "color:#c00;"],
+  ["changed", "color:#070;"],
+  ["unchanged", "color:#04a;"],
+]);
+/** On each element, since mail readers drop style sheets. */
+const CELL = "border:1px solid #bbb;padding:2px 6px;text-align:left;vertical-align:top;white-space:pre-wrap;";
+
+function htmlOf(value: Value): string {
+  const items = isDict(value) ? [value] : itemsOf(value);
+  if (!items) return Bun.escapeHTML(str(value));
+  const rows = items.flatMap((item) => {
+    if (!isDict(item)) return `<tr><td colspan="2" style="${CELL}">${htmlOf(item)}</td></tr>`;
+    const colour = COLOURS.get(item.get(STYLE));
+    const style = CELL + (colour ?? "");
+    return [...item]
+      .filter(([key]) => !colour || key !== STYLE)
+      .map(
+        ([key, cell]) => `<tr><th style="${style}">${htmlOf(key)}</th><td style="${style}">${htmlOf(cell)}</td></tr>`,
+      );
+  });
+  return `<table style="border-collapse:collapse;color:inherit;">\n${rows.join("\n")}\n</table>`;
+}
+
+export const htmlReport = (sections: Value[]): string =>
+  `<!DOCTYPE html>\n<html>\n<head><meta charset="utf-8"><title>State report</title></head>\n` +
+  `<body style="font:13px sans-serif;">\n${htmlOf(sections)}\n</body>\n</html>\n`;
