@@ -22,10 +22,9 @@ export const asRows = (value: Value): Value =>
         .map(([key, item]): Value => new Map([[key, asRows(item)]]))
     : value;
 
-/** Undefined unless the value is the results of states, or an orchestration's wrapping of them. */
+/** Undefined unless the value is the results of states. */
 function statesIn(value: Value | undefined): [string, Dict][] | undefined {
   if (!isDict(value)) return undefined;
-  if (value.get("outputter") === "highstate") return statesIn([...asDict(value.get("data")).values()][0]);
   const states = Array.from(value, ([tag, result]): [string, Dict] => [str(tag), asDict(result)]);
   if (!states.every(([tag, result]) => tag.includes(TAG_SEPARATOR) && result.has("result"))) return undefined;
   return states.sort(([, a], [, b]) => numberIn(a, "__run_num__") - numberIn(b, "__run_num__"));
@@ -58,7 +57,10 @@ function stateRow([tag, result]: [string, Dict]): Value {
 /** Undefined for a job that ran no states and was not meant to. One that did not compile, or died, has `errors`. */
 export function stateReport(record: Dict): StateReport | undefined {
   const returned = record.get("return") ?? null;
-  const found = statesIn(returned);
+  // An orchestration puts its results under the master's id, and may put that under `data`.
+  const byHost = asDict(asDict(returned).get("data") ?? returned);
+  const results = byHost.get(record.get("id") ?? null) ?? returned;
+  const found = statesIn(results);
   const isStateFunction = /^(?:runner\.)?state\./.test(str(record.get("fun") ?? ""));
   const hasErrors = isStateFunction && !found?.length && record.get("retcode") !== 0;
   if (!hasErrors && !found?.length && !(found && isStateFunction)) return undefined;
@@ -76,7 +78,7 @@ export function stateReport(record: Dict): StateReport | undefined {
     success: record.get("success"),
     retcode: record.get("retcode"),
   });
-  const errors = hasErrors ? [...(itemsOf(returned) ?? [returned])] : undefined;
+  const errors = hasErrors ? [...(itemsOf(results) ?? [results])] : undefined;
   return {
     sections: rowsOf({ stats, job, errors, states: states.map(stateRow) }),
     hasFailed: hasErrors || count("failed") > 0,

@@ -76,7 +76,7 @@ test.each([
   [["web1", "test.ping", "--statik"], 64, /no flag '--statik'\. Did you mean '--static'\?/],
   [["web1", "test.ping", "--out=jsno"], 64, /Did you mean 'json'\?/],
   [["web1", "test.ping", "-t", "soon"], 64, /must be a number/],
-  [["web1", "test.ping", "--return=mysql"], 64, /not supported\. .* master's store/],
+  [["web1", "test.ping", "--return=mysql"], 64, /There is no returner 'mysql'/],
   [["web1"], 64, /Name a target and a function/],
   [["web1", "test.ping,test.echo", "hi"], 64, /2 functions need 2 lists of arguments/],
   [["web1", "test.ping,"], 64, /lacks a function's name/],

@@ -4,6 +4,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { limits } from "../../src/config/limits.ts";
 import { systemFolder, systemText } from "../../src/host/system-file.ts";
 import { encode } from "../../src/value/codec.ts";
+import { dict } from "../../src/value/value.ts";
 import { submitJob } from "../../src/wire/follow-job.ts";
 import { MasterClient } from "../../src/wire/master-client.ts";
 import { Fleet, until } from "../support/fleet.ts";
@@ -61,7 +62,7 @@ test("the queue is bounded, and what it drops is logged", async () => {
   await fleet.reaches(waiting, "web1", "returned");
 
   using master = new MasterClient(`${fleet.master.root}/var/run/saltbox/master`);
-  const body = encode(new Map().set("arg", []).set("ret", "webhook"));
+  const body = encode(dict({ arg: [], ret: "webhook" }));
   const request = { target: "web1", targetType: "glob", fun: "test.ping", timeoutMs: 30_000, follow: false, body };
   for (let count = 0; count < limits.returnerQueueMax; count++) await submitJob(master, request, () => {});
   await web1.process.says(/its queue is full, with 100 waiting. jid=\d{20} returner=webhook/);
@@ -113,11 +114,16 @@ test("a returner whose minion is gone keeps its deadline", async () => {
   await until("the returner to end", () => !isReturning(jid));
 });
 
-test("a runner of the master has returners too", async () => {
-  await using fleet = await Fleet.start({ minions: [] });
+test("an orchestration on the master is reported too", async () => {
+  await using fleet = await Fleet.start({ minions: [], files: { "salt/orch.sls": "x: test.succeed_with_changes" } });
   using master = new MasterClient(`${fleet.master.root}/var/run/saltbox/master`);
-  const body = encode(new Map().set("arg", []).set("ret", "rawfile_json"));
-  const { jid } = await submitJob(master, { fun: "runner.manage.up", follow: false, body }, () => {});
-  const record = await recordOf(`${fleet.master.root}/var/log/saltbox/events`, jid);
-  expect(record).toMatchObject({ fun: "runner.manage.up", return: [], id: expect.stringMatching(/_master$/) });
+  const path = fleet.scratch.path("report");
+  const ret_kwargs = dict({ file_output: path, report_format: "json" });
+  const body = encode(dict({ arg: ["orch"], ret: "highstate", ret_kwargs }));
+  await submitJob(master, { fun: "runner.state.orchestrate", follow: false, body }, () => {});
+  await until(
+    () => `a report:\n${fleet.master.process.stderr}`,
+    () => existsSync(path),
+  );
+  expect((await Bun.file(path).json()).at(-1)).toMatchObject({ states: [{ __style__: "changed" }] });
 });
