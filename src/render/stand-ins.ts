@@ -133,7 +133,10 @@ export class StandIns implements PrintGuard {
     const built = this.built.get(text);
     if (built === undefined || text === this.justBuilt) return built;
     this.foreignStrings ??= new Set(stringsIn(this.foreign));
-    return this.foreignStrings.has(text) ? undefined : built;
+    if (this.foreignStrings.has(text)) return undefined;
+    // Several lines can hold a whole action, so they are not trusted as a part of such a string or in another case.
+    const lines = text.includes("\n") ? text.trim().toLowerCase() : "";
+    return lines && this.foreignStrings.values().some((own) => own.toLowerCase().includes(lines)) ? undefined : built;
   }
 
   private wordFor(text: string, value: Value): string {

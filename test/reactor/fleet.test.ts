@@ -1,8 +1,8 @@
 // The reactor in a real master, with real minions.
 import { expect, test } from "bun:test";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { Fleet, until } from "../support/fleet.ts";
-import { linesOf } from "../support/jobs.ts";
+import { linesOf, release, WAIT } from "../support/jobs.ts";
 
 /** A reaction that adds a line to a file of its target. */
 const note = (file, text = "{{ tag }}", tgt = "{{ data['id'] }}") => `
@@ -115,6 +115,19 @@ test("a reaction to every return stops at the depth limit with one error, and ot
   expect(errors(fleet)).toEqual(Array(3).fill(expect.stringContaining("depth limit of 4")));
 });
 
+test("a flood of runners leaves places for other files, and a runner's failure is logged", async () => {
+  const held = `a:\n  caller.cmd.run:\n    - args: ['${WAIT}']\n`;
+  const rules = { held, other: "a:\n  runner.no.such\n", "salt/run/*/ret": note("own", "x", "web1") };
+  await using fleet = await start(rules, { master: { runner_count_max: 4 } });
+  await flood(fleet, "web1", "held", 6);
+  await fleet.run("web1", "event.send", "other");
+  await fleet.master.process.says(/job on the master failed.*fun=runner.no.such/);
+  await until("five events to wait", async () => (await waiting(fleet)) === 5);
+  release(fleet.master);
+  await settled(fleet);
+  expect(await reactionJobs(fleet)).toHaveLength(7);
+});
+
 test("a loop that fans out over several minions is ended in all its branches", async () => {
   const again = "a:\n  local.test.ping:\n    - tgt: '*'\n";
   await using fleet = await start({ "salt/job/*/ret/*": again }, { minions: ["a", "b", "c"] });
@@ -140,7 +153,7 @@ test("a flood waits its turn, and delays neither another minion nor another file
   await notes(fleet, "web1", "other");
   expect(await notes(fleet, "web1", "busy")).toHaveLength(1);
   expect(noted(fleet, "web1", "held")).toEqual([]);
-  writeFileSync(`${fleet.master.root}/go`, "");
+  release(fleet.master);
   await notes(fleet, "web1", "held");
   await until("only the flood to wait", async () => (await waiting(fleet)) === 49);
 
@@ -175,7 +188,7 @@ test.each(["SIGKILL", "SIGTERM"])("reactions are neither lost nor doubled by %s 
   await flood(fleet, "web1", "n", 10);
   await notes(fleet, "web1", "quick", 2);
   await master.stop(signal);
-  writeFileSync(`${master.root}/go`, "");
+  release(master);
   master.configure({ reactor_minion_rate_max: 100 });
   await master.start();
   await settled(fleet);

@@ -15,6 +15,10 @@ import { Responder } from "./responder.ts";
 const PAGE_LENGTH = 256;
 const ID_BYTES_MAX = 260;
 
+type Tagged = Pick<BusEvent, "tag" | "depth">;
+
+const isOwnReport = ({ tag, depth = 0 }: Tagged): boolean => depth > 0 && /^salt\/(?:run|wheel)\//.test(tag);
+
 export class Intake implements Keeper, Reactor {
   private readonly rules: { matches(tag: string): boolean; readonly files: readonly string[] }[];
   private readonly queues = new Map<string, FileQueue>();
@@ -34,6 +38,7 @@ export class Intake implements Keeper, Reactor {
   }
 
   wants(event: BusEvent): boolean {
+    if (isOwnReport(event) && event.tag.endsWith("/ret")) this.noteOutcome(event);
     return this.filesFor(event).length > 0 && this.refusal(event) === undefined;
   }
 
@@ -59,10 +64,10 @@ export class Intake implements Keeper, Reactor {
     for (const queue of this.queues.values()) queue.close();
   }
 
-  private filesFor({ tag, depth = 0 }: Pick<BusEvent, "tag" | "depth">): string[] {
+  private filesFor(event: Tagged): string[] {
     // As in Salt, the reactor passes over the reports on its own runners, and existing rules rely on that.
-    if (depth > 0 && /^salt\/(?:run|wheel)\//.test(tag)) return [];
-    return [...new Set(this.rules.flatMap(({ matches, files }) => (matches(tag) ? files : [])))];
+    if (isOwnReport(event)) return [];
+    return [...new Set(this.rules.flatMap(({ matches, files }) => (matches(event.tag) ? files : [])))];
   }
 
   private async read(): Promise<void> {
@@ -139,6 +144,14 @@ export class Intake implements Keeper, Reactor {
       this.responder.report(`The reactor cannot use the store. ${messageOf(error)}`, {});
       return undefined;
     });
+  }
+
+  /** Nobody watches these jobs, and no rule hears of them. */
+  private noteOutcome({ fields }: BusEvent): void {
+    const { success, retcode, jid, fun } = fields();
+    if (success && !retcode) return;
+    const message = "A reaction's job on the master failed. See 'saltbox runner jobs.lookup_jid'.";
+    this.core.log.warning(message, { jid: String(jid), fun: String(fun) });
   }
 
   private reportFull(file: string): void {

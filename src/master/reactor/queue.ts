@@ -83,11 +83,10 @@ export class FileQueue {
     if (this.total.isBusy) return;
     this.timer?.cancel();
     const now = this.parts.clock.steadyMs();
-    if (this.lanes.size === 0) {
-      if (this.total.count > 0) return;
-      for (const [name, { paidAt }] of this.sources) if (paidAt <= now) this.sources.delete(name);
-      return;
+    if (this.sources.size > 2 * this.total.count) {
+      for (const [name, { count, paidAt }] of this.sources) if (count === 0 && paidAt <= now) this.sources.delete(name);
     }
+    if (this.lanes.size === 0) return;
     const waitMs = this.startNext(now);
     if (waitMs > 0 && Number.isFinite(waitMs)) this.timer = this.parts.clock.after(waitMs, () => this.advance());
   }

@@ -30,6 +30,7 @@ interface Scope {
   readonly config: MasterConfig;
   /** The event's `id`. */
   readonly sender: Value | undefined;
+  warn(message: string): void;
 }
 
 const localOptions = {
@@ -54,15 +55,15 @@ const localOptions = {
   metadata: arg.value("Data for the job's record.").optional(),
 };
 
-/** Salt takes these from any declaration, and gives them no meaning in a reaction. */
-const IDLE_OPTIONS = ["name"];
-
 export function reactionOf({ kind, fun, options: given, place }: Declaration, scope: Scope): Reaction {
   const { standIns } = scope;
   const options = new Map(given);
+  if (options.has("args") && (options.has("arg") || options.has("kwarg")))
+    scope.warn(`${place}: This reaction has 'args', so its 'arg' and 'kwarg' are ignored.`);
   const call = takeArguments(kind, fun, options, standIns);
   if (kind === "local") {
-    for (const name of IDLE_OPTIONS) options.delete(name);
+    // As in Salt, any declaration may have a name, which means nothing here.
+    options.delete("name");
     const settings = bind(localOptions, [], asDict(standIns.fill(options)));
     const { ret, ret_config, ret_kwargs, metadata } = settings;
     const body = bodyOf(filled(call, standIns), { ret: ret?.join(","), ret_config, ret_kwargs, metadata });
@@ -70,7 +71,7 @@ export function reactionOf({ kind, fun, options: given, place }: Declaration, sc
   }
   // In the old style, the further options are the function's keywords.
   for (const [name, value] of options) if (!call.keywords.has(name)) call.keywords.set(name, value);
-  if (holdsPatternFromSender([call.positional, call.keywords], scope)) throw new Failure(PATTERN_REFUSAL);
+  if (holdsPatternFromSender([call.positional, call.keywords], GLOB_MARKS, scope)) throw new Failure(PATTERN_REFUSAL);
   const { positional, keywords } = filled(call, standIns);
   if (kind !== "caller") return { fun: `${kind}.${fun}`, place, body: bodyOf({ positional, keywords }) };
   return { fun: "runner.salt.cmd", place, body: bodyOf({ positional: [fun, ...positional], keywords }) };
@@ -85,7 +86,10 @@ function takeArguments(kind: Declaration["kind"], fun: string, options: Dict, st
   });
   if (args !== null) {
     const items = itemsOf(args) ?? [args];
-    if (items.every(isDict)) return { positional: [], keywords: new Map(items.flatMap((item) => [...item])) };
+    // A caller's list may also be positional, so a printed mapping in it is one argument and not further keywords.
+    const isPrinted = (item: Dict) => standIns.printedIn([...item.keys()]).length > 0;
+    if (items.every(isDict) && !(kind === "caller" && !isDict(args) && items.some(isPrinted)))
+      return { positional: [], keywords: new Map(items.flatMap((item) => [...item])) };
     if (kind === "caller") return { positional: [...items], keywords: new Map() };
     throw new Failure("'args' must be a list of '- name: value'. Give positional arguments under 'arg'.");
   }
@@ -139,7 +143,8 @@ function deliveryOf(settings: ArgValues<typeof localOptions>, written: Value, sc
   const { config, sender } = scope;
   let target = tgt;
   let targetType: TargetType = tgt_type ?? expr_form ?? (typeof tgt === "string" ? "glob" : "list");
-  if (holdsPatternFromSender(written, scope)) {
+  const marks = /pcre|compound/.test(targetType) ? EXPRESSION_MARKS : GLOB_MARKS;
+  if (holdsPatternFromSender(written, marks, scope)) {
     const isById = ["glob", "list", "compound", "pcre"].includes(targetType);
     if (tgt === sender && isById) [target, targetType] = [[str(sender)], "list"];
     else if (targetType !== "list" || typeof tgt === "string") throw new Failure(PATTERN_REFUSAL);
@@ -159,15 +164,16 @@ function deliveryOf(settings: ArgValues<typeof localOptions>, written: Value, sc
   };
 }
 
-const PATTERN_MARKS = /[*?[\](){}|^$+\\,\s]|^[A-Z].?@/;
+const GLOB_MARKS = /[*?[,]/;
+const EXPRESSION_MARKS = /[*?[,(){}|^$+]|^[A-Z].?@|^\.+$/;
 const PATTERN_REFUSAL = "The event's id would be read as a pattern here, and could select other minions.";
 
 /** A minion chooses its own id. One such as `*` must not widen a target, nor the `match` of a key function. */
-function holdsPatternFromSender(value: Value, { standIns, sender }: Scope): boolean {
-  if (typeof sender !== "string" || !PATTERN_MARKS.test(sender)) return false;
+function holdsPatternFromSender(value: Value, marks: RegExp, { standIns, sender }: Scope): boolean {
+  if (typeof sender !== "string" || !marks.test(sender)) return false;
   const id = sender.toLowerCase();
   return standIns
     .printedIn(value)
     .map((text) => text.toLowerCase())
-    .some((text) => text.includes(id) || (PATTERN_MARKS.test(text) && id.includes(text)));
+    .some((text) => text.includes(id) || (marks.test(text) && id.includes(text)));
 }

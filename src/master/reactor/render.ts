@@ -41,6 +41,11 @@ export function reactionService(config: MasterConfig): Service {
   const job = { jid: "", isFollowed: false, retcode: 0, output: () => undefined, stateFinished: () => undefined };
   const master = masterContext(config, job, log);
   const hashes = new HashCache();
+  const warned = new Set<string>();
+  function warn(message: string): void {
+    if (!warned.has(message)) log.warning(message);
+    warned.add(message);
+  }
 
   /** As in Salt, it has the master's grains and an empty pillar. No render sees another's changes to them. */
   function contextWith(files: FileSource): Context {
@@ -55,7 +60,7 @@ export function reactionService(config: MasterConfig): Service {
     const source = read(file, files);
     if (!source) return { files: expand(file, files), reactions: [], errors: [] };
     const standIns = new StandIns(deepCopy([tag, data]));
-    const scope = { standIns, config, sender: data.get("id") };
+    const scope = { standIns, config, sender: data.get("id"), warn };
     const reactions: Reaction[] = [];
     const errors: string[] = [];
     try {

@@ -25,7 +25,7 @@ export class Output {
   }
 
   write(text: string, kind: PieceKind, site: Site, inner?: Output, standIn = text): void {
-    if (text === "" && kind !== "string") return;
+    if (standIn === "" && kind !== "string") return;
     checkTextLength(this.text.length + text.length);
     checkItemCount(this.pieces.push({ text: standIn, kind, site, inner }));
     if (standIn !== text) this.hasStandIns = true;
