@@ -3,6 +3,7 @@ import { limits } from "../config/limits.ts";
 import { Failure } from "../value/failure.ts";
 import { type CommandSetting, startOptions } from "./command-setting.ts";
 import { runProgram } from "./run.ts";
+import { waitWithinLimit } from "./time-limit.ts";
 
 export interface ToolOptions extends Pick<CommandSetting, "env" | "cwd" | "runas" | "umask"> {
   /** The way to hand over a secret, with `env`: an argument list is visible to every user. */
@@ -23,7 +24,9 @@ const COMPLAINT_LENGTH_MAX = 4000;
 export function query(argv: readonly string[], options: ToolOptions = {}): Answer {
   const { stdin, timeoutMs = limits.systemQueryMsMax, cwd = "/", env, runas, umask } = options;
   const start = startOptions({ cwd, runas, umask, env: { LC_ALL: "C", ...env } }, undefined);
-  const { retcode, stdout, stderr, timedOut } = runProgram(argv, { ...start, stdin, timeoutMs });
+  const { retcode, stdout, stderr, timedOut } = waitWithinLimit(timeoutMs, (allowedMs) =>
+    runProgram(argv, { ...start, stdin, timeoutMs: allowedMs }),
+  );
   if (timedOut) throw new Failure(`${argv[0]} did not finish within ${timeoutMs / 1000} seconds.`);
   return {
     retcode,

@@ -1,6 +1,6 @@
 // Beacons as an operator meets them: a master, a minion and the binary's commands.
 import { expect, test } from "bun:test";
-import { readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { Fleet, until } from "../support/fleet.ts";
 import { listen } from "./support.ts";
 
@@ -136,4 +136,20 @@ test("with no daemon, edits are saved; with one, they last once they are saved",
   await call("beacons.save");
   await minion.stop();
   expect(await call("beacons.list")).toBe("beacons: {}\n");
+});
+
+test("a command that hangs is ended, and an edit made meanwhile is still reported", async () => {
+  await using fleet = await Fleet.start({ minions: [], files: { f: "" } });
+  const { scratch } = fleet;
+  chmodSync(scratch.write("bin/w", `#!/bin/sh\ntouch ${scratch.path("hung")}\nexec sleep 600\n`), 0o755);
+  const events = await listen(fleet);
+  const beacons = { inotify: [{ files: { [scratch.path("f")]: {} } }], status: [{ w: "all" }] };
+  const minion = fleet.addMinion("web1", { beacons });
+  minion.launcher = ["env", `PATH=${scratch.path("bin")}:${process.env.PATH}`];
+  await minion.start();
+  await until("the reading to hang", () => existsSync(scratch.path("hung")));
+  scratch.write("f", "x");
+  await minion.process.says("status.w failed. It passed the time limit of 5 s.");
+  await until("the event", () => events(`${BEACON}inotify/`).length > 0);
+  expect(minion.process.stderr).not.toContain("The beacons' process");
 });
