@@ -99,3 +99,22 @@ test("cleared grains and pillar are gone from the cache, and targets still find 
   await takeDown(fleet, "web1");
   expect(await fleet.runner("cache.grains", "role:web", "grain")).toEqual({});
 });
+
+test("a pillar reads the mine as its minion, even by a pillar target, and an orchestration as the master", async () => {
+  const guarded = (allow_tgt) => ({ ...who, allow_tgt });
+  await using fleet = await Fleet.start({
+    minions: ["db1", "web1"],
+    minion: { mine_functions: { webs: guarded("web*"), masters: guarded("*_master") } },
+    files: {
+      "pillar/top.sls": "base: {'*': [seen]}",
+      "pillar/seen.sls": "role: any\nseen: {{ salt['mine.get']('role:any', 'webs', 'pillar') | list | json }}",
+      "salt/orch.sls": `"{{ salt['mine.get']('db1', 'webs,masters') | join }}": test.nop`,
+    },
+  });
+  const own = (id) => ({ webs: id, masters: id });
+  await holds(fleet, { db1: own("db1"), web1: own("web1") });
+  await fleet.runner("cache.clear_pillar", "*");
+  expect(await ask(fleet, "web1", "pillar.items")).toMatchObject({ seen: ["db1", "web1"] });
+  expect(await ask(fleet, "db1", "pillar.items")).toMatchObject({ seen: [] });
+  expect(JSON.stringify(await fleet.runner("state.orchestrate", "orch"))).toContain("test_|-masters_|-");
+});

@@ -1,6 +1,8 @@
 // Minions that run functions on one another, and runners on the master.
 import { expect, test } from "bun:test";
-import { Fleet } from "../support/fleet.ts";
+import { dirname } from "node:path";
+import { MasterClient } from "../../src/wire/master-client.ts";
+import { Fleet, until } from "../support/fleet.ts";
 import { HELD, release, takeDown } from "../support/jobs.ts";
 
 test("a minion publishes what the master allows, and gets the returns that come in time", async () => {
@@ -44,4 +46,19 @@ test("a master refuses to start with permissions that it cannot read", async () 
   fleet.master.configure({ peer: { web1: ["*"] } });
   const { status, stderr } = await fleet.master.spawn().finished;
   expect([status > 0, stderr]).toEqual([true, expect.stringContaining("In 'peer', under 'web1'")]);
+});
+
+test("a job that a reaction publishes is as deep in the chain as the reaction", async () => {
+  await using fleet = await Fleet.start({
+    master: { peer: { web1: ["test.ping"] }, reactor: [{ go: ["salt://react.sls"] }] },
+    files: { "salt/react.sls": "ask: {local.publish.publish: [{tgt: web1}, {arg: [web1, test.ping]}]}" },
+  });
+  await fleet.run("web1", "event.send", "go");
+  using master = new MasterClient(dirname(fleet.master.socketPath));
+  const jobOf = async (fun) =>
+    (await master.call("jobs.list", { limit: 10 })).result.find(({ job }) => job.fun === fun)?.job;
+  const published = await until("the published job", () => jobOf("test.ping"));
+  const { depth } = await jobOf("publish.publish");
+  expect(depth).toBeGreaterThan(0);
+  expect(published).toMatchObject({ origin: { kind: "peer", name: "web1" }, depth, target: ["web1"] });
 });

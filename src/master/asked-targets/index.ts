@@ -113,7 +113,9 @@ export class AskedTargets {
     if (isOnMaster && targeting.isFilling) return;
     const overdue = Promise.withResolvers<void>();
     const timer = clock.after(limits.askedPillarMsMax, () =>
-      overdue.reject(new Unavailable("The master is still compiling the pillar that the target needs.")),
+      isOnMaster
+        ? overdue.resolve()
+        : overdue.reject(new Unavailable("The master is still compiling the pillar that the target needs.")),
     );
     await Promise.race([targeting.fillPillars(), overdue.promise]).finally(() => timer.cancel());
   }
