@@ -39,7 +39,7 @@ function defineEdit<const Table extends ArgTable>(
         const report = desk.edit(common, (pen) => declaration.edit(args as ArgValues<Table>, pen, side));
         const { comment, changes = new Map() } = report;
         if (!common.test) return dict({ result: true, comment, changes });
-        const foretold = (text: Value) => `With test=False: ${text}`;
+        const foretold = (text: Value) => String(text).replace(/^\w+ed /, (verb) => `Would have ${verb.toLowerCase()}`);
         // Salt's dry runs have no changes, but for the old and new definitions of `modify`.
         const told = new Map([...changes].filter(([, change]) => typeof change !== "string"));
         const comments = Array.isArray(comment) ? comment.map(foretold) : foretold(comment);

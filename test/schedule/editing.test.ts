@@ -24,7 +24,8 @@ const PING = ["function=test.ping", "hours=1"];
 test("jobs are added, changed and deleted, with Salt's shapes", async () => {
   using scratch = new Scratch();
   const { call, list, file } = host(scratch);
-  expect(await call("schedule.add", "a", ...PING, "test=True")).toMatchObject({ result: true, changes: {} });
+  const comment = "Would have added the job a to the schedule.";
+  expect(await call("schedule.add", "a", ...PING, "test=True")).toEqual({ result: true, comment, changes: {} });
   expect(await call("schedule.list")).toBe("schedule: {}\n");
   expect(await call("schedule.add", "a", ...PING, "job_args=[1]")).toMatchObject({ changes: { a: "added" } });
   expect(statSync(file).mode & 0o777).toBe(0o600);
