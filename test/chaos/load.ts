@@ -20,6 +20,21 @@ const memoryField = (pid, name) =>
 export const residentBytes = ({ pid }) => memoryField(pid, "VmRSS");
 export const descriptorCount = ({ pid }) => readdirSync(`/proc/${pid}/fd`).length;
 
+/** Empty for a process that has gone. */
+export function procFile(pid: number | string, name: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${name}`, "utf8");
+  } catch {
+    return "";
+  }
+}
+
+/** Children of the daemons that have ended and have not been waited for. */
+export function zombiesOf(daemons): string[] {
+  const pids = daemons.map(({ process }) => String(process.pid));
+  return readdirSync("/proc").filter((pid) => pids.includes(/\) Z (\d+)/.exec(procFile(pid, "stat"))?.[1]));
+}
+
 /** Gives a function that says how far the process has risen above its present size, at its highest. */
 export function watchGrowth({ pid }) {
   // This resets the kernel's high-water mark.

@@ -1,8 +1,10 @@
 // Holds the store against the counter files, against what operators were shown, and against the kills that were made.
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { type HostRecord, isFinal, type JobRecord } from "../../../src/store/records.ts";
 import { decode } from "../../../src/value/codec.ts";
 import type { MasterClient } from "../../../src/wire/master-client.ts";
+import { linesOf } from "../../support/jobs.ts";
+import { zombiesOf } from "../load.ts";
 import { MINIONS, type Rig } from "./rig.ts";
 import type { Saboteur } from "./saboteur.ts";
 import { expectedReturn, type Order, TAG_PATTERN } from "./workload.ts";
@@ -27,13 +29,19 @@ export const tally = (keys: Iterable<string>, counts = new Map<string, number>()
   return counts;
 };
 
+export const listed = (counts: Map<string, number>) =>
+  Array.from(counts, ([name, count]) => `${name} ${count}`).join(", ");
+
 /** How often each `TAG MINION` ran. */
-function readCounters({ fleet }: Rig): Map<string, number> {
-  const linesOf = (path) => (existsSync(path) ? readFileSync(path, "utf8").split("\n").slice(0, -1) : []);
-  return tally(MINIONS.flatMap((id) => linesOf(`${fleet.minion(id).root}/counter`).map((tag) => `${tag} ${id}`)));
+export function readCounters({ fleet }: Rig): Map<string, number> {
+  return tally(
+    [fleet.master, ...fleet.minions.values()].flatMap(({ root, name }) =>
+      linesOf(`${root}/counter`).map((tag) => `${tag} ${name}`),
+    ),
+  );
 }
 
-async function* storedJobs(master: MasterClient) {
+export async function* storedJobs(master: MasterClient) {
   for (let before: string | undefined; ; ) {
     const { result: page } = await master.call("jobs.list", { before, limit: 100 });
     if (page.length === 0) return;
@@ -42,7 +50,7 @@ async function* storedJobs(master: MasterClient) {
       const hosts: StoredHost[] = [];
       const onItem = (item, body) => hosts.push(...item.hosts.map((host) => ({ host, body })));
       await master.call("jobs.watch", { jid: job.jid, isSnapshot: true }, { onItem });
-      return { job, tag: TAG_PATTERN.exec(Buffer.from(call).toString())?.[0], hosts };
+      return { job, call, tag: TAG_PATTERN.exec(Buffer.from(call).toString())?.[0], hosts };
     };
     yield* await Promise.all(page.map(read));
   }
@@ -102,11 +110,15 @@ export async function check(rig: Rig, { orders, saboteur, announced }: Evidence)
 /** What a fleet at rest must not have. An empty job file is only the memory of a job that is done. */
 export function remains(rig: Rig): string[] {
   const isMemory = (path) => path.endsWith(".job") && !statSync(path, { throwIfNoEntry: false })?.size;
-  const files = MINIONS.flatMap((id) =>
+  const files = ["master", ...MINIONS].flatMap((id) =>
     readdirSync(rig.journalFolder(id))
       .filter((name) => /^\d{20}\./.test(name) && !isMemory(`${rig.journalFolder(id)}/${name}`))
       .map((name) => `${id} still has ${name}`),
   );
   const processes = rig.jobProcesses().map(({ jid, minion }) => `${minion} still runs ${jid}`);
-  return [...files, ...processes, ...rig.zombies().map((pid) => `process ${pid} is a zombie`)];
+  return [
+    ...files,
+    ...processes,
+    ...zombiesOf([rig.fleet.master, ...rig.fleet.minions.values()]).map((pid) => `process ${pid} is a zombie`),
+  ];
 }

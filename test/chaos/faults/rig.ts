@@ -1,23 +1,14 @@
 // The fleet of the scenario `faults`: each minion behind a relay of its own, and each daemon on a disk that can fill.
-import { readdirSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { MasterClient } from "../../../src/wire/master-client.ts";
 import { type Daemon, Fleet } from "../../support/fleet.ts";
 import { Relay } from "../../support/relay.ts";
 import { canMount, SmallDisk } from "../../support/small-disk.ts";
+import { procFile } from "../load.ts";
 
 const MiB = 1024 * 1024;
 
 export const MINIONS = ["web1", "web2", "web3", "web4"];
-
-/** Empty for a process that has gone. */
-export function procFile(pid: number | string, name: string): string {
-  try {
-    return readFileSync(`/proc/${pid}/${name}`, "utf8");
-  } catch {
-    return "";
-  }
-}
 
 export class Rig implements AsyncDisposable {
   readonly relays = new Map<string, Relay>();
@@ -26,7 +17,8 @@ export class Rig implements AsyncDisposable {
 
   private constructor(readonly fleet: Fleet) {}
 
-  static async start(storeBytes: number): Promise<Rig> {
+  /** `prepare` may write files and change settings before the daemons start. */
+  static async start(storeBytes: number, prepare = (_fleet: Fleet) => {}): Promise<Rig> {
     const rig = new Rig(await Fleet.start({ minions: [], master: { heartbeat_interval: 0.5, reconnect_grace: 10 } }));
     const { fleet, relays, disks } = rig;
     try {
@@ -39,6 +31,7 @@ export class Rig implements AsyncDisposable {
       for (const daemon of canMount ? [fleet.master, ...fleet.minions.values()] : []) {
         disks.set(daemon, await SmallDisk.under(daemon, daemon === fleet.master ? storeBytes : 16 * MiB));
       }
+      prepare(fleet);
       await fleet.master.start();
       await Promise.all(MINIONS.map((id) => fleet.minion(id).start()));
       return rig;
@@ -54,21 +47,15 @@ export class Rig implements AsyncDisposable {
 
   jobProcesses(): { pid: number; jid: string; minion: string }[] {
     return this.fleet.descendants().flatMap((pid) => {
-      const jid = /\0job\0(\d{20})\0/.exec(procFile(pid, "cmdline"))?.[1];
+      const jid = /\0(?:runner-)?job\0(\d{20})\0/.exec(procFile(pid, "cmdline"))?.[1];
       const minion = /HOST_DIR=[^\0]*\/(\w+)\0/.exec(procFile(pid, "environ"))?.[1];
       return jid && minion ? [{ pid, jid, minion }] : [];
     });
   }
 
   journalFolder(id: string): string {
-    const minion = this.fleet.minion(id);
-    return this.disks.get(minion)?.path("jobs") ?? `${minion.dataDir}/jobs`;
-  }
-
-  /** Children of the daemons that have ended and have not been waited for. */
-  zombies(): string[] {
-    const daemons = [this.fleet.master, ...this.fleet.minions.values()].map(({ process }) => String(process.pid));
-    return readdirSync("/proc").filter((pid) => daemons.includes(/\) Z (\d+)/.exec(procFile(pid, "stat"))?.[1]));
+    const daemon = this.fleet.minion(id) ?? this.fleet.master;
+    return this.disks.get(daemon)?.path("jobs") ?? `${daemon.dataDir}/jobs`;
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

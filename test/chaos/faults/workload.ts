@@ -127,6 +127,6 @@ export class Workload {
 }
 
 /** A full disk is the one reason for which the master may say no. */
-function ignoreRefusal(error: unknown): undefined {
+export function ignoreRefusal(error: unknown): undefined {
   if (!(error instanceof Failure) || error instanceof Unavailable || !/full/.test(error.message)) throw error;
 }

@@ -1,7 +1,7 @@
 // Many jobs on real processes while daemons, jobs, listeners, links and disks fail. Every host is then accounted for.
 import { until } from "../../support/fleet.ts";
 import { seededRandom } from "../../support/random.ts";
-import { check, remains, tally } from "../faults/checker.ts";
+import { check, listed, remains, tally } from "../faults/checker.ts";
 import { Rig } from "../faults/rig.ts";
 import { Saboteur } from "../faults/saboteur.ts";
 import { Workload } from "../faults/workload.ts";
@@ -10,8 +10,6 @@ import type { ScenarioOptions } from "../scenario.ts";
 const SETTLING_MS_MAX = 120_000;
 const PROGRESS_MS = 30_000;
 const PROBLEMS_SHOWN = 20;
-
-const listed = (counts: Map<string, number>) => Array.from(counts, ([name, count]) => `${name} ${count}`).join(", ");
 
 /** Counts the announcements of final statuses. Some are missed in each restart, but none may come twice. */
 async function countAnnouncements(rig: Rig, announced: Map<string, number>, isOver: () => boolean): Promise<void> {
