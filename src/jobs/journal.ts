@@ -90,9 +90,9 @@ export class Journal {
     }
   }
 
-  /** For a job that certainly never started. */
+  /** For a job that cannot come again, or certainly never started. */
   async discard(jid: string): Promise<void> {
-    await Promise.all((["job", "log"] as const).map((file) => rm(this.path(jid, file), { force: true })));
+    await Promise.all([this.removeRemains(jid), rm(this.path(jid, "job"), { force: true })]);
   }
 
   /** The job stays known until `forgetAt`, after which no master would send it again. */
@@ -106,8 +106,11 @@ export class Journal {
   async *scan(isHeld: (jid: string) => boolean): AsyncGenerator<Frame<JobHeader>> {
     const names = new Set(await readdir(this.folder));
     for (const name of [...names].sort()) {
-      const jid = /^(\d{20})\.job$/.exec(name)?.[1];
+      const [, jid, file] = /^(\d{20})\.(.*)$/.exec(name) ?? [];
       if (jid === undefined || isHeld(jid)) continue;
+      // A crash can leave the outcome of a job that was not yet journaled.
+      if (!names.has(`${jid}.job`)) await this.removeRemains(jid);
+      if (file !== "job") continue;
       const path = this.path(jid, "job");
       const status = await stat(path).catch(ignoreMissing);
       const [job] = status?.size ? records<JobHeader>(await readFile(path)) : [];
@@ -115,7 +118,7 @@ export class Journal {
         checkFormat(job.message.format, path);
         yield job;
       } else if (status && status.mtimeMs + limits.tombstoneMs < Date.now()) {
-        await Promise.all([this.removeRemains(jid), rm(path, { force: true })]);
+        await this.discard(jid);
       } else if (names.has(`${jid}.return`) || names.has(`${jid}.log`)) {
         await this.removeRemains(jid);
       }
@@ -146,11 +149,14 @@ export class Journal {
 
   /** For an outcome that the minion itself establishes, so that it survives the minion. */
   async writeReturn(jid: string, { outcome, body }: Finished & { body: Uint8Array }): Promise<void> {
-    await writeFile(this.path(jid, "return.part"), Buffer.concat([returnRecord(outcome), body]), {
-      mode: 0o600,
-      flush: true,
-    });
-    await rename(this.path(jid, "return.part"), this.path(jid, "return"));
+    const partPath = this.path(jid, "return.part");
+    try {
+      await writeFile(partPath, Buffer.concat([returnRecord(outcome), body]), { mode: 0o600, flush: true });
+      await rename(partPath, this.path(jid, "return"));
+    } catch (error) {
+      await rm(partPath, { force: true });
+      throw error;
+    }
   }
 
   async readProgress(jid: string): Promise<Progress> {
