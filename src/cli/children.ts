@@ -1,4 +1,4 @@
-// The hidden commands under which saltbox starts itself: a job, a runner, a worker of the master, and a relay.
+// The hidden commands under which saltbox starts itself: a job, a runner, workers of the master, and a relay.
 import { becomeChild } from "../host/child.ts";
 import { defineCommand } from "./flags.ts";
 
@@ -34,8 +34,12 @@ export const lookUp = {
   }),
 };
 
-export const worker = child("Serve files or pillar for the master.", () =>
+export const worker = child("Serve files, pillar or reactions for the master.", () =>
   (require("../master/workers/process.ts") as typeof import("../master/workers/process.ts")).serveAsWorker(),
+);
+
+export const targetWorker = child("Match the targets that minions give, for the master.", () =>
+  (require("../master/asked-targets/process.ts") as typeof import("../master/asked-targets/process.ts")).serveTargets(),
 );
 
 export const relay = child("Hold a link to the master for `saltbox call`.", () =>

@@ -33,6 +33,7 @@ export const commands: ReadonlyMap<string, Entry> = new Map<string, Entry>([
   ["beacons", { isHidden: true, load: () => require("./beacons.ts") }],
   ["returners", { isHidden: true, load: () => require("./returners.ts") }],
   ["worker", { isHidden: true, load: () => require("./children.ts").worker }],
+  ["target-worker", { isHidden: true, load: () => require("./children.ts").targetWorker }],
   ["relay", { isHidden: true, load: () => require("./children.ts").relay }],
 ]);
 

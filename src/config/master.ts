@@ -32,7 +32,7 @@ export const masterKeys = {
   keep_jobs_seconds: arg.number("How long jobs stay in the store; 0 keeps them for ever.").default(86400),
   keep_jobs_bytes: arg.integer("The oldest finished jobs are removed while the store is larger.", 1).default(2 ** 32),
   max_event_size: arg.integer("A larger return is left out of its event; the store has it whole.", 1).default(2 ** 20),
-  id: arg.string("The master's name in its own jobs, with `_master` after it; by default, the host's.").optional(),
+  id: arg.string("The master's name in its own jobs; by default, the host's with `_master` after it.").optional(),
   runner_count_max: arg.integer("How many runners run at once; the rest wait. Nested ones never wait.", 1).default(32),
   peer: permissions(
     "peer",
@@ -53,4 +53,4 @@ export type MasterConfig = ArgValues<typeof masterKeys> & Configured;
 export const masterConfig = (given: Dict): MasterConfig => configure(masterKeys, given);
 
 /** As in Salt: the id under which orchestrations run, and get their pillar. */
-export const masterId = ({ id }: MasterConfig): string => `${(id ?? hostname()).replace(/_master$/, "")}_master`;
+export const masterId = ({ id }: MasterConfig): string => id ?? `${hostname()}_master`;

@@ -19,29 +19,29 @@ export function jobAnnouncer(events: EventBus, bytesMax: number): BoardListener 
   const trimmed = (value: Encoded | undefined) => (value && value.bytes.length > bytesMax ? "VALUE_TRIMMED" : value);
   return {
     jobAdded({ job, call }, minions, keyless) {
-      const { jid, fun, user, depth } = job;
+      const { jid, fun, user, chainMark } = job;
       const arg = () => trimmed(encodedField(call, "arg"));
       if (isMasterJob(job))
         return events.prepare({
           tag: `${masterTag(job)}/new`,
-          depth,
+          chainMark,
           fields: () => ({ fun, jid, user, fun_args: arg() }),
         });
       const targeted = () => ({ tgt_type: job.targetType, tgt: targetOf(job) });
       return events.prepare(
-        { tag: jid, depth, fields: () => ({ minions: [...minions] }) },
+        { tag: jid, chainMark, fields: () => ({ minions: [...minions] }) },
         {
           tag: `salt/job/${jid}/new`,
-          depth,
+          chainMark,
           fields: () => ({ jid, ...targeted(), user, fun, arg: arg(), minions: [...minions], missing: [...keyless] }),
         },
       );
     },
     hostFinished({ job, call }, host, body) {
-      const { jid, fun, user, depth, origin } = job;
+      const { jid, fun, user, chainMark, origin } = job;
       const { minion: id, status, cause } = host;
       const onMaster = isMasterJob(job);
-      const event = (tag: string, fields: BusEvent["fields"]) => events.prepare({ tag, fields, depth, minion: id });
+      const event = (tag: string, fields: BusEvent["fields"]) => events.prepare({ tag, fields, chainMark, minion: id });
       const schedule = origin?.kind === "schedule" ? origin.name : undefined;
       if (status !== "returned") {
         const tag = onMaster ? `saltbox/run/${jid}/${status}` : `saltbox/job/${jid}/${status}/${id}`;

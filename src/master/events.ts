@@ -16,8 +16,8 @@ export interface BusEvent {
   readonly tag: string;
   /** Called only if somebody wants the event. */
   fields(): Record<string, Value | undefined>;
-  /** The `depth` of the job that it came from: its place in a chain of reactions (see reactor/chains.ts). */
-  readonly depth?: number | undefined;
+  /** The `chainMark` of the job that it came from: its place in a chain of reactions (see reactor/chains.ts). */
+  readonly chainMark?: number | undefined;
   /** The minion that it is from or about. */
   readonly minion?: string | undefined;
 }
@@ -66,7 +66,10 @@ export class EventBus {
     const drafts = events.map((event) => ({ ...event, isKept: this.keeper?.wants(event), body: this.bodyOf(event) }));
     const kept = drafts.filter(({ isKept }) => isKept);
     return {
-      changes: kept.map(({ tag, body, depth = 0 }) => ({ op: "addEvent", event: { tag, data: body(), depth } })),
+      changes: kept.map(({ tag, body, chainMark = 0 }) => ({
+        op: "addEvent",
+        event: { tag, data: body(), chainMark },
+      })),
       announce: () => {
         for (const { tag, body } of drafts) this.deliver(tag, body);
         if (kept.length > 0) this.keeper?.wake();
@@ -135,8 +138,12 @@ const NAMES_A_MINION =
 
 const isTag = (tag: string): boolean => tag !== "" && !/\p{C}/u.test(tag);
 
-/** An operator may stand in for a minion, to try a reaction, but may not forge a report on a job or a key. */
-export const mayOperatorFire = (tag: string): boolean => isTag(tag) && !RESERVED.test(tag);
+/**
+ * An operator may stand in for a minion, to try a reaction, but may not forge a report on a job or a key.
+ * A runner's job may report its own progress.
+ */
+export const mayOperatorFire = (tag: string, jid: string | undefined): boolean =>
+  isTag(tag) && (!RESERVED.test(tag) || (jid !== undefined && tag.startsWith(`salt/job/${jid}/prog/`)));
 
 /** The fields of an event from its encoded mapping. */
 export const fieldsOf = (body: Uint8Array): Record<string, Value> =>

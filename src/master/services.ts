@@ -10,6 +10,7 @@ import type { RootsSource } from "../files/roots.ts";
 import { Logger } from "../host/log.ts";
 import { withTimeLimit } from "../host/time-limit.ts";
 import { createContext } from "../modules/context.ts";
+import { registryWithExtensions } from "../modules/extensions/registry.ts";
 import { localSite } from "../modules/local-site.ts";
 import { compilePillar } from "../pillar/compile.ts";
 import { PillarFailure } from "../pillar/problems.ts";
@@ -109,6 +110,7 @@ export function createServices(
     const own = minionConfig(deepCopy(config.options).set("id", minion.id));
     const context = createContext({
       config: own,
+      registry: registryWithExtensions(own),
       grains: new Map(claimed).set("id", minion.id),
       // No `master`: a pillar is not the minion, and may send nothing in its name.
       site: { ...localSite(own), openFiles: () => files, operator },

@@ -4,9 +4,6 @@ import { ScheduleService } from "../schedule/service.ts";
 import { asDict, isDict } from "../value/value.ts";
 import type { Duty, DutyParts } from "./duty.ts";
 import type { OwnRequest } from "./own-jobs.ts";
-import type { PillarSetting } from "./pillar-settings.ts";
-
-const WHENS = "whens" as PillarSetting;
 
 const requestFor = ({ name, definition: { options, call } }: Run): OwnRequest => ({
   origin: { kind: "schedule", name },
@@ -27,9 +24,9 @@ export async function startSchedules({ config, clock, log, jobs, pillar, grains 
       unfinished: (name) => jobs.unfinished({ kind: "schedule", name }),
     },
     pillar: () => asDict(pillar.get("schedule")),
-    whens: () => new Map([...asDict(grains().get("whens")), ...asDict(pillar.get(WHENS))]),
+    whens: () => new Map([...asDict(grains().get("whens")), ...asDict(pillar.get("whens"))]),
   });
-  pillar.onChange(WHENS, () => service.refresh());
+  pillar.onChange("whens", () => service.refresh());
   pillar.onChange("schedule", () => {
     if (!isDict(pillar.get("schedule") ?? new Map()))
       log.error("The pillar's 'schedule' is left out. It must be a mapping from names to jobs.");

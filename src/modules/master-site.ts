@@ -9,6 +9,7 @@ import { str } from "../value/repr.ts";
 import { type Dict, deepCopy, dict, isDict, type Value } from "../value/value.ts";
 import { BlockingMaster } from "../wire/blocking-master.ts";
 import { createContext } from "./context.ts";
+import { registryWithExtensions } from "./extensions/registry.ts";
 import { localSite } from "./local-site.ts";
 
 /** What a minion would ask over its link, and the master's own code asks as an operator. */
@@ -33,5 +34,6 @@ export function masterContext(config: MasterConfig, job: JobReporter, log: Logge
     if (answer) return answer(operator, argument);
     throw new Failure(`'${operation}' is for minions, and this runs on the master.`);
   }
-  return createContext({ config: own, site: { ...localSite(own), master: { request }, operator }, job, log });
+  const site = { ...localSite(own), master: { request }, operator };
+  return createContext({ config: own, site, job, log, registry: registryWithExtensions(own) });
 }

@@ -29,10 +29,10 @@ async function standIn(minion: string | undefined, given: Dict, runner: RunnerCo
   const stored = id === "*" ? undefined : await storedFor(id, runner);
   const known = stored?.grains ? decodeDict(stored.grains) : dict({ fqdn: id });
   const { job, log } = runner;
-  const { config, site } = masterContext(runner.config, job, log);
+  const { config, site, registry } = masterContext(runner.config, job, log);
   const grains = new Map([...known, ...given]).set("id", id);
   return {
-    context: createContext({ config: withOptions(config, dict({ id })), grains, site, job, log }),
+    context: createContext({ config: withOptions(config, dict({ id })), grains, site, registry, job, log }),
     labels: stored?.labels ? decodeDict(stored.labels) : new Map(),
   };
 }

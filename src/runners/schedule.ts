@@ -1,22 +1,20 @@
 // The master's own schedule, with the functions that a minion has for its.
 import { masterKeys } from "../config/master.ts";
-import { type FunctionDefinition, UnknownFunction } from "../declare/function.ts";
+import type { FunctionDefinition } from "../declare/function.ts";
 import { changing } from "../schedule/changing.ts";
 import type { Side } from "../schedule/desk.ts";
 import { configuredSchedule } from "../schedule/reread.ts";
 import { showing } from "../schedule/showing.ts";
 import { asDict } from "../value/value.ts";
 import type { RunnerContext, RunnerDefinition } from "./declare.ts";
-import { findRunner, runnerNames } from "./registry.ts";
+import { runnerNamed } from "./extensions.ts";
 
 const masterSide = ({ config, log }: RunnerContext): Side => ({
   role: "master",
   config,
   log,
   withoutDaemon: () => ({ pillar: new Map(), whens: new Map() }),
-  checkFunction(name) {
-    if (!findRunner(name)) throw new UnknownFunction(name, runnerNames());
-  },
+  checkFunction: (name) => void runnerNamed(config, name),
   reread: () => configuredSchedule("master", masterKeys, config.config_dir),
 });
 

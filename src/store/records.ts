@@ -43,6 +43,9 @@ export interface BatchPolicy {
   readonly waitMs: number;
   /** No further host starts once this many have failed. */
   readonly failuresMax?: number | undefined;
+  /** Hosts whose failure does not count, and hosts that may die or drop their link, as in a reboot. True is all. */
+  readonly mayFail?: readonly string[] | undefined;
+  readonly mayGoDown?: readonly string[] | true | undefined;
 }
 
 /** The host of runner and wheel jobs. No minion can have this id, since an id has no space. */
@@ -78,8 +81,8 @@ export interface JobRecord {
   readonly origin?: Origin | undefined;
   /** The jobs that led to this one, with the one that started it last. */
   readonly lineage?: readonly string[] | undefined;
-  /** How many reactions lie between this job and an event that no reaction caused. */
-  readonly depth?: number | undefined;
+  /** For a job that a reaction led to: its place in the chain of reactions. Only the reactor reads it. */
+  readonly chainMark?: number | undefined;
   /** For a job that its host started by itself: the jid that it has there. */
   readonly hostJid?: string | undefined;
 }
@@ -99,7 +102,8 @@ export const noSuchJob = (jid: string): Failure =>
 export interface KeptEvent {
   readonly tag: string;
   readonly data: Uint8Array;
-  readonly depth: number;
+  /** That of the job that it came from, or 0. */
+  readonly chainMark: number;
 }
 
 /** A number is never given to two events. */

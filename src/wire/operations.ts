@@ -12,9 +12,11 @@ import {
   type StoredJob,
 } from "../store/records.ts";
 import { TARGET_TYPES } from "../target/index.ts";
+import { type JoinAnswer, joinOfferSchema } from "./join.ts";
 import { count, jid, text } from "./messages.ts";
 
 const id = text(255);
+const ids = v.pipe(v.array(id), v.readonly());
 const milliseconds = v.pipe(v.number(), v.minValue(0), v.maxValue(limits.openJobMsMax));
 const positive = v.pipe(count, v.minValue(1));
 
@@ -39,7 +41,15 @@ const delivery = {
   deliverWithinMs: v.optional(milliseconds),
   follow: v.optional(v.boolean()),
   subset: v.optional(positive),
-  batch: v.optional(v.object({ sizes: text(255), waitMs: milliseconds, failuresMax: v.optional(positive) })),
+  batch: v.optional(
+    v.object({
+      sizes: text(255),
+      waitMs: milliseconds,
+      failuresMax: v.optional(positive),
+      mayFail: v.optional(ids),
+      mayGoDown: v.optional(v.union([v.literal(true), ids])),
+    }),
+  ),
 };
 
 export const operatorParams = {
@@ -63,6 +73,8 @@ export const operatorParams = {
   /** Body: as for a minion's `mine.get`. `allow_tgt` is applied to the reader. */
   "mine.read": v.object({ reader: id }),
   "keys.list": v.undefined(),
+  /** Offers a key as its minion would. The result is the key's state. */
+  "keys.offer": joinOfferSchema,
   /** Each key is named with the state and value that the operator saw, so one that changed since is left alone. */
   "keys.change": v.object({
     action: v.picklist(["accept", "reject", "delete"]),
@@ -142,6 +154,7 @@ export interface Results {
   /** Body: the data by function and id. */
   "mine.read": undefined;
   "keys.list": readonly KeyRecord[];
+  "keys.offer": JoinAnswer["state"];
   /** The keys that were changed, as they were before. */
   "keys.change": readonly KeyRecord[];
   "jobs.submit": Submitted;

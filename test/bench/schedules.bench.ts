@@ -6,7 +6,7 @@ import type { Report } from "./report.ts";
 import { numbers } from "./support.ts";
 
 const SCHEDULES = 100;
-const SETTLE_MS = 15_000;
+const SETTLE_MS = 40_000;
 const IDLE_MS = 60_000;
 
 export const title = `a connected minion with ${SCHEDULES} schedules that are not due, beside one with none`;

@@ -43,10 +43,7 @@ function coverage(title: string, kind: string, find: (name: string) => unknown) 
 
 export function compatibilityPage() {
   const states = coverage("State functions", "state", registry.findState);
-  const functions = coverage("Functions called from templates", "function", (name) =>
-    // These work only without a master, and trees call them to learn about other hosts.
-    name.startsWith("mine.") ? undefined : registry.findFunction(name),
-  );
+  const functions = coverage("Functions called from templates", "function", registry.findFunction);
   return page(
     "Compatibility with real state trees",
     table(["", "Share of uses covered", "Uses", "Names"], [states.summary, functions.summary]),

@@ -58,7 +58,7 @@ test("a job that a reaction publishes is as deep in the chain as the reaction", 
   const jobOf = async (fun) =>
     (await master.call("jobs.list", { limit: 10 })).result.find(({ job }) => job.fun === fun)?.job;
   const published = await until("the published job", () => jobOf("test.ping"));
-  const { depth } = await jobOf("publish.publish");
-  expect(depth).toBeGreaterThan(0);
-  expect(published).toMatchObject({ origin: { kind: "peer", name: "web1" }, depth, target: ["web1"] });
+  const { chainMark } = await jobOf("publish.publish");
+  expect(chainMark).toBeGreaterThan(0);
+  expect(published).toMatchObject({ origin: { kind: "peer", name: "web1" }, chainMark, target: ["web1"] });
 });

@@ -6,7 +6,7 @@ import { registry } from "../../src/modules/registry.ts";
 
 /** Names or globs, by the reason why the check cannot be made. */
 const EXCUSED = {
-  "It acts every time that it runs": "cmd.* event.* module.* iptables.flush nftables.flush",
+  "It acts every time that it runs": "cmd.* event.* module.* salt.* iptables.flush nftables.flush",
   "It only checks or reports, and never changes the host": "file.exists file.missing grains.exists http.* test.*",
   "It changes only the job's own process": "environ.setenv",
   "It is another name for one that is checked": "virtualenv.manage",

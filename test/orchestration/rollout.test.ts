@@ -30,3 +30,15 @@ test("it stops after the wave with a failing host, and names every host's outcom
   expect(Object.keys(ret)).toEqual(minions);
   expect(ret.web9).toBe("Minion did not return. [Skipped] The batch stopped after web4 failed.");
 });
+
+test("hosts that may fail, and hosts that reboot as expected, do not stop a batch", async () => {
+  await using fleet = await Fleet.start({ minions: ["web1", "web2"] });
+  makeFail(fleet.minion("web1"));
+  const strict = { batch: 1, failhard: true };
+  const { steps } = await orchestrate(fleet, {
+    excused: command("web*", MAY_FAIL, { ...strict, fail_minions: ["web1"] }),
+    rebooted: command("web*", `${COUNT}; kill -9 $PPID`, { ...strict, reboots: true }),
+  });
+  expect(steps.excused.result).toBe(true);
+  expect(runs(fleet)).toEqual([2, 2]);
+});

@@ -84,7 +84,7 @@ test("templates have tag, data, salt, grains and opts, and can import from the f
   const written =
     "[{{ tag }}, {{ salt['test.echo']('e') }}, {{ grains.id }}, {{ opts.log_level }}, {{ pair(data.id) }}]";
   const head = "{% from 'lib.jinja' import pair %}\n";
-  expect(keyword(written, {}, head)).toEqual(["a/tag", "e", "boss_master", "quiet", ["web1", 2]]);
+  expect(keyword(written, {}, head)).toEqual(["a/tag", "e", "boss", "quiet", ["web1", 2]]);
 });
 
 test("a salt:// glob stands for the files of one folder", () => {

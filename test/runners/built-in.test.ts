@@ -57,7 +57,7 @@ test("show_pillar gives what the minion gets, from its stored grains and labels"
 test("salt.cmd runs on the master, and salt.execute on minions", async () => {
   await using fleet = await Fleet.start({ minions: ["web1", "web2"], files, master: { id: "hq" } });
   expect(await fleet.runner("salt.cmd", "pillar.get", "who", "default=none")).toBe("none");
-  expect(await fleet.runner("salt.cmd", "pillar.get", "who", "with_pillar=True")).toBe("hq_master");
+  expect(await fleet.runner("salt.cmd", "pillar.get", "who", "with_pillar=True")).toBe("hq");
   expect((await runnerCommand(fleet, "salt.cmd", "cmd.run", "exit 3")).status).toBe(3);
 
   await fleet.minion("web2").stop();

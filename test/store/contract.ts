@@ -150,7 +150,7 @@ export function storeContract(newBackend: () => Backend) {
   });
 
   test("events keep their order until they are deleted, and no number is given twice", async () => {
-    const event = (tag) => ({ tag, depth: tag.length, data: bytes(tag) });
+    const event = (tag) => ({ tag, chainMark: tag.length, data: bytes(tag) });
     await store.write(["a", "bb", "ccc"].map((tag) => ({ op: "addEvent", event: event(tag) })));
     const [first, second, third] = await store.events(0, 10);
     expect([first, second, third]).toMatchObject(["a", "bb", "ccc"].map(event));
@@ -165,7 +165,7 @@ export function storeContract(newBackend: () => Backend) {
   });
 
   test("a page of events is cut short by large ones, and never to nothing", async () => {
-    const event = { tag: "large", depth: 0, data: new Uint8Array(5_000_000) };
+    const event = { tag: "large", chainMark: 0, data: new Uint8Array(5_000_000) };
     await store.write([event, event].map((event) => ({ op: "addEvent", event })));
     const page = await store.events(0, 10);
     expect(page).toHaveLength(1);

@@ -72,7 +72,7 @@ test("a store of format 1 opens with all that it held, and takes what later form
   const entry = { minion: "web1", fun: "f", readers: "", data: bytes };
   await store.write([
     { ...addJob(2), job: { ...addJob(2).job, lineage: [job.jid] } },
-    { op: "addEvent", event: { tag: "t", depth: 0, data: bytes } },
+    { op: "addEvent", event: { tag: "t", chainMark: 0, data: bytes } },
     { op: "putMine", entry },
   ]);
   expect(await store.childJids(job.jid)).toEqual([jidOf(2)]);

@@ -30,7 +30,7 @@ export function batchState(
       active++;
       changesAt = Math.min(changesAt, host.changedAt + heldMs);
     }
-    if (isFinal(host) ? !succeeded(host) : !isHeld) failed.push(host.minion);
+    if ((isFinal(host) ? !succeeded(host) : !isHeld) && !isExcused(policy, host)) failed.push(host.minion);
   }
   const isHalted = failed.length >= (policy.failuresMax ?? Number.POSITIVE_INFINITY);
   const names = failed.length > 3 ? `${failed.length} hosts` : failed.join(", ");
@@ -39,6 +39,11 @@ export function batchState(
     halted: isHalted ? `The batch stopped after ${names} failed.` : undefined,
     changesAt,
   };
+}
+
+function isExcused({ mayFail, mayGoDown }: BatchPolicy, { minion, status }: HostRecord): boolean {
+  const isDown = status === "died" || status === "unreachable";
+  return Boolean(mayFail?.includes(minion) || (isDown && (mayGoDown === true || mayGoDown?.includes(minion))));
 }
 
 function freePlaces(sizes: readonly number[], started: number, active: number): number {

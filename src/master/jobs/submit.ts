@@ -40,7 +40,7 @@ interface SubmitParts {
 }
 
 /** Why a job is made that no operator asked for. Only the master's own parts can say so. */
-export type Cause = Pick<JobRecord, "origin" | "depth">;
+export type Cause = Pick<JobRecord, "origin" | "chainMark">;
 
 /** A job that a minion has started by itself, as it tells of it. */
 export interface Begun {
@@ -190,20 +190,32 @@ export class Submissions {
     if (board.callBytes + call.length > limits.openArgumentBytesMax) {
       throw new Failure("The arguments of unfinished jobs fill the master's memory for them. Cancel some, or wait.");
     }
-    const { requestId, user, timeoutMs, deliverWithinMs, follow = false, origin, depth, parent } = delivery;
+    const { requestId, user, timeoutMs, deliverWithinMs, follow = false, origin, chainMark, parent } = delivery;
     const createdAt = clock.wallMs();
     const expiresAt = deliverWithinMs === undefined ? undefined : createdAt + Math.round(deliverWithinMs);
-    const job = { ...work, jid: nextJid(), requestId, user, createdAt, expiresAt, timeoutMs, follow, origin, depth };
+    const job = {
+      ...work,
+      jid: nextJid(),
+      requestId,
+      user,
+      createdAt,
+      expiresAt,
+      timeoutMs,
+      follow,
+      origin,
+      chainMark,
+    };
     return parent === undefined ? job : { ...job, ...this.inheritance(parent) };
   }
 
-  private inheritance(parentJid: string): Pick<JobRecord, "lineage" | "depth" | "user"> {
+  private inheritance(parentJid: string): Pick<JobRecord, "lineage" | "chainMark" | "user"> {
     const parent = this.parts.board.jobs.get(parentJid)?.job;
-    if (!parent || parent.isCancelled) throw new Failure(`Job ${parentJid} has ended, so it can start no other.`);
+    if (!parent || parent.isCancelled || parent.haltCause !== undefined)
+      throw new Failure(`Job ${parentJid} has been stopped, so it can start no other.`);
     const lineage = [...(parent.lineage ?? []), parentJid];
     if (lineage.length > limits.lineageMax)
       throw new Failure(`Jobs have started one another ${limits.lineageMax} deep. Does an orchestration call itself?`);
-    return { lineage, depth: parent.depth, user: parent.user };
+    return { lineage, chainMark: parent.chainMark, user: parent.user };
   }
 }
 

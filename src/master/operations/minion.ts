@@ -149,8 +149,8 @@ export function minionOperations(core: Core): ReadonlyMap<string, MinionOperatio
           isBeacon
             ? { ...fieldsOf(data.bytes), id: minion }
             : { id: minion, tag, data, cmd: "_minion_event", pretag: null };
-        const depth = board.jobOf(minion, String(smallField(body, "jid", SMALL_FIELD_BYTES_MAX)))?.depth;
-        await events.fire({ tag, fields, depth, minion });
+        const chainMark = board.jobOf(minion, String(smallField(body, "jid", SMALL_FIELD_BYTES_MAX)))?.chainMark;
+        await events.fire({ tag, fields, chainMark, minion });
         return reply(encode(true));
       },
     },

@@ -45,6 +45,7 @@ export function operatorOperations(core: Core, outside: Outside): OperatorTable 
     ...cacheOperations(core),
 
     "keys.list": () => ({ result: keys.list() }),
+    "keys.offer": async ({ id, publicKey }) => ({ result: await keys.offer(id, publicKey, "pending") }),
     "keys.change": async ({ action, keys: named }) => ({ result: await keys.change(action, named) }),
 
     "jobs.submit": async (params, { body }) => ({ result: await submissions.submit(params, body) }),
@@ -72,10 +73,10 @@ export function operatorOperations(core: Core, outside: Outside): OperatorTable 
     },
     async "events.fire"({ tag, parent = "" }, { body }) {
       if (body.length > limits.eventBytesMax) throw new Failure(`An event may take ${limits.eventBytesMax} bytes.`);
-      if (!mayOperatorFire(tag))
+      if (!mayOperatorFire(tag, board.jobs.has(parent) ? parent : undefined))
         throw new Failure(`The tag '${tag}' is malformed, or reserved for the master's reports.`);
       const fields = fieldsOf(body);
-      await events.fire({ tag, fields: () => fields, depth: board.jobs.get(parent)?.job.depth });
+      await events.fire({ tag, fields: () => fields, chainMark: board.jobs.get(parent)?.job.chainMark });
       return {};
     },
   };

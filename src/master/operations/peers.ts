@@ -72,8 +72,8 @@ export function peerOperations(core: Core): Record<(typeof PEER_OPERATIONS)[numb
     );
     if (others.length >= limits.peerOpenJobsMax)
       throw new Failure(`${limits.peerOpenJobsMax} jobs that this minion published are still running.`);
-    const depth = board.jobOf(minion, asked.from)?.depth;
-    return { requestId, user: `peer:${minion}`, origin: { kind: "peer", name: minion }, depth } as const;
+    const chainMark = board.jobOf(minion, asked.from)?.chainMark;
+    return { requestId, user: `peer:${minion}`, origin: { kind: "peer", name: minion }, chainMark } as const;
   }
 
   /** Another's job gets the same answer as one that does not exist. */

@@ -1,4 +1,4 @@
-// Chains of reactions. A job's `depth` passes to its events and to the jobs that it starts, and so through restarts. It
+// Chains of reactions. A job's `chainMark` passes to its events and to the jobs that it starts, and so through restarts. It
 // holds the chain's number as well as the depth, so that a loop that fans out can be ended in all its branches at once.
 import { DEPTHS } from "../../config/reactor.ts";
 import type { StoredEvent } from "../../store/records.ts";
@@ -17,14 +17,14 @@ const JID_BYTES_MAX = 32;
 const ENDED_MAX = 10_000;
 
 /** An event that no reaction caused starts a chain. The events of one job start the same one. */
-export function placeOf({ number, depth, data }: StoredEvent): ChainPlace {
-  if (depth > 0) return { chain: Math.floor(depth / DEPTHS), depth: depth % DEPTHS };
+export function placeOf({ number, chainMark, data }: StoredEvent): ChainPlace {
+  if (chainMark > 0) return { chain: Math.floor(chainMark / DEPTHS), depth: chainMark % DEPTHS };
   const jid = smallField(data, "jid", JID_BYTES_MAX);
-  return { chain: Number(Bun.hash.wyhash(typeof jid === "string" ? jid : String(number)) % CHAINS), depth };
+  return { chain: Number(Bun.hash.wyhash(typeof jid === "string" ? jid : String(number)) % CHAINS), depth: 0 };
 }
 
-/** The `depth` for a job that reacts to an event at this place. */
-export const nextDepth = ({ chain, depth }: ChainPlace): number => chain * DEPTHS + depth + 1;
+/** The `chainMark` for a job that reacts to an event at this place. */
+export const nextMark = ({ chain, depth }: ChainPlace): number => chain * DEPTHS + depth + 1;
 
 /** For each chain that met the limit, the files that it met it in. Other files go on reacting to its events. */
 export class EndedChains {

@@ -15,9 +15,9 @@ import { Responder } from "./responder.ts";
 const PAGE_LENGTH = 256;
 const ID_BYTES_MAX = 260;
 
-type Tagged = Pick<BusEvent, "tag" | "depth">;
+type Tagged = Pick<BusEvent, "tag" | "chainMark">;
 
-const isOwnReport = ({ tag, depth = 0 }: Tagged): boolean => depth > 0 && /^salt\/(?:run|wheel)\//.test(tag);
+const isOwnReport = ({ tag, chainMark = 0 }: Tagged): boolean => chainMark > 0 && /^salt\/(?:run|wheel)\//.test(tag);
 
 export class Intake implements Keeper, Reactor {
   private readonly rules: { matches(tag: string): boolean; readonly files: readonly string[] }[];

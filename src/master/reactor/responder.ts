@@ -8,7 +8,7 @@ import { dict } from "../../value/value.ts";
 import { unpack } from "../../wire/frame.ts";
 import type { Core } from "../core.ts";
 import { WorkerPool } from "../workers/pool.ts";
-import { EndedChains, nextDepth } from "./chains.ts";
+import { EndedChains, nextMark } from "./chains.ts";
 import type { Waiting } from "./queue.ts";
 import type { Reaction } from "./reaction.ts";
 import type { Rendered } from "./render.ts";
@@ -126,7 +126,7 @@ export class Responder {
   private submit(event: Waiting, file: string, { fun, body, delivery }: Reaction, requestId: string) {
     const { submissions } = this.core;
     const origin = { kind: "reaction", name: file } as const;
-    const params = { requestId, fun, user: USER, origin, depth: nextDepth(event) };
+    const params = { requestId, fun, user: USER, origin, chainMark: nextMark(event) };
     return delivery ? submissions.submit({ ...delivery, ...params }, body) : submissions.submitToMaster(params, body);
   }
 }

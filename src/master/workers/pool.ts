@@ -65,7 +65,7 @@ class PoolWorker {
     options: Uint8Array,
     private readonly onEnd: () => void,
   ) {
-    const { pid, fd } = spawnConnected(["worker", kind]);
+    const { pid, fd } = spawnConnected(kind === "targets" ? ["target-worker"] : ["worker", kind]);
     this.pid = pid;
     this.connection = addon().openFramed(fd, LOCAL_LIMITS, {
       onFrame: (bytes) => {

@@ -55,7 +55,7 @@ export const functionStep = defineState({
     };
     return {
       kind: "change",
-      steps: [jobStep(args, found, { fun, argList, keeping, timeout: found.timeout })],
+      steps: [jobStep(args, found, { fun, argList, keeping, timeout: found.timeout, isReboot })],
       predicted: { result: null, comment: `${fun} would run on '${targetText(args)}'.`, changes: new Map() },
       warnings: words ? ["'arg' is text, so it is split at its blanks. Write it as a list."] : [],
       applied([ran]) {

@@ -57,19 +57,26 @@ interface Call {
   readonly keeping: JobsRequest["keeping"];
   /** The seconds to wait for an unreachable host, if the step names none. */
   readonly timeout: number;
+  readonly isReboot?: boolean;
 }
 
-export function jobStep(args: RolloutArgs, found: Surroundings, { fun, argList, keeping, timeout }: Call): Step {
+export function jobStep(
+  args: RolloutArgs,
+  found: Surroundings,
+  { fun, argList, keeping, timeout, isReboot }: Call,
+): Step {
   const { tgt, tgt_type, batch, subset, ret, ret_config, ret_kwargs } = args;
   const targetType = tgt_type === "glob" && typeof tgt !== "string" ? "list" : tgt_type;
   const failuresMax = (args.failhard ?? found.failhard) ? args.allow_fail + 1 : undefined;
+  const mayGoDown = args.reboots === false ? undefined : args.reboots || isReboot || [...found.awaitedStarts];
+  const stops = { failuresMax, mayFail: args.fail_minions, mayGoDown };
   const request = {
     fun,
     target: targetType === "list" && typeof tgt === "string" ? tgt.split(/[,\s]+/).filter(Boolean) : tgt,
     targetType,
     timeoutMs: Math.min((args.timeout || timeout) * 1000, limits.openJobMsMax),
     subset,
-    batch: batch === undefined ? undefined : { sizes: batch, waitMs: args.batch_wait * 1000, failuresMax },
+    batch: batch === undefined ? undefined : { sizes: batch, waitMs: args.batch_wait * 1000, ...stops },
     body: encode(dict({ arg: argList, ret: ret.join(",") || undefined, ret_config, ret_kwargs })),
   };
   return { op: "jobs", operator: found.operator, keeping, requests: [request] };

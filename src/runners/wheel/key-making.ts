@@ -1,13 +1,11 @@
 // Wheel functions that make a minion's key pair ahead of its first start.
 import { existsSync, rmSync } from "node:fs";
-import { limits } from "../../config/limits.ts";
-import type { MasterConfig } from "../../config/master.ts";
 import { zmq } from "../../host/native/load.ts";
 import { ensurePrivateFolder } from "../../host/private-files.ts";
 import { arg } from "../../value/arg.ts";
-import { Failure, messageOf } from "../../value/failure.ts";
+import { Failure } from "../../value/failure.ts";
 import { type Dict, dict } from "../../value/value.ts";
-import { ID_RULE, isMinionId, JOIN_PATH, type JoinOffer, writeHttp } from "../../wire/join.ts";
+import { ID_RULE, isMinionId } from "../../wire/join.ts";
 import { ensureKeyPair, fromZ85, type KeyPair, keyFileText, keyPairPath } from "../../wire/link-keys.ts";
 import { defineDirectRunner, type RunnerContext } from "../declare.ts";
 
@@ -49,13 +47,13 @@ export const gen_accept = defineDirectRunner({
   },
   async run({ id_: id, force, keydir }, context) {
     if (!isMinionId(id)) throw new Failure(`${JSON.stringify(id)} cannot be a minion's id. ${ID_RULE}`);
-    const { master, config } = context;
+    const { master } = context;
     const keysOfId = async () => (await master.call("keys.list", undefined)).result.filter((key) => key.id === id);
     if (!force && (await keysOfId()).some(({ state }) => state === "accepted")) return new Map();
     const { pair, shown } = makePair(keydir, context);
     const isNew = ({ publicKey }: { publicKey: string }) => publicKey === pair.publicKey;
     try {
-      await offer(config, { id, publicKey: pair.publicKey });
+      await master.call("keys.offer", { id, publicKey: pair.publicKey });
       const held = await keysOfId();
       if (force || !held.some(({ state }) => state === "accepted"))
         await master.call("keys.change", { action: "accept", keys: held.filter(isNew) });
@@ -67,24 +65,3 @@ export const gen_accept = defineDirectRunner({
     }
   },
 });
-
-const LOOPBACK: Readonly<Record<string, string>> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
-
-/** Keys come in one way only: as an offer at the join port. The master closes the connection once it has stored it. */
-async function offer({ interface: address, join_port: port }: MasterConfig, key: JoinOffer): Promise<void> {
-  const { promise, resolve, reject } = Promise.withResolvers<void>();
-  const timer = setTimeout(() => reject(new Error("no answer")), limits.handshakeMsMax);
-  const request = writeHttp(`POST ${JOIN_PATH} HTTP/1.1`, key, "Host: saltbox");
-  Bun.connect({
-    hostname: LOOPBACK[address] ?? address,
-    port,
-    socket: { open: (socket) => void socket.write(request), data() {}, close: () => resolve() },
-  }).catch(reject);
-  try {
-    await promise;
-  } catch (error) {
-    throw new Failure(`Cannot offer the key at the master's join_port, ${port}: ${messageOf(error)}`);
-  } finally {
-    clearTimeout(timer);
-  }
-}

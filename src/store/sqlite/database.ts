@@ -131,7 +131,7 @@ export class SqliteDatabase {
   }
 
   events(after: number, limit: number): StoredEvent[] {
-    const sql = `SELECT number, tag, depth, data FROM events WHERE number IN (
+    const sql = `SELECT number, tag, chain_mark AS chainMark, data FROM events WHERE number IN (
       SELECT number FROM (
         SELECT number, sum(bytes) OVER (ORDER BY number) - bytes AS ahead
         FROM (SELECT number, length(data) AS bytes FROM events WHERE number > ? ORDER BY number LIMIT ?)
@@ -294,8 +294,8 @@ export class SqliteDatabase {
         this.run("UPDATE jobs SET record = ? WHERE jid = ?", JSON.stringify(change.job), change.job.jid);
         break;
       case "addEvent": {
-        const { tag, depth, data } = change.event;
-        this.run("INSERT INTO events (tag, depth, data) VALUES (?, ?, ?)", tag, depth, data);
+        const { tag, chainMark, data } = change.event;
+        this.run("INSERT INTO events (tag, chain_mark, data) VALUES (?, ?, ?)", tag, chainMark, data);
         break;
       }
       case "deleteEvent":

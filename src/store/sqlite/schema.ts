@@ -27,7 +27,7 @@ export const MIGRATIONS = [
   `ALTER TABLE jobs ADD COLUMN parent_jid TEXT;
    CREATE INDEX children ON jobs (parent_jid, jid) WHERE parent_jid IS NOT NULL;
    CREATE TABLE events (
-     number INTEGER PRIMARY KEY AUTOINCREMENT, tag TEXT NOT NULL, depth INTEGER NOT NULL, data BLOB NOT NULL
+     number INTEGER PRIMARY KEY AUTOINCREMENT, tag TEXT NOT NULL, chain_mark INTEGER NOT NULL, data BLOB NOT NULL
    ) STRICT;`,
   `CREATE TABLE mine (
      minion TEXT NOT NULL, fun TEXT NOT NULL, readers TEXT NOT NULL, data BLOB NOT NULL, PRIMARY KEY (minion, fun)
