@@ -9,6 +9,7 @@ const SOURCE = resolve(import.meta.dir, "../src");
 const LEVELS = [
   ["main.ts"],
   ["cli"],
+  ["setup"],
   ["master", "minion"],
   ["jobs"],
   ["modules", "runners", "returners"],

@@ -3,6 +3,7 @@ import type { Configured } from "../config/configure.ts";
 import { sharedKeys } from "../config/shared.ts";
 import type { Daemon } from "../host/daemon.ts";
 import { DaemonLog } from "../host/daemon-log.ts";
+import { handOver, handOverAsked } from "../host/hand-over.ts";
 import type { ArgValues } from "../value/arg.ts";
 import { explain } from "../value/failure.ts";
 import { flag } from "./flags.ts";
@@ -43,6 +44,7 @@ export async function runDaemon<Config extends ArgValues<typeof keys> & Configur
   const stopped = Promise.withResolvers<string>();
   const crashed = Promise.withResolvers<number>();
   for (const signal of ["SIGTERM", "SIGINT"] as const) process.on(signal, () => stopped.resolve(signal));
+  void handOverAsked.then(() => stopped.resolve("hand-over"));
   // All that matters is on disk, so a restart is safer than carrying on with a broken invariant.
   const onBug = (error: unknown) => {
     log.logger.log("critical", explain(error));
@@ -53,7 +55,10 @@ export async function runDaemon<Config extends ArgValues<typeof keys> & Configur
   async function serve(): Promise<number> {
     const daemon = await start(config, log);
     log.logger.info("Stopping.", { signal: await stopped.promise });
-    return Promise.race([daemon.stop().then(() => 0), Bun.sleep(STOP_MS_MAX).then(() => 1)]);
+    const status = await Promise.race([daemon.stop().then(() => 0), Bun.sleep(STOP_MS_MAX).then(() => 1)]);
+    await log.flush();
+    handOver();
+    return status;
   }
   try {
     return await Promise.race([serve(), crashed.promise]);

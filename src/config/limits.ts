@@ -2,6 +2,7 @@
 import beacons from "./limits/beacons.ts";
 import delivery from "./limits/delivery.ts";
 import host from "./limits/host.ts";
+import install from "./limits/install.ts";
 import mine from "./limits/mine.ts";
 import orchestration from "./limits/orchestration.ts";
 import reactor from "./limits/reactor.ts";
@@ -9,6 +10,8 @@ import returners from "./limits/returners.ts";
 import runners from "./limits/runners.ts";
 import schedules from "./limits/schedules.ts";
 import states from "./limits/states.ts";
+import tokens from "./limits/tokens.ts";
+import upgrade from "./limits/upgrade.ts";
 
 export const limits = {
   ...delivery,
@@ -21,6 +24,9 @@ export const limits = {
   ...beacons,
   ...mine,
   ...returners,
+  ...install,
+  ...tokens,
+  ...upgrade,
 };
 
 export type Limits = typeof limits;

@@ -83,13 +83,7 @@ export async function startMaster(config: MasterConfig, daemonLog: DaemonLog): P
     link_port,
     (port) => new LinkServer({ ...linkParts, port }),
   );
-  const joinParts = {
-    address,
-    masterKey: keyPair.publicKey,
-    keys: core.keys,
-    verdictFor: keyVerdicts(config, log),
-    log,
-  };
+  const joinParts = { ...core, address, keyPair, masterKey: keyPair.publicKey, verdictFor: keyVerdicts(config, log) };
   const join = listening("join_port", address, join_port, (port) => serveJoin({ ...joinParts, port }));
   local.listen(socketPath("master", sock_dir));
   const schedules = await startMasterSchedules(core);

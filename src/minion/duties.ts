@@ -11,11 +11,12 @@ import { startMine } from "./mine.ts";
 import { settingsIn } from "./pillar-settings.ts";
 import { startSchedules } from "./schedules.ts";
 import { startStartupStates } from "./startup.ts";
+import { startUpgrades } from "./upgrade.ts";
 
 export async function startDuties(parts: DutyParts) {
   const { config, clock, log, jobs, pillar, grains, request } = parts;
   const duties = await Promise.all(
-    [startSchedules, startBeacons, startMine, startStartupStates].map((start) => start(parts)),
+    [startUpgrades, startSchedules, startBeacons, startMine, startStartupStates].map((start) => start(parts)),
   );
   let stage: "new" | "fetching" | "begun" = "new";
 

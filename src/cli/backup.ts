@@ -1,0 +1,3 @@
+import { defineCommand } from "./flags.ts";
+
+export default defineCommand({ summary: "Copy a master's store and keys.", flags: {}, examples: [], run: () => 1 });
