@@ -58,6 +58,8 @@ Napi::Value tryLock(const Call& call) {
 
 Napi::Value bootClockMs(const Call& call) { return Napi::Number::New(call.Env(), clockMs(CLOCK_BOOTTIME)); }
 
+Napi::Value monotonicClockMs(const Call& call) { return Napi::Number::New(call.Env(), steadyMs()); }
+
 }  // namespace
 
 void exportDescriptors(Napi::Object addon) {
@@ -67,6 +69,7 @@ void exportDescriptors(Napi::Object addon) {
   define(addon, "poll", pollDescriptors);
   define(addon, "tryLock", tryLock);
   define(addon, "bootClockMs", bootClockMs);
+  define(addon, "monotonicClockMs", monotonicClockMs);
 }
 
 }  // namespace saltbox

@@ -1,4 +1,4 @@
-// Unix stream sockets.
+// Unix sockets.
 #include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -60,6 +60,23 @@ Napi::Value socketPair(const Call& call) {
   return numberList(call.Env(), ends);
 }
 
+Napi::Value sendDatagram(const Call& call) {
+  const Napi::Env env = call.Env();
+  const std::string name = toCText(call[0], "A socket's address");
+  const std::string text = toText(call[1], "A datagram");
+  sockaddr_un address{};
+  address.sun_family = AF_UNIX;
+  if (name.size() > sizeof address.sun_path) throw systemError(env, "sendto", ENAMETOOLONG, name);
+  name.copy(address.sun_path, name.size());
+  if (address.sun_path[0] == '@') address.sun_path[0] = '\0';
+  const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + name.size());
+
+  const OwnedFd fd(check(env, "socket", socket(AF_UNIX, SOCK_DGRAM | kSocketFlags, 0)));
+  const auto* target = reinterpret_cast<const sockaddr*>(&address);
+  check(env, "sendto", sendto(fd.get(), text.data(), text.size(), MSG_NOSIGNAL, target, size), name);
+  return env.Undefined();
+}
+
 Napi::Value peerCredentials(const Call& call) {
   ucred peer{};
   socklen_t size = sizeof peer;
@@ -78,6 +95,7 @@ void exportLocalSockets(Napi::Object addon) {
   define(addon, "acceptUnix", acceptUnix);
   define(addon, "connectUnix", connectUnix);
   define(addon, "socketPair", socketPair);
+  define(addon, "sendDatagram", sendDatagram);
   define(addon, "peerCredentials", peerCredentials);
 }
 

@@ -4,6 +4,7 @@ import { sharedKeys } from "../config/shared.ts";
 import type { Daemon } from "../host/daemon.ts";
 import { DaemonLog } from "../host/daemon-log.ts";
 import { handOver, handOverAsked } from "../host/hand-over.ts";
+import { Notifier } from "../host/notify.ts";
 import type { ArgValues } from "../value/arg.ts";
 import { explain } from "../value/failure.ts";
 import { flag } from "./flags.ts";
@@ -40,6 +41,7 @@ export async function runDaemon<Config extends ArgValues<typeof keys> & Configur
       : [{ fd: openLogFile(config.log_file), level: config.log_level_logfile ?? level }];
   const log = new DaemonLog([{ fd: STDERR, level }, ...file], config.log_format);
   for (const warning of warnings) log.logger.warning(warning);
+  const notifier = new Notifier(log.logger);
 
   const stopped = Promise.withResolvers<string>();
   const crashed = Promise.withResolvers<number>();
@@ -54,9 +56,14 @@ export async function runDaemon<Config extends ArgValues<typeof keys> & Configur
 
   async function serve(): Promise<number> {
     const daemon = await start(config, log);
-    log.logger.info("Stopping.", { signal: await stopped.promise });
+    notifier.ready(daemon.summary);
+    const signal = await stopped.promise;
+    log.logger.info("Stopping.", { signal });
+    // To the service manager, a daemon that becomes another program never stops.
+    if (signal !== "hand-over") notifier.stopping();
     const status = await Promise.race([daemon.stop().then(() => 0), Bun.sleep(STOP_MS_MAX).then(() => 1)]);
     await log.flush();
+    notifier.passOn();
     handOver();
     return status;
   }

@@ -8,6 +8,8 @@ import { addon } from "./native/load.ts";
 import type { Watchdog } from "./watchdog.ts";
 
 export interface Daemon {
+  /** One line on how it is, for the service manager. */
+  summary(): string;
   /** Finishes what must be finished, within a few seconds. */
   stop(): Promise<void>;
 }

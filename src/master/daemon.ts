@@ -90,6 +90,7 @@ export async function startMaster(config: MasterConfig, daemonLog: DaemonLog): P
   log.info("The master is ready.", { address, link_port, join_port, fingerprint: fingerprint(keyPair.publicKey) });
 
   return {
+    summary: () => `Listening on ${address} port ${link_port}. Minions connected: ${core.roster.connectedCount}.`,
     async stop() {
       schedules.close();
       reactor.close();

@@ -102,6 +102,7 @@ export async function startMinion(config: MinionConfig, daemonLog: DaemonLog): P
   else keeper.trouble = "The minion has no master, since master_type is disable.";
 
   return {
+    summary: () => (keeper.live ? `Connected to ${keeper.live.address}.` : `Not connected. ${keeper.trouble}`),
     async stop() {
       duties.close();
       await table.close();

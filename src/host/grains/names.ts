@@ -25,8 +25,9 @@ const answers = new Map<string, Resolved>();
 /** The resolver cannot be interrupted inside this process, so `getent` asks it. */
 function askResolver(name: string): Resolved {
   const getent = findProgram("getent");
-  const limit = { timeout: limits.hostLookupMsMax, killSignal: "SIGKILL" };
-  const text = getent ? Bun.spawnSync([getent, "ahosts", "--", name], limit).stdout.toString() : "";
+  // Left to itself, Bun passes on the environment as it was at the start.
+  const options = { env: process.env, timeout: limits.hostLookupMsMax, killSignal: "SIGKILL" };
+  const text = getent ? Bun.spawnSync([getent, "ahosts", "--", name], options).stdout.toString() : "";
   const rows = text
     .split("\n")
     .filter(Boolean)

@@ -151,6 +151,8 @@ export interface Addon {
   acceptUnix(listener: number): number | undefined;
   connectUnix(path: string): number;
   socketPair(): [number, number];
+  /** Never blocks: a full queue is EAGAIN. An address that starts with `@` is abstract. */
+  sendDatagram(address: string, text: string): void;
   peerCredentials(fd: number): { readonly pid: number; readonly uid: number; readonly gid: number };
 
   // msgpack, without building values.
@@ -212,6 +214,8 @@ export interface Addon {
   tryLock(fd: number): boolean;
   /** Milliseconds on a clock that never steps and that counts suspend. All processes of one boot share it. */
   bootClockMs(): number;
+  /** `CLOCK_MONOTONIC`, which does not count suspend. */
+  monotonicClockMs(): number;
   findAccount(nameOrUid: string | number): Account | undefined;
   findGroup(nameOrGid: string | number): Group | undefined;
   /** Every group of the account, its own first. */
