@@ -14,10 +14,12 @@ export default defineCommand({
     master: flag.value("--master=HOST", arg.string("The master's name or address.").default("salt")).sets("master"),
     id: flag.value("--id=NAME", minionKeys.id).sets("id"),
     masterFinger: flag.value("--master-finger=FINGERPRINT", minionKeys.master_finger).sets("master_finger"),
+    token: flag.value("--token=TOKEN", minionKeys.join_token).sets("join_token"),
     ...daemonFlags,
   },
   examples: [
     ["--master salt.example.com --id web1", "Offer this host's key, wait until it is accepted, then take jobs."],
+    ["--master salt.example.com --token TOKEN", "Enrol with a join token, and take jobs at once."],
     ["--master 127.0.0.1 --id test1 --root-dir /tmp/test1", "Run in a scratch folder, as any user."],
   ],
   run(invocation) {

@@ -11,13 +11,13 @@ import { targetFlags } from "./target-flags.ts";
 const UNIT_MS: Readonly<Record<string, number>> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 /** Milliseconds from `90`, `90s`, `1.5h` or `1h30m`. */
-const durationArg = (doc: string) =>
-  arg.custom(doc, "a time above zero and up to 30d, such as 90s, 15m, 2h or 1d", (value) => {
+export const durationArg = (doc: string, daysMax = 30) =>
+  arg.custom(doc, `a time above zero and up to ${daysMax}d, such as 90s, 15m, 2h or 1d`, (value) => {
     const text = String(value).replace(/\d$/, "$&s");
     if (!/^(?:\d+(?:\.\d+)?[smhd])+$/.test(text)) return undefined;
     const parts = [...text.matchAll(/([\d.]+)([smhd])/g)];
     const total = parts.reduce((sum, [, count, unit = "s"]) => sum + Number(count) * (UNIT_MS[unit] ?? 0), 0);
-    return total > 0 && total <= 30 * (UNIT_MS.d ?? 0) ? total : undefined;
+    return total > 0 && total <= daysMax * (UNIT_MS.d ?? 0) ? total : undefined;
   });
 
 const jidArg = (doc: string) =>

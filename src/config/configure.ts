@@ -11,8 +11,10 @@ export interface Configured {
 }
 
 const OWN_PATHS = ["pki_dir", "data_dir", "cachedir", "sock_dir", "log_file"];
+/** Left out of `options`, which jobs are given, templates read and `config.items` prints. */
+const SECRETS = ["join_token"];
 
-/** Applying it to its own `options` gives the same result, which is how a job process gets its settings. */
+/** Applying it to its own `options` gives the same result but for the secrets, which is how a job process gets its settings. */
 export function configure<Table extends ArgTable>(keys: Table, given: Dict): ArgValues<Table> & Configured {
   const settings: Record<string, unknown> = {};
   const options: Dict = new Map(given);
@@ -20,6 +22,7 @@ export function configure<Table extends ArgTable>(keys: Table, given: Dict): Arg
     settings[name] = field.read(name, given.get(name));
     if ((given.get(name) ?? null) === null) options.set(name, deepCopy(field.parts.fallback?.shown ?? null));
   }
+  for (const name of SECRETS) options.delete(name);
   const root = resolve(String(settings.root_dir));
   const place = (name: string, path: string) => {
     settings[name] = path;

@@ -40,6 +40,7 @@ export const minionKeys = {
     )
     .default("salt"),
   master_finger: arg.string("The fingerprint that the master's key must have on first contact.").optional(),
+  join_token: arg.string("A token from `saltbox token create`, with which the minion enrols itself.").optional(),
   file_client: arg.oneOf("With `local`, `saltbox call` needs no master.", ["remote", "local"]).default("remote"),
   grains: arg.dict("Static grains.").default(new Map()),
   saltenv: arg.string("The one file environment to use.").optional(),

@@ -1,10 +1,9 @@
-// The join endpoint. Its callers have proved nothing, so all that they can do is offer a key.
+// The join endpoint. Its callers have proved nothing, so all that they can do is offer a key or ask after one.
 // It is a plain listener, since `Bun.serve` can limit neither its connections nor the whole time of a request.
 import type { Socket } from "bun";
 import * as v from "valibot";
 import { limits } from "../config/limits.ts";
 import { openFileLimit } from "../host/file-limit.ts";
-import type { Logger } from "../host/log.ts";
 import { messageOf } from "../value/failure.ts";
 import {
   type HttpMessage,
@@ -13,20 +12,24 @@ import {
   JOIN_PATH,
   type JoinAnswer,
   joinOfferSchema,
+  LOOK_PATH,
+  type LookAnswer,
+  lookSchema,
   readHttp,
+  TOKEN_PATH,
+  type TokenAnswer,
+  tokenOfferSchema,
   writeHttp,
 } from "../wire/join.ts";
-import type { keyVerdicts } from "./autosign.ts";
-import type { KeyRing } from "./keys.ts";
+import { Redeemer, type RedeemParts } from "./tokens/redeem.ts";
 
-interface JoinParts {
+interface JoinParts extends RedeemParts {
   readonly address: string;
   readonly port: number;
   readonly masterKey: string;
-  readonly keys: KeyRing;
-  readonly verdictFor: ReturnType<typeof keyVerdicts>;
-  readonly log: Logger;
 }
+
+type Answerer = Omit<JoinParts, "address" | "port"> & { readonly redeemer: Redeemer };
 
 interface Caller {
   received: Buffer;
@@ -34,12 +37,14 @@ interface Caller {
 }
 
 const refusal = (status: string, error: string) => writeHttp(`HTTP/1.1 ${status}`, { error });
+const success = (body: JoinAnswer | LookAnswer | TokenAnswer) => writeHttp("HTTP/1.1 200 OK", body);
 const BUSY = "The master cannot take keys just now.";
 
 export function serveJoin({ address, port, ...parts }: JoinParts): { stop(): void } {
   const connectionsMax = Math.min(limits.joinConnectionsMax, openFileLimit() / 8);
   /** Those whose request is not whole yet, oldest first. */
   const callers = new Map<Socket, Caller>();
+  const answerer = { ...parts, redeemer: new Redeemer(parts) };
   let answering = 0;
 
   function forget(socket: Socket): void {
@@ -52,12 +57,12 @@ export function serveJoin({ address, port, ...parts }: JoinParts): { stop(): voi
     socket.terminate();
   }
 
-  async function respond(request: HttpMessage | undefined): Promise<string> {
+  async function respond(request: HttpMessage | undefined, from: string): Promise<string> {
     if (!request) return refusal("413 Content Too Large", `An offer takes at most ${JOIN_BYTES_MAX} bytes.`);
     if (answering >= connectionsMax) return refusal("503 Service Unavailable", BUSY);
     answering++;
     try {
-      return await answer(request, parts);
+      return await answer(request, from, answerer);
     } catch (error) {
       parts.log.error(`Cannot take a key offer: ${messageOf(error)}`);
       return refusal("503 Service Unavailable", BUSY);
@@ -83,7 +88,7 @@ export function serveJoin({ address, port, ...parts }: JoinParts): { stop(): voi
         const request = readHttp(caller.received);
         if (!request && caller.received.length < JOIN_BYTES_MAX) return;
         forget(socket);
-        socket.write(await respond(request));
+        socket.write(await respond(request, socket.remoteAddress));
         socket.close();
       },
       close: forget,
@@ -93,17 +98,21 @@ export function serveJoin({ address, port, ...parts }: JoinParts): { stop(): voi
   return { stop: () => listener.stop(true) };
 }
 
-async function answer(
-  { startLine, json }: HttpMessage,
-  { masterKey, keys, verdictFor, log }: Omit<JoinParts, "address" | "port">,
-): Promise<string> {
-  if (!startLine.startsWith(`POST ${JOIN_PATH} `))
-    return refusal("404 Not Found", "This port takes key offers from saltbox minions.");
-  const offer = v.safeParse(joinOfferSchema, json);
-  if (!offer.success) return refusal("400 Bad Request", `An offer is JSON with an id and a public key. ${ID_RULE}`);
-  const { id, publicKey } = offer.output;
-  const state = await keys.offer(id, publicKey, await verdictFor(id));
-  if (state === "full")
-    log.warning("Turned a key away: too many await a decision. See 'saltbox key -l pre'.", { minion: id });
-  return writeHttp("HTTP/1.1 200 OK", { masterKey, state } satisfies JoinAnswer);
+async function answer({ startLine, json }: HttpMessage, from: string, parts: Answerer): Promise<string> {
+  const { masterKey, keys, verdictFor, redeemer, clock, log } = parts;
+  const isFor = (path: string) => startLine.startsWith(`POST ${path} `);
+  if (isFor(LOOK_PATH) && v.is(lookSchema, json)) {
+    const state = json.key && keys.stateOf(json.key.id, json.key.publicKey);
+    return success({ masterKey, timeMs: clock.wallMs(), state });
+  }
+  if (isFor(TOKEN_PATH) && v.is(tokenOfferSchema, json)) return success(await redeemer.redeem(json, from));
+  if (isFor(JOIN_PATH) && v.is(joinOfferSchema, json)) {
+    const state = await keys.offer(json.id, json.publicKey, await verdictFor(json.id));
+    if (state === "full")
+      log.warning("Turned a key away: too many await a decision. See 'saltbox key -l pre'.", { minion: json.id });
+    return success({ masterKey, state });
+  }
+  return [JOIN_PATH, TOKEN_PATH, LOOK_PATH].some(isFor)
+    ? refusal("400 Bad Request", `An offer is JSON with an id and a public key. ${ID_RULE}`)
+    : refusal("404 Not Found", "This port takes key offers from saltbox minions.");
 }

@@ -1,7 +1,8 @@
-// Where `saltbox key` reads and changes keys: at the running master, or else in its store.
+// Where `saltbox key` and `saltbox token` do their work: at the running master, or else in its store.
 import { existsSync } from "node:fs";
 import type { MasterConfig } from "../config/master.ts";
 import type { KeyRecord } from "../store/records.ts";
+import type { Store } from "../store/store.ts";
 import { Unavailable } from "../wire/local.ts";
 import { MasterClient } from "../wire/master-client.ts";
 import type { KeyAction, KeyRing } from "./keys.ts";
@@ -14,7 +15,7 @@ export const listKeys = (config: MasterConfig): Promise<readonly KeyRecord[]> =>
   atDesk(
     config,
     async (master) => (await master.call("keys.list", undefined)).result,
-    async (ring) => ring.list(),
+    async (store) => (await ringIn(store)).list(),
   );
 
 /** Resolves to the keys that were changed, as they were before. */
@@ -22,14 +23,20 @@ export const changeKeys = (config: MasterConfig, action: KeyAction, keys: KeyRec
   atDesk(
     config,
     async (master) => (await master.call("keys.change", { action, keys })).result,
-    (ring) => ring.change(action, keys),
+    async (store) => (await ringIn(store)).change(action, keys),
   );
 
+async function ringIn(store: Store): Promise<KeyRing> {
+  const ring = new (require("./keys.ts") as typeof import("./keys.ts")).KeyRing(store, undefined);
+  await ring.load();
+  return ring;
+}
+
 /** Neither is held for longer than one request, since an operator may take their time at the prompt. */
-async function atDesk<T>(
+export async function atDesk<T>(
   { sock_dir, data_dir }: MasterConfig,
   askMaster: (master: MasterClient) => Promise<T>,
-  useRing: (ring: KeyRing) => Promise<T>,
+  useStore: (store: Store) => Promise<T>,
 ): Promise<T> {
   for (const deadline = performance.now() + STARTING_MS_MAX; ; await Bun.sleep(RETRY_MS)) {
     try {
@@ -41,11 +48,7 @@ async function atDesk<T>(
         throw error;
       const store = await openStore(data_dir, 0);
       if (!store) continue;
-      const ring = new (require("./keys.ts") as typeof import("./keys.ts")).KeyRing(store, undefined);
-      return await ring
-        .load()
-        .then(() => useRing(ring))
-        .finally(() => store.close());
+      return await useStore(store).finally(() => store.close());
     }
   }
 }

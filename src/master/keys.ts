@@ -25,7 +25,7 @@ export class KeyRing {
   private readonly held = new Map<string, KeyRecord>();
   private readonly denied = new Map<string, KeyRecord>();
   private readonly acceptedIds = new Map<string, string>();
-  /** Ids whose former key's jobs and data are still being removed. */
+  /** Ids whose former key's jobs and data are still being removed, or whose token is still being spent. */
   private readonly vacating = new Set<string>();
   private undecided = 0;
   /** Changes run one after another, since each may have to be undone. */
@@ -85,11 +85,44 @@ export class KeyRing {
     return state;
   }
 
+  /** What an offer of this key has led to. Undefined if it has not been offered, and nothing stands in its way. */
+  stateOf(id: string, publicKey: string): JoinAnswer["state"] | undefined {
+    const held = this.held.get(id);
+    if (held?.publicKey === publicKey) return held.state;
+    if (this.ownerOf(publicKey) !== undefined) return "shared";
+    return held && "denied";
+  }
+
+  /** Why a token cannot admit this key. A pending key is only a claim, and gives way. */
+  obstacleTo(id: string, publicKey: string): "rejected" | "denied" | "shared" | "full" | undefined {
+    const held = this.held.get(id);
+    if (held?.state === "rejected") return "rejected";
+    if (held?.state === "accepted") return "denied";
+    if (this.ownerOf(publicKey) !== undefined) return "shared";
+    return !held && this.held.size >= limits.keysMax ? "full" : undefined;
+  }
+
+  /** Accepts a key that has no obstacle, in one transaction with a change before it and one after. */
+  async admit(id: string, publicKey: string, first: Change, last: Change): Promise<void> {
+    const key: KeyRecord = { id, state: "accepted", publicKey };
+    const denied = this.denied.get(id);
+    const removed = [this.held.get(id), denied?.publicKey === publicKey ? denied : undefined].filter((old) => !!old);
+    // No link until the transaction has held.
+    this.vacating.add(id);
+    await this.apply([{ removed, added: key }], [first], [last]).finally(() => this.vacating.delete(id));
+    this.listener?.offered(key);
+  }
+
+  /** Runs `work` when the changes before it have been written or undone. */
+  inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    const working = this.lastChange.then(work);
+    this.lastChange = working.catch(() => {});
+    return working;
+  }
+
   /** Resolves to the keys that were changed, as they were before. */
   change(action: KeyAction, named: readonly KeyRecord[]): Promise<KeyRecord[]> {
-    const changing = this.lastChange.then(() => this.changeNow(action, named));
-    this.lastChange = changing.catch(() => {});
-    return changing;
+    return this.inTurn(() => this.changeNow(action, named));
   }
 
   private async changeNow(action: KeyAction, named: readonly KeyRecord[]): Promise<KeyRecord[]> {
@@ -116,9 +149,13 @@ export class KeyRing {
   }
 
   /** Each edit takes effect before the next is read, so `edits` may be lazy and depend on those before. */
-  private async apply(edits: Iterable<Edit>): Promise<void> {
+  private async apply(
+    edits: Iterable<Edit>,
+    first: readonly Change[] = [],
+    last: readonly Change[] = [],
+  ): Promise<void> {
     const applied: Edit[] = [];
-    const changes: Change[] = [];
+    const changes = [...first];
     const forgotten: string[] = [];
     for (const edit of edits) {
       applied.push(edit);
@@ -136,6 +173,7 @@ export class KeyRing {
       this.add(edit.added);
       changes.push({ op: "putKey", key: edit.added });
     }
+    changes.push(...last);
     try {
       if (changes.length > 0) await this.store.write(changes);
     } catch (error) {

@@ -121,6 +121,11 @@ export class Roster {
 
   async setLabels(id: string, labels: Uint8Array): Promise<void> {
     await this.store.write([{ op: "putMinion", id, labels }]);
+    this.noteLabels(id, labels);
+  }
+
+  /** For labels that the store has already. */
+  noteLabels(id: string, labels: Uint8Array): void {
     this.records.set(id, { id, presence: { isConnected: false }, ...this.records.get(id), labels });
   }
 

@@ -129,6 +129,32 @@ export interface KeyRecord {
   readonly publicKey: string;
 }
 
+/** It holds no secret: that is derived from the id and the master's key. */
+export interface JoinTokenRecord {
+  readonly id: string;
+  readonly createdAt: number;
+  readonly expiresAt: number;
+  readonly revokedAt?: number | undefined;
+  readonly usesMax: number;
+  readonly uses: number;
+  /** Globs of the ids that it admits, with commas between. */
+  readonly pattern: string;
+  /** The encoded mapping that each admitted minion gets. */
+  readonly labels: Uint8Array;
+}
+
+export interface TokenUse {
+  readonly token: string;
+  readonly minion: string;
+  readonly publicKey: string;
+}
+
+export function tokenState(token: JoinTokenRecord, now: number): "valid" | "revoked" | "expired" | "used" {
+  if (token.revokedAt !== undefined) return "revoked";
+  if (now >= token.expiresAt) return "expired";
+  return token.uses < token.usesMax ? "valid" : "used";
+}
+
 export interface Presence {
   /** As last written: after a restart, it means that the host is expected back. */
   readonly isConnected: boolean;

@@ -2,6 +2,7 @@
 import type {
   HostRecord,
   JobRecord,
+  JoinTokenRecord,
   KeptEvent,
   KeyRecord,
   MineEntry,
@@ -11,9 +12,18 @@ import type {
   Presence,
   StoredEvent,
   StoredJob,
+  TokenUse,
 } from "./records.ts";
 
+export type TokenChange =
+  | { readonly op: "addToken"; readonly token: JoinTokenRecord }
+  | { readonly op: "revokeToken"; readonly id: string; readonly at: number }
+  | { readonly op: "deleteToken"; readonly id: string }
+  /** Fails the whole write unless the token is valid at that time, has not had this use, and the id is undecided. */
+  | { readonly op: "spendToken"; readonly use: TokenUse; readonly at: number };
+
 export type Change =
+  | TokenChange
   | { readonly op: "putKey"; readonly key: KeyRecord }
   | { readonly op: "deleteKey"; readonly key: KeyRecord }
   /** Fields that are left out keep their values. */
@@ -59,6 +69,10 @@ export interface Store {
   /** All of the changes or none. It resolves once they are durable, and writes take effect in the order made. */
   write(changes: readonly Change[]): Promise<void>;
   keys(): Promise<KeyRecord[]>;
+  /** Oldest first. */
+  joinTokens(): Promise<JoinTokenRecord[]>;
+  joinToken(id: string): Promise<JoinTokenRecord | undefined>;
+  hasTokenUse(use: TokenUse): Promise<boolean>;
   minions(): Promise<MinionRecord[]>;
   /** What these minions have in the mine, of these functions or of any, in the order of the minions. */
   mineHeads(minions: readonly string[], funs?: readonly string[]): Promise<MineHead[]>;

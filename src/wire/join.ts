@@ -3,6 +3,10 @@ import * as v from "valibot";
 import { KEY_PATTERN } from "./link-keys.ts";
 
 export const JOIN_PATH = "/v1/join";
+/** Takes a key with proof of a join token. An older master does not know the path, and so keeps no key. */
+export const TOKEN_PATH = "/v1/join-token";
+/** Tells the master's key and time, and a key's state, and changes nothing. */
+export const LOOK_PATH = "/v1/look";
 /** A whole request or response, with its head. */
 export const JOIN_BYTES_MAX = 4096;
 
@@ -20,6 +24,40 @@ export const joinAnswerSchema = v.object({
   state: v.picklist(["accepted", "pending", "rejected", "denied", "shared", "full"]),
 });
 
+export const lookSchema = v.object({ key: v.optional(joinOfferSchema) });
+
+export const lookAnswerSchema = v.object({
+  masterKey: publicKey,
+  timeMs: v.pipe(v.number(), v.finite()),
+  /** There is none for a key that has not been offered. */
+  state: v.optional(joinAnswerSchema.entries.state),
+});
+
+export const tokenId = v.pipe(v.string(), v.regex(/^[0-9a-f]{16}$/));
+const proof = v.pipe(v.string(), v.regex(/^[0-9a-f]{64}$/));
+
+export const tokenOfferSchema = v.object({ ...joinOfferSchema.entries, token: tokenId, proof });
+
+const tokenRefusal = v.picklist([
+  "wrong",
+  "unknown",
+  "expired",
+  "revoked",
+  "used",
+  "unmatched",
+  "deleted",
+  "rejected",
+  "denied",
+  "shared",
+  "full",
+]);
+
+export const tokenAnswerSchema = v.union([v.object({ refusal: tokenRefusal }), v.object({ proof })]);
+
+export type LookAnswer = v.InferOutput<typeof lookAnswerSchema>;
+export type TokenOffer = v.InferOutput<typeof tokenOfferSchema>;
+export type TokenRefusal = v.InferOutput<typeof tokenRefusal>;
+export type TokenAnswer = v.InferOutput<typeof tokenAnswerSchema>;
 export type JoinOffer = v.InferOutput<typeof joinOfferSchema>;
 export type JoinAnswer = v.InferOutput<typeof joinAnswerSchema>;
 

@@ -5,6 +5,7 @@ import { limits } from "../config/limits.ts";
 import {
   type HostRecord,
   type JobRecord,
+  type JoinTokenRecord,
   KEY_STATES,
   type KeyRecord,
   type MinionRecord,
@@ -12,7 +13,7 @@ import {
   type StoredJob,
 } from "../store/records.ts";
 import { TARGET_TYPES } from "../target/index.ts";
-import { type JoinAnswer, joinOfferSchema } from "./join.ts";
+import { type JoinAnswer, joinOfferSchema, tokenId } from "./join.ts";
 import { count, jid, text } from "./messages.ts";
 
 const id = text(255);
@@ -80,6 +81,14 @@ export const operatorParams = {
     action: v.picklist(["accept", "reject", "delete"]),
     keys: v.array(v.object({ id, state: v.picklist(KEY_STATES), publicKey: text(64) })),
   }),
+  /** Body: the labels, a mapping. */
+  "tokens.create": v.object({
+    lifeMs: v.pipe(v.number(), v.minValue(0), v.maxValue(limits.tokenMsMax)),
+    usesMax: positive,
+    pattern: text(1024),
+  }),
+  "tokens.list": v.undefined(),
+  "tokens.revoke": v.object({ id: tokenId }),
   /** Body: a mapping with `arg`, and any of `metadata`, `ret`, `ret_config` and `ret_kwargs`. */
   "jobs.submit": v.object({ ...target, ...delivery, fun: text(255) }),
   "jobs.retry": v.object({ ...delivery, jid }),
@@ -157,6 +166,10 @@ export interface Results {
   "keys.offer": JoinAnswer["state"];
   /** The keys that were changed, as they were before. */
   "keys.change": readonly KeyRecord[];
+  /** `text` is the token itself, which is never given out again. */
+  "tokens.create": { readonly token: JoinTokenRecord; readonly text: string };
+  "tokens.list": readonly JoinTokenRecord[];
+  "tokens.revoke": undefined;
   "jobs.submit": Submitted;
   "jobs.retry": Submitted;
   "runners.submit": Submitted;

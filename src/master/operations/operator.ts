@@ -8,6 +8,7 @@ import type { Core } from "../core.ts";
 import { fieldsOf, mayOperatorFire } from "../events.ts";
 import { storedJob } from "../jobs/submit.ts";
 import { watchJob } from "../jobs/watch.ts";
+import { createToken, revokeToken } from "../tokens/book.ts";
 import { cacheOperations } from "./cache.ts";
 import type { OperatorTable } from "./gate.ts";
 import { runnerOperations } from "./runners.ts";
@@ -47,6 +48,18 @@ export function operatorOperations(core: Core, outside: Outside): OperatorTable 
     "keys.list": () => ({ result: keys.list() }),
     "keys.offer": async ({ id, publicKey }) => ({ result: await keys.offer(id, publicKey, "pending") }),
     "keys.change": async ({ action, keys: named }) => ({ result: await keys.change(action, named) }),
+
+    async "tokens.create"(params, { body }) {
+      const result = await createToken(store, core.config.pki_dir, params, body);
+      core.log.info("An operator made a join token.", { token: result.token.id });
+      return { result };
+    },
+    "tokens.list": async () => ({ result: await store.joinTokens() }),
+    async "tokens.revoke"({ id }) {
+      await revokeToken(store, id);
+      core.log.info("An operator revoked a join token.", { token: id });
+      return {};
+    },
 
     "jobs.submit": async (params, { body }) => ({ result: await submissions.submit(params, body) }),
     "jobs.retry": async (params) => ({ result: await submissions.retry(params) }),

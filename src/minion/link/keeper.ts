@@ -1,14 +1,17 @@
 // Keeps a link to the master: it looks the name up, enrols if need be, connects, and starts over when that is lost.
 // Nothing that a peer says makes it stop trying.
-import { lookup } from "node:dns/promises";
 import { limits } from "../../config/limits.ts";
 import type { MinionConfig } from "../../config/minion.ts";
-import { errorCode, explain, Failure } from "../../value/failure.ts";
+import { explain, Failure } from "../../value/failure.ts";
 import { NO_BODY } from "../../wire/frame.ts";
+import { readToken } from "../../wire/join-token.ts";
 import { readPinnedKey } from "../../wire/link-keys.ts";
 import { Unavailable } from "../../wire/local.ts";
-import { checkFinger, enrol, KeyPending } from "./enrol.ts";
+import { enrol, KeyPending } from "./enrol.ts";
+import { addressesOf, Unreachable } from "./join-client.ts";
 import { LinkSession, type SessionParts } from "./session.ts";
+import { masterOfToken, redeemToken } from "./token.ts";
+import { checkFinger } from "./trust.ts";
 
 interface KeeperParts extends SessionParts {
   readonly config: MinionConfig;
@@ -31,6 +34,7 @@ export class LinkKeeper {
   private readonly reported = new Map<string, number>();
   private isPending = false;
   private isStopped = false;
+  private hasTokenFailed = false;
 
   constructor(private readonly parts: KeeperParts) {}
 
@@ -75,17 +79,36 @@ export class LinkKeeper {
 
   /** Resolves to true after a link that was up has ended. Throws if none came up. */
   private async visit(address: string): Promise<true> {
-    const { config, id, keyPair } = this.parts;
+    const { config } = this.parts;
     const pinned = readPinnedKey(config.pki_dir);
     if (pinned !== undefined) checkFinger(config, pinned);
     // A minion that is known never needs the join port, and one that is waiting does not try the link each time.
     const isWorthTrying = pinned !== undefined && !this.isPending;
     if (isWorthTrying && (await this.connect(address, pinned))) return true;
-    const masterKey = await enrol(config, address, { id, publicKey: keyPair.publicKey });
+    const masterKey = await this.enrolAt(address, pinned !== undefined);
     if (await this.connect(address, masterKey)) return true;
     throw new Failure(
       `The master at ${address} accepts this key, but its port ${config.link_port} gave no link. Check 'link_port'.`,
     );
+  }
+
+  /** A minion with a token never trusts on first use. One that knows its master can do without a token that fails. */
+  private async enrolAt(address: string, isPinned: boolean): Promise<string> {
+    const { config, id, keyPair } = this.parts;
+    const offer = { id, publicKey: keyPair.publicKey };
+    if (config.join_token && !this.hasTokenFailed) {
+      try {
+        const token = readToken(config.join_token);
+        const masterKey = await masterOfToken(config, address, token);
+        await redeemToken(config, { address, masterKey }, token, offer);
+        return masterKey;
+      } catch (error) {
+        if (!isPinned || error instanceof Unreachable) throw error;
+        this.hasTokenFailed = true;
+        this.report(error);
+      }
+    }
+    return enrol(config, address, offer);
   }
 
   private async connect(address: string, masterKey: string): Promise<boolean> {
@@ -121,18 +144,5 @@ export class LinkKeeper {
     if (this.reported.size > 64) this.reported.clear();
     this.reported.set(this.trouble, clock.steadyMs() + REMINDER_MS);
     log.warning(this.trouble);
-  }
-}
-
-async function addressesOf(name: string): Promise<string[]> {
-  const bare = name.replace(/^\[(.*)\]$/, "$1");
-  try {
-    const timeout = Bun.sleep(limits.handshakeMsMax).then(() => Promise.reject(new Error("timeout")));
-    const found = await Promise.race([lookup(bare, { all: true }), timeout]);
-    return [...new Set(found.sort((a, b) => a.family - b.family).map(({ address }) => address))];
-  } catch (error) {
-    throw new Failure(
-      `Cannot look up the master's name '${name}' (${errorCode(error) ?? "no answer"}). Check 'master', or --master.`,
-    );
   }
 }

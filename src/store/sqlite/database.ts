@@ -6,6 +6,7 @@ import { errorCode, Failure, messageOf } from "../../value/failure.ts";
 import {
   type HostRecord,
   isFinal,
+  type JoinTokenRecord,
   type KeyRecord,
   type MineEntry,
   type MineHead,
@@ -13,10 +14,12 @@ import {
   type MinionRecord,
   type StoredEvent,
   type StoredJob,
+  type TokenUse,
 } from "../records.ts";
 import type { Change, JobQuery, Retention } from "../store.ts";
 import { isDiskFull, StoreDisk } from "./disk.ts";
 import { migrate } from "./schema.ts";
+import { applyTokenChange, hasTokenUse, readTokens } from "./tokens.ts";
 
 type JobRow = { record: string; call: Uint8Array };
 type Nullable<T> = { [K in keyof T]-?: Exclude<T[K], undefined> | null };
@@ -62,8 +65,8 @@ export class SqliteDatabase {
       });
     try {
       this.checkRoom(changes, bytes);
-      // A stolen key must not stay valid because a disk is full.
-      if (changes.some(({ op }) => op === "deleteKey")) this.withReserve(commit);
+      // A stolen key or token must not stay valid because a disk is full.
+      if (changes.some(({ op }) => op === "deleteKey" || op === "revokeToken")) this.withReserve(commit);
       else commit();
       return writes.map(() => undefined);
     } catch (error) {
@@ -74,6 +77,14 @@ export class SqliteDatabase {
 
   keys(): KeyRecord[] {
     return this.all("SELECT id, state, public_key AS publicKey FROM keys");
+  }
+
+  joinTokens(id?: string): JoinTokenRecord[] {
+    return readTokens(this.database, id);
+  }
+
+  hasTokenUse(use: TokenUse): boolean {
+    return hasTokenUse(this.database, use);
   }
 
   minions(): MinionRecord[] {
@@ -309,6 +320,8 @@ export class SqliteDatabase {
         if (wasOpen && body) this.run("INSERT INTO bodies VALUES (?, ?, ?)", jid, host.minion, body);
         break;
       }
+      default:
+        applyTokenChange(this.database, change);
     }
   }
 

@@ -32,6 +32,14 @@ export const MIGRATIONS = [
   `CREATE TABLE mine (
      minion TEXT NOT NULL, fun TEXT NOT NULL, readers TEXT NOT NULL, data BLOB NOT NULL, PRIMARY KEY (minion, fun)
    ) STRICT;`,
+  `CREATE TABLE join_tokens (
+     id TEXT PRIMARY KEY, created_at INTEGER NOT NULL, expires_at INTEGER NOT NULL, revoked_at INTEGER,
+     uses_max INTEGER NOT NULL, uses INTEGER NOT NULL, pattern TEXT NOT NULL, labels BLOB NOT NULL
+   ) STRICT, WITHOUT ROWID;
+   CREATE TABLE join_token_uses (
+     token TEXT NOT NULL REFERENCES join_tokens ON DELETE CASCADE, minion TEXT NOT NULL, public_key TEXT NOT NULL,
+     PRIMARY KEY (token, minion, public_key)
+   ) STRICT, WITHOUT ROWID;`,
 ];
 
 export function migrate(database: Database): void {

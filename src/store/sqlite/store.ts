@@ -53,6 +53,9 @@ export function sqliteStore(invoke: Invoke): Store {
         committing ??= commitAll();
       }),
     keys: () => read("keys"),
+    joinTokens: () => read("joinTokens"),
+    joinToken: async (id) => (await read("joinTokens", id))[0],
+    hasTokenUse: (use) => read("hasTokenUse", use),
     minions: () => read("minions"),
     mineHeads: (minions, funs) => read("mineHeads", minions, funs),
     mineEntries: (keys) => read("mineEntries", keys),
