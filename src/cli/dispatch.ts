@@ -34,6 +34,7 @@ export const commands: ReadonlyMap<string, Entry> = new Map<string, Entry>([
   ["restore", { load: () => require("./restore.ts") }],
   ["completion", { load: () => require("./completion.ts") }],
   ["man", { load: () => require("./man.ts") }],
+  ["complete", { isHidden: true, load: () => ({ default: require("./completion.ts").complete }) }],
   ["upgrade-guard", { isHidden: true, load: () => require("./upgrade-guard.ts") }],
   ["parallel-state", { isHidden: true, load: () => require("./parallel-state.ts") }],
   ["job", { isHidden: true, load: () => require("./children.ts").job }],
@@ -46,6 +47,8 @@ export const commands: ReadonlyMap<string, Entry> = new Map<string, Entry>([
   ["relay", { isHidden: true, load: () => require("./children.ts").relay }],
 ]);
 
+export const listedCommands = () => [...commands].filter(([, entry]) => !entry.isHidden);
+
 const PROGRAM = "saltbox";
 
 /** `EX_USAGE`, as in Salt. */
@@ -55,7 +58,7 @@ const help = (): typeof import("./help.ts") => require("./help.ts");
 
 /** Returns the exit status, with all output written. */
 export async function runCommandLine(argv0: string, words: readonly string[]): Promise<number> {
-  const { name, entry, args } = chooseCommand(argv0.slice(argv0.lastIndexOf("/") + 1), words);
+  const { name, entry, args } = chooseCommand(argv0, words);
   try {
     return await (entry ? runCommand(name, entry.load().default, args) : runWithoutCommand(args));
   } catch (error) {
@@ -65,7 +68,8 @@ export async function runCommandLine(argv0: string, words: readonly string[]): P
   }
 }
 
-function chooseCommand(program: string, words: readonly string[]) {
+export function chooseCommand(argv0: string, words: readonly string[]) {
+  const program = argv0.slice(argv0.lastIndexOf("/") + 1);
   for (const entry of commands.values()) if (entry.saltName === program) return { name: program, entry, args: words };
   const [first = "", ...rest] = words;
   const entry = commands.get(first);
@@ -81,7 +85,7 @@ function runCommand(name: string, command: Command, args: readonly string[]): nu
 }
 
 function runWithoutCommand(args: readonly string[]): number {
-  const listed = [...commands].filter(([, entry]) => !entry.isHidden);
+  const listed = listedCommands();
   const overview = () =>
     help().programHelp(listed.map(([word, entry]) => ({ word, ...entry, ...entry.load().default })));
   const [first, topic = ""] = args;

@@ -16,6 +16,8 @@ interface FlagParts<T> {
   readonly doc: string;
   /** The default, for help. */
   readonly fallback?: Value | undefined;
+  /** All that its value may be, for completion. */
+  readonly choices?: readonly string[] | undefined;
   /** `given` has one entry for each time that the flag was typed. */
   readonly read: (name: string, given: readonly string[]) => T;
   readonly setting?: { readonly key: string; readonly value: Value | undefined };
@@ -53,6 +55,7 @@ export const flag = {
       ...spelt(spelling),
       doc: field.parts.doc,
       fallback: field.parts.fallback?.shown,
+      choices: /^one of (.*)/.exec(field.parts.expects)?.[1]?.split(", "),
       read: (name, given) => field.read(name, given.at(-1)),
     }),
   /** May be typed several times. */

@@ -8,7 +8,10 @@ const WIDTH = 100;
 /** Where descriptions start. A longer term gets a line of its own. */
 const COLUMN_MAX = 32;
 
-type Row = readonly [term: string, description: string];
+export const PROGRAM_SUMMARY =
+  "Remote execution and configuration management, for Salt's state trees and command lines.";
+
+export type Row = readonly [term: string, description: string];
 
 function wrap(text: string, indent: number): string {
   const lines = text.match(new RegExp(`\\S(.{0,${WIDTH - indent - 1}}(?=\\s|$)|\\S*)`, "g")) ?? [];
@@ -29,23 +32,29 @@ const flagRow = ({ parts }: Flag<unknown>): Row => [
   parts.fallback ? `${parts.doc} [default: ${str(parts.fallback)}]` : parts.doc,
 ];
 
-function flagSections(flags: readonly Flag<unknown>[]): string[] {
+export function flagGroups(flags: readonly Flag<unknown>[]): [heading: string, rows: Row[]][] {
   const offered = flags.filter(({ parts }) => !parts.isRefused);
   const groups = Map.groupBy(offered, ({ parts }) => parts.group ?? "Flags");
-  return [...groups].map(([heading, members]) => section(heading, members.map(flagRow)));
+  return [...groups].map(([heading, members]) => [heading, members.map(flagRow)]);
 }
 
-export function commandHelp(name: string, { usage = "", summary, details, flags, examples }: Command): string {
+const flagSections = (flags: readonly Flag<unknown>[]): string[] =>
+  flagGroups(flags).map(([heading, rows]) => section(heading, rows));
+
+export const paragraphsOf = ({ summary, details }: Command): string[] => [summary, ...(details?.split("\n\n") ?? [])];
+
+export function commandHelp(name: string, command: Command): string {
+  const { usage = "", flags, examples } = command;
   const shown = examples.map(([words, effect]) => `  ${`${name} ${words}`.trim()}\n      ${wrap(effect, 6)}`);
   return [
     `Usage: ${name} [FLAG...] ${usage}`.trim(),
-    ...[summary, ...(details?.split("\n\n") ?? [])].map((paragraph) => wrap(paragraph, 0)),
+    ...paragraphsOf(command).map((paragraph) => wrap(paragraph, 0)),
     ...(shown.length > 0 ? [["Examples:", ...shown].join("\n")] : []),
     ...flagSections([...Object.values(flags), ...Object.values(infoFlags)]),
   ].join("\n\n");
 }
 
-const FIRST_STEPS: readonly Row[] = [
+export const FIRST_STEPS: readonly Row[] = [
   ["saltbox master", "On one host."],
   ["saltbox minion --master HOST", "On each host that it is to manage."],
   ["saltbox key --accept-all", "On the master, to let them in."],
@@ -56,7 +65,7 @@ export function programHelp(commands: readonly { word: string; saltName?: string
   const rows = commands.map(({ word, saltName, summary }): Row => [saltName ? `${word} (${saltName})` : word, summary]);
   return [
     "Usage: saltbox COMMAND [FLAG...] [ARGUMENT...]",
-    "Remote execution and configuration management, for Salt's state trees and command lines.",
+    PROGRAM_SUMMARY,
     section("Commands", rows),
     ...flagSections(Object.values(infoFlags)),
     section("A first fleet", FIRST_STEPS),

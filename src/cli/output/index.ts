@@ -27,6 +27,8 @@ const outputters = new Map<string, () => Outputter>([
   ["yaml", () => require("./yaml.ts").yaml],
 ]);
 
+export const outputterNames = (): string[] => [...outputters.keys()];
+
 /** What is known about the job that returned the data. */
 export interface PrintHints {
   /** The function's own outputter, which counts unless the user chose another. */
