@@ -5,6 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 BUN_VERSION=1.5.0
 BUN=$PWD/.tools/bin/bun
+HOST_ARCHITECTURE=$(uname -m | sed 's/x86_64/x64/; s/aarch64/arm64/')
 export PATH=$PWD/.tools/bin:$PATH
 
 say() { printf '%s\n' "$*" >&2; }
@@ -40,16 +41,33 @@ need_packages() {
     apt-get -o DPkg::Lock::Timeout=300 install -y --no-install-recommends "${missing[@]}"
 }
 
+# The name that compilers and emulators have for x64 or arm64.
+machine_of() { sed 's/x64/x86_64/; s/arm64/aarch64/' <<<"$1"; }
+
+# npm_install FOLDER PACKAGE [FLAG...]
+npm_install() {
+  command -v npm >/dev/null || fail "npm is needed to get $2. Install Node and npm, then try again."
+  say "Installing $2 into $1/"
+  # When npm itself runs the build, its --global and --dry-run come along in the environment.
+  quietly npm install --prefix "$1" --global=false --dry-run=false --ignore-scripts --include=optional --no-audit \
+    --no-fund --save-exact "${@:2}"
+}
+
 need_bun() {
   [[ $("$BUN" --version 2>/dev/null) != "$BUN_VERSION" ]] || return 0
-  command -v npm >/dev/null || fail "npm is needed to get Bun $BUN_VERSION. Install Node and npm, then try again."
-  say "Installing Bun $BUN_VERSION into .tools/"
   mkdir -p .tools/bin
   # The program is in a package for each platform. Linking to it does all that the install script would.
-  quietly npm install --prefix .tools --ignore-scripts --include=optional --no-audit --no-fund --save-exact \
-    "bun@$BUN_VERSION"
+  npm_install .tools "bun@$BUN_VERSION"
   ln -sf "../node_modules/@oven/bun-linux-$(uname -m | sed s/x86_64/x64/)/bin/bun" "$BUN"
   quietly "$BUN" --version
+}
+
+# foreign_bun MACHINE: gets the pinned Bun for another processor, and prints its path.
+foreign_bun() {
+  local folder=.tools/$1-$BUN_VERSION package=@oven/bun-linux-${1/x86_64/x64}
+  # Without --force, npm refuses a package for another processor.
+  [[ -x $folder/node_modules/$package/bin/bun ]] || npm_install "$folder" "$package@$BUN_VERSION" --force
+  echo "$PWD/$folder/node_modules/$package/bin/bun"
 }
 
 # Gets all that a build needs. From here on, other builds of this checkout wait until this script ends.
