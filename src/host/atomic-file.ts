@@ -74,17 +74,22 @@ export class TemporaryFile implements Disposable {
 
   constructor(folder: string, suffix: string, content: Content, finish: Finish) {
     this.path = temporaryPath(folder, suffix);
-    const fd = openSync(this.path, "wx", PRIVATE);
-    try {
-      withDescriptor(fd, () => fill(fd, content, finish));
-    } catch (error) {
-      this[Symbol.dispose]();
-      throw error;
-    }
+    writeNewFile(this.path, content, finish);
   }
 
   [Symbol.dispose](): void {
     rmSync(this.path, { force: true });
+  }
+}
+
+/** The file is private until it is complete, and is removed if it cannot be completed. */
+export function writeNewFile(path: string, content: Content, finish: Finish): void {
+  const fd = openSync(path, "wx", PRIVATE);
+  try {
+    withDescriptor(fd, () => fill(fd, content, finish));
+  } catch (error) {
+    rmSync(path, { force: true });
+    throw error;
   }
 }
 

@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { unlessRefused } from "./system-file.ts";
 
 /** Searched after PATH, which is often short for a daemon or a cron job. */
-const USUAL_FOLDERS = ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"];
+export const USUAL_FOLDERS = ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"];
 
 export const isExecutable = (path: string): boolean =>
   unlessRefused(() => {

@@ -28,6 +28,8 @@ export interface RootOptions {
   readonly boot?: boolean;
   /** Folders of this host that it can read at the same paths. */
   readonly shared?: readonly string[];
+  /** Leave saltbox and its configuration out. `copyBinary` brings the file. */
+  readonly bare?: boolean;
 }
 
 async function must(argv) {
@@ -105,6 +107,7 @@ const VOLATILE = /^(tmp|run|var\/(log|tmp|cache|lib\/(saltbox|systemd|postgresql
 export class ThrowawayRoot implements AsyncDisposable {
   private readonly scratch = new Scratch();
   private container;
+  private argv;
   private initPid = "";
 
   static async start(options: RootOptions = {}) {
@@ -112,16 +115,43 @@ export class ThrowawayRoot implements AsyncDisposable {
     const root = new ThrowawayRoot();
     root.scratch.write("upper/etc/hostname", "web1\n");
     root.scratch.write("upper/etc/hosts", "127.0.0.1 localhost web1\n");
-    root.scratch.write("upper/etc/saltbox/minion", "id: web1\nfile_client: local\n");
-    const binds = [`${BINARY}:/usr/local/bin/saltbox`, ...(options.shared ?? [])].map((path) => `--bind-ro=${path}`);
+    if (!options.bare) root.scratch.write("upper/etc/saltbox/minion", "id: web1\nfile_client: local\n");
+    const binary = options.bare ? [] : [`${BINARY}:/usr/local/bin/saltbox`];
+    const binds = [...binary, ...(options.shared ?? [])].map((path) => `--bind-ro=${path}`);
     const init = options.boot ? ["--boot"] : ["--as-pid2", "sleep", "infinity"];
-    const argv = contained(root.scratch.root, layers, ["--private-network", "--resolv-conf=off", ...binds, ...init]);
-    root.container = Bun.spawn(argv, { stdin: "ignore", stdout: "ignore", stderr: "pipe" });
-    await until("the container to start", () => root.isUp(options.boot), 120_000).catch(async (error) => {
-      await root[Symbol.asyncDispose]();
-      throw new Error(`${error.message}\n${await root.container.stderr.text()}`);
-    });
+    root.argv = contained(root.scratch.root, layers, ["--private-network", "--resolv-conf=off", ...binds, ...init]);
+    await root.launch(options.boot);
     return root;
+  }
+
+  /** Shuts a booted root down in good order, and boots it again from the same files. Its cables are gone. */
+  async reboot() {
+    this.exec(["systemctl", "poweroff"]);
+    await until("the container to stop", () => this.container.exitCode !== null, 120_000);
+    await removeControlGroups(this.scratch.root);
+    // A volatile overlay refuses a work folder that it has used.
+    rmSync(this.scratch.path("work"), { recursive: true });
+    await this.launch(true);
+  }
+
+  /** Joins two roots by a cable that leads nowhere else. Each address has its prefix length. */
+  async connect(address, other: ThrowawayRoot, otherAddress) {
+    const ip = (root, words) => must(["nsenter", "-t", root.initPid, "-n", "ip", ...words.split(" ")]);
+    await until("an earlier cable to go", () =>
+      [this, other].every((root) => !root.sh("cat /proc/net/dev").includes("eth0")),
+    );
+    await ip(this, `link add eth0 type veth peer name eth0 netns ${other.initPid}`);
+    for (const [root, own] of [
+      [this, address],
+      [other, otherAddress],
+    ]) {
+      await ip(root, `address add ${own} dev eth0`);
+      await ip(root, "link set eth0 up");
+    }
+  }
+
+  copyBinary(path) {
+    return this.write(path, readFileSync(BINARY), 0o755);
   }
 
   /** Runs a program inside, and waits for it. */
@@ -187,6 +217,14 @@ export class ThrowawayRoot implements AsyncDisposable {
     await this.container.exited;
     await removeControlGroups(this.scratch.root);
     this.scratch[Symbol.dispose]();
+  }
+
+  private async launch(boots) {
+    this.container = Bun.spawn(this.argv, { stdin: "ignore", stdout: "ignore", stderr: "pipe" });
+    await until("the container to start", () => this.isUp(boots), 120_000).catch(async (error) => {
+      await this[Symbol.asyncDispose]();
+      throw new Error(`${error.message}\n${await this.container.stderr.text()}`);
+    });
   }
 
   private isUp(boots) {
