@@ -11,7 +11,7 @@ const MASTER = "192.0.2.1";
 describe.skipIf(obstacle !== undefined)(`installing under systemd${obstacle ? ` (${obstacle})` : ""}`, () => {
   let master: ThrowawayRoot;
   let web: ThrowawayRoot;
-  let token;
+  let token = "";
   const plugIn = () => master.connect(`${MASTER}/24`, web, "192.0.2.2/24");
   const install = (host, ...words) => host.exec(["/root/saltbox", "install", ...words]);
   const installMinion = (...words) => install(web, "minion", "--master", MASTER, ...words);
