@@ -50,6 +50,12 @@ describe.skipIf(obstacle !== undefined)(`installing under systemd${obstacle ? ` 
     expect(master.sh("cat /usr/local/share/man/man1/saltbox.1")).toContain(".TH");
   });
 
+  test("a folder that cannot run programs is refused", () => {
+    web.sh("mount -t tmpfs -o noexec tmpfs /mnt");
+    expect(installMinion("--bin-dir", "/mnt").stderr).toContain("/mnt, which is mounted noexec");
+    expect(web.sh("ls /mnt; umount /mnt") + traces(web)).toBe("");
+  });
+
   test("a full disk changes nothing, and the same token then finishes the job", async () => {
     token = newToken();
     web.sh("mount -t tmpfs -o size=1m tmpfs /usr/local/bin");

@@ -6,6 +6,7 @@ import { writeNewFile } from "../../host/atomic-file.ts";
 import { tryLockFile } from "../../host/daemon.ts";
 import { entryAt, missingParents } from "../../host/entry.ts";
 import { syncFolder } from "../../host/private-files.ts";
+import { isExecutable } from "../../host/program-path.ts";
 import { unlessRefused } from "../../host/system-file.ts";
 import { removeTree } from "../../host/trees.ts";
 import { errorCode, Failure, messageOf } from "../../value/failure.ts";
@@ -67,8 +68,10 @@ class Change {
     const old = step.mode === undefined ? entryAt(step.path) : undefined;
     const finish = { mode: step.mode ?? old?.mode, uid: old?.uid, gid: old?.gid, heirOf: old?.path, isDurable: true };
     writeNewFile(draft, step.content, finish);
-    // This also finds a folder that is mounted noexec.
-    if (step.isProgram) outputOf([draft, "--version"]);
+    if (!step.isProgram) return;
+    if (!isExecutable(draft))
+      throw new Failure(`Programs cannot run from ${dirname(draft)}, which is mounted noexec. Try another --bin-dir.`);
+    outputOf([draft, "--version"]);
   }
 
   perform(step: Step): void {

@@ -46,10 +46,10 @@ export class Layout {
     return path === this.root || path.startsWith(join(this.root, "/")) ? path : join(this.root, path);
   }
 
-  /** The other role on this host, if that is installed. */
+  /** The other role on this host, if that is installed or has a unit that was written by hand. */
   get neighbour(): Layout | undefined {
     const other = new Layout(this.role === "master" ? "minion" : "master", { rootDir: this.root });
-    return other.recorded && other;
+    return other.recorded || entryAt(other.unitFile) ? other : undefined;
   }
 
   get configFile(): string {
