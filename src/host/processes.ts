@@ -32,22 +32,34 @@ export function signalSession(sessionId: number, signal: NodeJS.Signals | number
   });
 }
 
-/** Off the event loop, since a busy host has tens of thousands of processes. */
 async function otherGroupsOf(sessionId: number): Promise<Set<number>> {
   const groups = new Set<number>();
+  for await (const { group, session } of allProcesses())
+    if (session === sessionId && group && group !== sessionId) groups.add(group);
+  return groups;
+}
+
+/** Off the event loop, since a busy host has tens of thousands of processes. */
+async function* allProcesses() {
   const pids = (await readdir("/proc").catch(() => [])).filter((name) => /^\d+$/.test(name));
   while (pids.length > 0) {
     const read = (pid: string) => readFile(`/proc/${pid}/stat`, "utf8").catch(() => "");
     for (const stat of await Promise.all(pids.splice(0, PROCESSES_AT_ONCE).map(read))) {
       // After the name, which may hold anything, come the state, the parent, the group and the session.
-      const [, , group, session] = stat
+      const [, parent, group, session] = stat
         .slice(stat.lastIndexOf(")") + 2)
         .split(" ")
         .map(Number);
-      if (session === sessionId && group && group !== sessionId) groups.add(group);
+      yield { pid: Number.parseInt(stat, 10), parent, group, session };
     }
   }
-  return groups;
+}
+
+/** Reaps the children that this process had as an earlier program. It must not have started any of its own yet. */
+export async function inheritChildren(): Promise<Map<number, Promise<ExitStatus>>> {
+  const exits = new Map<number, Promise<ExitStatus>>();
+  for await (const { pid, parent } of allProcesses()) if (parent === process.pid) exits.set(pid, childExit(pid));
+  return exits;
 }
 
 export const signalName = (signal: number): string =>

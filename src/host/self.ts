@@ -1,7 +1,11 @@
 // How to start this program again, as a job or worker process, and how to name its threads' entry points.
+import { readlinkSync } from "node:fs";
 import { join } from "node:path";
 
-const isCompiled = () => Bun.main.startsWith("/$bunfs/");
+export const isCompiled = (): boolean => Bun.main.startsWith("/$bunfs/");
+
+/** Where this program was started from, with links resolved. Another file may be there by now. */
+export const programPath = (): string => readlinkSync("/proc/self/exe").replace(/ \(deleted\)$/, "");
 
 /** `/proc/self/exe` stays valid after the binary is replaced on disk, so a child is always our own version. */
 export function selfCommand(...words: string[]): { path: string; argv: string[] } {

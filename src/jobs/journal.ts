@@ -183,6 +183,17 @@ export class Journal {
   }
 }
 
+/** Throws if a job or a return is of a format that this version cannot read. A daemon may be using the folder. */
+export async function checkJournal(folder: string): Promise<void> {
+  for (const name of await readdir(folder)) {
+    if (!/^\d{20}\.(job|return)$/.test(name)) continue;
+    const path = join(folder, name);
+    const head = await readPart(path, 0, name.endsWith(".job") ? Infinity : HEAD_BYTES).catch(ignoreMissing);
+    const [first] = head ? records<JobHeader | ReturnHeader>(head.bytes) : [];
+    if (first) checkFormat(first.message.format, path);
+  }
+}
+
 /** A negative offset counts from the end. */
 async function readPart(path: string, offset: number, lengthMax: number): Promise<{ bytes: Buffer; size: number }> {
   await using file = await open(path, "r");

@@ -3,9 +3,10 @@ import { open } from "node:fs/promises";
 import { limits } from "../config/limits.ts";
 import { spawnSelf } from "../host/child.ts";
 import type { Clock } from "../host/clock.ts";
+import { receivedNote } from "../host/hand-over.ts";
 import { LOG_LEVELS, type Logger } from "../host/log.ts";
 import type { ExitStatus } from "../host/native/addon.d.ts";
-import { childExit, exitText, signalSession, strangerExit } from "../host/processes.ts";
+import { childExit, exitText, inheritChildren, signalSession, strangerExit } from "../host/processes.ts";
 import { Encoded, encode } from "../value/codec.ts";
 import { errorCode, Failure, messageOf } from "../value/failure.ts";
 import { type Dict, dict } from "../value/value.ts";
@@ -46,13 +47,14 @@ export class ProcessRunner implements JobRunner {
   async recover(): Promise<Recovered[]> {
     const { journal } = this.parts;
     const recovered: Recovered[] = [];
+    const inherited = receivedNote() ? await inheritChildren() : undefined;
     for await (const { message, body } of journal.scan(() => false)) {
       const { order } = message;
       // A return from a newer saltbox stops the minion here, with everything left as it is.
       await journal.readReturn(order.jid);
       // A copy, so that thousands of unsent returns do not keep their whole job files in memory.
       const call = Uint8Array.from(encodedField(body, "call")?.bytes ?? NO_BODY);
-      recovered.push({ order, call, job: await this.adopt(order) });
+      recovered.push({ order, call, job: await this.adopt(order, inherited) });
     }
     return recovered;
   }
@@ -97,9 +99,17 @@ export class ProcessRunner implements JobRunner {
     return journal.retire(jid, new Date(clock.wallMs() + leftMs));
   }
 
-  private async adopt(order: Order): Promise<RunningJob> {
+  private async adopt(order: Order, inherited: Map<number, Promise<ExitStatus>> | undefined): Promise<RunningJob> {
     const { journal } = this.parts;
     const isAlive = () => journal.isRunning(order.jid).catch(() => true);
+    // After a hand-over the job is still our child, and its exit status ours to collect.
+    const childPid = inherited?.size ? (await journal.readProgress(order.jid)).pid : undefined;
+    const exit = childPid === undefined ? undefined : inherited?.get(childPid);
+    // A job that has returned may have passed its id on to another.
+    if (exit && !(await journal.readReturn(order.jid))) {
+      const ending = exit.then((status) => ({ status, wasSeen: true }));
+      return this.supervise(order, childPid, ending);
+    }
     if (!(await isAlive()))
       return this.supervise(order, undefined, Promise.resolve({ status: undefined, wasSeen: false }));
     // Undefined for a job that was started a moment ago, and holds its lock but has not yet written its id.

@@ -1,5 +1,6 @@
 // Applies `startup_states`, once in the life of the minion's process.
 import type { MinionConfig } from "../config/minion.ts";
+import { receivedNote } from "../host/hand-over.ts";
 import { Failure, messageOf } from "../value/failure.ts";
 import { dict, type Value } from "../value/value.ts";
 import type { Duty, DutyParts } from "./duty.ts";
@@ -15,7 +16,9 @@ export async function startStartupStates({ config, log, jobs }: DutyParts): Prom
   const needsMaster = config.file_client !== "local";
 
   function apply(): void {
-    if (config.startup_states === "") return;
+    const arrival = receivedNote();
+    // The states may be what asked for the upgrade, and after a rollback they would ask again without end.
+    if (config.startup_states === "" || arrival?.cause === "upgrade" || arrival?.isOnProbation) return;
     try {
       if (needsMaster && config.master_type === "disable")
         throw new Failure("With 'master_type: disable', they need 'file_client: local'.");

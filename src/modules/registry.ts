@@ -77,6 +77,7 @@ const loaders = new Map<string, () => { readonly default: Module }>([
   ["random", () => require("./random/index.ts")],
   ["rsync", () => require("./rsync/index.ts")],
   ["salt", () => require("./salt/index.ts")],
+  ["saltbox", () => require("./upgrade/index.ts")],
   ["saltutil", () => require("./saltutil/index.ts")],
   ["schedule", () => require("./schedule/index.ts")],
   ["sdb", () => require("./sdb/index.ts")],

@@ -11,6 +11,7 @@ const EXCUSED = {
   "It changes only the job's own process": "environ.setenv",
   "It is another name for one that is checked": "virtualenv.manage",
   "Its tool cannot run here, and the stub keeps no state": "docker_image.present selinux.boolean selinux.*_policy_*",
+  "It restarts the minion, so test/upgrade checks it on a fleet": "saltbox.installed",
   "It only gathers text for another state": "file.accumulated",
 };
 

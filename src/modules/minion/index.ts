@@ -1,4 +1,4 @@
-// The keys of the master on this host, which pillar templates read to list the fleet.
+// Restarting the minion, and the keys of the master on this host, which pillar templates read to list the fleet.
 import { basename, dirname, join } from "node:path";
 import { limits } from "../../config/limits.ts";
 import { defineFunction } from "../../declare/function.ts";
@@ -10,6 +10,7 @@ import { errorCode, Failure } from "../../value/failure.ts";
 import { BlockingSocket } from "../../wire/blocking-socket.ts";
 import { connectFailure, LOCAL_VERSION, type LocalAnswer, type LocalRequest, socketPath } from "../../wire/local.ts";
 import type { Results } from "../../wire/operations.ts";
+import { restart } from "./restart.ts";
 
 function connect(path: string): BlockingSocket {
   try {
@@ -46,4 +47,4 @@ const list = defineFunction({
   },
 });
 
-export default { functions: { list } } satisfies Module;
+export default { functions: { list, restart } } satisfies Module;
