@@ -21,13 +21,12 @@ export function serveBeacons(contextFor: (config: MinionConfig) => Context): Pro
   const ended = Promise.withResolvers<void>();
   /** One that could not start is kept too, so that it is logged only once. */
   const known = new Map<Value, { definition: Value; running: RunningBeacon | undefined }>();
-  let context: Context | undefined;
+  let current: { readonly options: Dict; readonly context: Context } | undefined;
 
   const connection = addon().openFramed(CHILD_FD, LOCAL_LIMITS, {
     onFrame(bytes) {
       const order = decodeDict(unpack(bytes).body);
-      context ??= contextFor(minionConfig(asDict(order.get("options"))));
-      follow(asDict(order.get("beacons")), context);
+      follow(asDict(order.get("beacons")), contextWith(asDict(order.get("options"))));
       report({ type: "ready" });
     },
     onDrain() {},
@@ -36,6 +35,15 @@ export function serveBeacons(contextFor: (config: MinionConfig) => Context): Pro
 
   function report(message: Report, body?: Uint8Array): void {
     connection.write(pack(message, body));
+  }
+
+  /** The options change when the minion reloads them. */
+  function contextWith(options: Dict): Context {
+    if (current && equals(current.options, options)) return current.context;
+    const context = contextFor(minionConfig(options));
+    if (context.config.loop_interval !== current?.context.config.loop_interval) follow(new Map(), context);
+    current = { options, context };
+    return context;
   }
 
   /** A beacon whose definition is the same carries on, with what it has seen. */
@@ -54,7 +62,7 @@ export function serveBeacons(contextFor: (config: MinionConfig) => Context): Pro
     let reason = `A minion runs at most ${limits.beaconsMax}.`;
     try {
       const beacon = readDefinition(name, definition, (fun) => context.registry.findFunction(fun) !== undefined);
-      const call = (fun: string, args: Value[]) => callFunction(context, fun, args);
+      const call = (fun: string, args: Value[]) => callFunction(current?.context ?? context, fun, args);
       const hasRoom = [...known.values()].filter(({ running }) => running).length < limits.beaconsMax;
       if (hasRoom) return new RunningBeacon(beacon, { config: context.config, clock, call, report });
     } catch (error) {

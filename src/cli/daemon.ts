@@ -1,16 +1,18 @@
-// What `saltbox master` and `saltbox minion` share: flags, a log that cannot block, and a clean stop.
+// What `saltbox master` and `saltbox minion` share: flags, a log that cannot block, reloads, and a clean stop.
 import type { Configured } from "../config/configure.ts";
+import { Reloader, type Reloads } from "../config/reloads.ts";
 import { sharedKeys } from "../config/shared.ts";
 import type { Daemon } from "../host/daemon.ts";
 import { DaemonLog } from "../host/daemon-log.ts";
 import { handOver, handOverAsked } from "../host/hand-over.ts";
+import { onHangUp } from "../host/hang-up.ts";
 import { Notifier } from "../host/notify.ts";
 import type { ArgValues } from "../value/arg.ts";
 import { explain } from "../value/failure.ts";
 import { flag } from "./flags.ts";
-import { openLogFile } from "./settings.ts";
+import { openLogTargets, reloadAction } from "./reload.ts";
+import type { Rereadable } from "./settings.ts";
 import { configFlags, loggingFlags } from "./shared-flags.ts";
-import { STDERR } from "./stdio.ts";
 
 const keys = sharedKeys("master");
 const SUPERVISED = "saltbox stays in the foreground; run it under a service manager.";
@@ -25,21 +27,18 @@ export const daemonFlags = {
   ...loggingFlags,
 };
 
+export type DaemonConfig = ArgValues<typeof keys> & Configured & Rereadable;
+
 const STOP_MS_MAX = 10_000;
 /** `EX_SOFTWARE`. */
 const STATUS_BUG = 70;
 
 /** Resolves to the exit status, when the daemon is told to stop or meets a bug. */
-export async function runDaemon<Config extends ArgValues<typeof keys> & Configured>(
+export async function runDaemon<Config extends DaemonConfig>(
   { config, warnings }: { config: Config; warnings: readonly string[] },
-  start: (config: Config, log: DaemonLog) => Promise<Daemon>,
+  start: (config: Config, log: DaemonLog, reloads: Reloads<Config>) => Promise<Daemon>,
 ): Promise<number> {
-  const level = config.log_level ?? "info";
-  const file =
-    config.log_file === undefined
-      ? []
-      : [{ fd: openLogFile(config.log_file), level: config.log_level_logfile ?? level }];
-  const log = new DaemonLog([{ fd: STDERR, level }, ...file], config.log_format);
+  const log = new DaemonLog(openLogTargets(config), config.log_format);
   for (const warning of warnings) log.logger.warning(warning);
   const notifier = new Notifier(log.logger);
 
@@ -55,9 +54,17 @@ export async function runDaemon<Config extends ArgValues<typeof keys> & Configur
   process.on("uncaughtException", onBug).on("unhandledRejection", onBug);
 
   async function serve(): Promise<number> {
-    const daemon = await start(config, log);
+    const reloader = new Reloader(config);
+    const daemon = await start(config, log, reloader);
     notifier.ready(daemon.summary);
+    const reload = reloadAction(config, reloader, log, warnings);
+    onHangUp(() => {
+      notifier.reloading();
+      const remark = reload() ? "" : "The last reload was refused; see the log. ";
+      notifier.ready(() => remark + daemon.summary());
+    });
     const signal = await stopped.promise;
+    onHangUp(undefined);
     log.logger.info("Stopping.", { signal });
     // To the service manager, a daemon that becomes another program never stops.
     if (signal !== "hand-over") notifier.stopping();
@@ -71,7 +78,7 @@ export async function runDaemon<Config extends ArgValues<typeof keys> & Configur
     return await Promise.race([serve(), crashed.promise]);
   } catch (error) {
     // The reason for not starting belongs in the log's file and format, unless nobody would then see it.
-    if (level === "quiet") throw error;
+    if (config.log_level === "quiet") throw error;
     log.logger.log("critical", explain(error));
     return 1;
   } finally {

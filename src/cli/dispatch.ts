@@ -9,14 +9,16 @@ interface Entry {
   readonly load: () => { readonly default: Command };
   /** Started under this name, the binary is this command. */
   readonly saltName?: string;
+  /** SIGHUP must not end it, from the first moment. */
+  readonly isDaemon?: boolean;
   /** For saltbox's own use, and left out of help. */
   readonly isHidden?: boolean;
 }
 
 export const commands: ReadonlyMap<string, Entry> = new Map<string, Entry>([
   // One line a command, in the order that help lists them. Each file's default export is its `defineCommand`.
-  ["master", { saltName: "salt-master", load: () => require("./master.ts") }],
-  ["minion", { saltName: "salt-minion", load: () => require("./minion.ts") }],
+  ["master", { saltName: "salt-master", isDaemon: true, load: () => require("./master.ts") }],
+  ["minion", { saltName: "salt-minion", isDaemon: true, load: () => require("./minion.ts") }],
   ["key", { saltName: "salt-key", load: () => require("./key.ts") }],
   ["run", { saltName: "salt", load: () => require("./run.ts") }],
   ["runner", { saltName: "salt-run", load: () => require("./runner.ts") }],
@@ -59,6 +61,7 @@ const help = (): typeof import("./help.ts") => require("./help.ts");
 /** Returns the exit status, with all output written. */
 export async function runCommandLine(argv0: string, words: readonly string[]): Promise<number> {
   const { name, entry, args } = chooseCommand(argv0, words);
+  if (entry?.isDaemon) (require("../host/hang-up.ts") as typeof import("../host/hang-up.ts")).holdHangUps();
   try {
     return await (entry ? runCommand(name, entry.load().default, args) : runWithoutCommand(args));
   } catch (error) {

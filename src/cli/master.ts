@@ -8,7 +8,7 @@ import { rootsArg } from "./shared-flags.ts";
 export default defineCommand({
   summary: "Run the master, in the foreground.",
   details:
-    "It logs to stderr and stops on SIGTERM. Jobs that are under way carry on, and are collected after a restart.",
+    "It logs to stderr, reloads on SIGHUP and stops on SIGTERM. Jobs that are under way carry on, and are collected after a restart.",
   flags: {
     interface: flag.value("--interface=ADDRESS", masterKeys.interface).sets("interface"),
     autoAccept: flag.switch("--auto-accept", masterKeys.auto_accept.parts.doc).sets("auto_accept"),

@@ -2,7 +2,7 @@
 import { mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import { type Configured, configure } from "../config/configure.ts";
-import { loadOptions } from "../config/load.ts";
+import { type LoadedOptions, loadOptions } from "../config/load.ts";
 import type { sharedKeys } from "../config/shared.ts";
 import { LOG_LEVELS, Logger, type LogLevel } from "../host/log.ts";
 import type { ArgTable, ArgValues } from "../value/arg.ts";
@@ -10,20 +10,36 @@ import { errorCode, Failure } from "../value/failure.ts";
 import type { Dict } from "../value/value.ts";
 import { writeAll, writeNotice } from "./stdio.ts";
 
+export interface Rereadable {
+  /** The same files as they are now, under the same flags. */
+  readAgain(): LoadedOptions & { readonly keys: ArgTable };
+}
+
 /** `warnings` name the keys that saltbox does not act on; only a daemon logs them. */
 export function loadConfig<Keys extends ArgTable>(
   role: "master" | "minion",
   keys: Keys,
   { flags, settings }: { readonly flags: { readonly configDir: string | undefined }; readonly settings: Dict },
-): { config: ArgValues<Keys> & Configured; warnings: readonly string[] } {
+): { config: ArgValues<Keys> & Configured & Rereadable; warnings: readonly string[] } {
   const folder = flags.configDir ?? (process.env.SALT_CONFIG_DIR || undefined);
-  const { options, warnings } = loadOptions(role, keys, folder, settings);
+  const readAgain = () => ({ keys, ...readOptions(role, keys, folder, settings) });
+  const { options, warnings } = readAgain();
+  return { config: { ...configure(keys, options), readAgain }, warnings };
+}
+
+function readOptions(
+  role: "master" | "minion",
+  keys: ArgTable,
+  folder: string | undefined,
+  flags: Dict,
+): LoadedOptions {
+  const { options, warnings } = loadOptions(role, keys, folder, flags);
   if (role === "minion" && (options.get("id") ?? "") === "") {
     const { minionConfig }: typeof import("../config/minion.ts") = require("../config/minion.ts");
     const { defaultId }: typeof import("../config/minion-id.ts") = require("../config/minion-id.ts");
     options.set("id", defaultId(minionConfig(options)));
   }
-  return { config: configure(keys, options), warnings };
+  return { options, warnings };
 }
 
 /** Logs to stderr, and to `log_file` if there is one. */

@@ -1,14 +1,17 @@
 // A daemon's log. Lines are written off the event loop, so a stderr that nobody reads costs lines, never a stall.
-import { write } from "node:fs";
+import { close, write } from "node:fs";
 import { limits } from "../config/limits.ts";
 import { errorCode } from "../value/failure.ts";
 import { LOG_LEVELS, Logger, type LogLevel } from "./log.ts";
 
-export interface LogTarget {
-  readonly fd: number;
+export interface LogTargets {
+  /** For stderr. */
   readonly level: LogLevel;
+  /** The log closes the descriptor when it has moved on. */
+  readonly file: { readonly fd: number; readonly level: LogLevel } | undefined;
 }
 
+const STDERR = 2;
 const FAULTS_KEPT = 20;
 /** Warnings and errors in one second. Past that they are counted, since a peer can set them off at will. */
 const FAULTS_PER_SECOND = 50;
@@ -22,22 +25,30 @@ export class DaemonLog {
   /** The latest warnings and errors, for `saltbox status`. */
   readonly faults: string[] = [];
   droppedLines = 0;
-  private readonly writers: LineWriter[];
+  private readonly stderr = new LineWriter(STDERR, "info");
+  private file: LineWriter | undefined;
   private second = { start: 0, faults: 0 };
 
-  constructor(targets: readonly LogTarget[], format: "text" | "json") {
-    this.writers = targets.map((target) => new LineWriter(target));
-    const lowest = LOG_LEVELS[Math.min(rank("warning"), ...targets.map(({ level }) => rank(level)))] ?? "warning";
-    this.logger = new Logger(lowest, format, (line, level, text) => {
+  constructor(targets: LogTargets, format: "text" | "json") {
+    this.logger = new Logger("warning", format, (line, level, text) => {
       if (rank(level) >= rank("warning") && !this.noteFault(text)) return;
-      for (const writer of this.writers)
-        if (rank(level) >= rank(writer.target.level) && !writer.add(line)) this.droppedLines++;
+      for (const writer of [this.stderr, this.file])
+        if (writer && rank(level) >= rank(writer.level) && !writer.add(line)) this.droppedLines++;
     });
+    this.moveTo(targets);
+  }
+
+  /** Lines that are waiting still go to the file that they were logged for, and before any later one is written. */
+  moveTo({ level, file }: LogTargets): void {
+    const closed = this.file?.close();
+    this.file = file && new LineWriter(file.fd, file.level, closed);
+    this.stderr.level = level;
+    this.logger.setLevel(LOG_LEVELS[Math.min(rank("warning"), rank(level), rank(file?.level ?? level))] ?? "warning");
   }
 
   async flush(): Promise<void> {
     const deadline = performance.now() + FLUSH_MS_MAX;
-    while (this.writers.some((writer) => writer.isWriting) && performance.now() < deadline) await Bun.sleep(1);
+    while ((this.stderr.isWriting || this.file?.isWriting) && performance.now() < deadline) await Bun.sleep(1);
   }
 
   private noteFault(text: string): boolean {
@@ -56,8 +67,24 @@ export class DaemonLog {
 class LineWriter {
   isWriting = false;
   private backlog = "";
+  private onIdle: (() => void) | undefined;
 
-  constructor(readonly target: LogTarget) {}
+  constructor(
+    private readonly fd: number,
+    public level: LogLevel,
+    notBefore?: Promise<void>,
+  ) {
+    this.isWriting = notBefore !== undefined;
+    void notBefore?.then(() => this.writeOn(Buffer.alloc(0)));
+  }
+
+  /** Resolves when all its lines are written. */
+  close(): Promise<void> {
+    return new Promise((resolve) => {
+      this.onIdle = () => close(this.fd, () => resolve());
+      if (!this.isWriting) this.onIdle();
+    });
+  }
 
   add(line: string): boolean {
     if (this.backlog.length > limits.logBacklogBytesMax) return false;
@@ -70,8 +97,8 @@ class LineWriter {
     const bytes = left.length > 0 ? left : Buffer.from(this.backlog);
     if (left.length === 0) this.backlog = "";
     this.isWriting = bytes.length > 0;
-    if (!this.isWriting) return;
-    write(this.target.fd, bytes, (error, written) => {
+    if (!this.isWriting) return void this.onIdle?.();
+    write(this.fd, bytes, (error, written) => {
       if (errorCode(error) === "EAGAIN") setTimeout(() => this.writeOn(bytes), RETRY_MS);
       else this.writeOn(bytes.subarray(error ? bytes.length : written));
     });

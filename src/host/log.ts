@@ -7,13 +7,17 @@ export type LogFields = Readonly<Record<string, string | number | boolean | unde
 export type LogSink = (line: string, level: LogLevel, message: string) => void;
 
 export class Logger {
-  private readonly threshold: number;
+  private threshold: number;
 
   constructor(
     level: LogLevel,
     private readonly format: "text" | "json" = "text",
     private readonly sink: LogSink = (line) => writeSync(2, line),
   ) {
+    this.threshold = LOG_LEVELS.indexOf(level);
+  }
+
+  setLevel(level: LogLevel): void {
     this.threshold = LOG_LEVELS.indexOf(level);
   }
 

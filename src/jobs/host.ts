@@ -1,6 +1,8 @@
 // Puts together what a daemon needs to run jobs, and takes over those that an earlier one left.
+
 import type { MasterConfig } from "../config/master.ts";
 import type { MinionConfig } from "../config/minion.ts";
+import type { Reloads } from "../config/reloads.ts";
 import { type Clock, every } from "../host/clock.ts";
 import type { Logger } from "../host/log.ts";
 import { ensurePrivateFolder } from "../host/private-files.ts";
@@ -19,8 +21,9 @@ interface HostParts {
   readonly clock: Clock;
   readonly log: Logger;
   readonly command: "job" | "runner-job";
-  readonly runningMax: number;
-  readonly spoolBytesMax: number;
+  readonly reloads: Reloads<MasterConfig> | Reloads<MinionConfig>;
+  runningMax(): number;
+  spoolBytesMax(): number;
   grains(): Dict;
   answerAtOnce: JobRunner["answerAtOnce"];
 }
@@ -29,8 +32,17 @@ export async function openJobHost(parts: HostParts): Promise<{ table: JobTable; 
   const { config, clock, log } = parts;
   ensurePrivateFolder(journalFolder(config.data_dir));
   const journal = await Journal.open(journalFolder(config.data_dir));
-  const runner = new ProcessRunner({ ...parts, journal, options: config.options });
-  const table = new JobTable({ ...parts, runner, onFinished: returnerDispatch({ config, journal, clock, log }) });
+  const configured = () => ({
+    runner: new ProcessRunner({ ...parts, journal, options: config.options }),
+    runningMax: parts.runningMax(),
+    spoolBytesMax: parts.spoolBytesMax(),
+  });
+  const tableParts = { clock, log, ...configured(), onFinished: returnerDispatch({ config, journal, clock, log }) };
+  const table = new JobTable(tableParts);
+  parts.reloads.follow("any", () => {
+    Object.assign(tableParts, configured());
+    table.startWaiting();
+  });
   await table.recover();
   const forget = () =>
     Array.fromAsync(journal.scan((jid) => table.jobs.has(jid))).catch((error) => log.error(messageOf(error)));

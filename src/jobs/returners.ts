@@ -22,10 +22,10 @@ interface DispatchParts {
 
 /** What it gives never throws, since the return's own delivery comes next. */
 export function returnerDispatch({ config, journal, clock, log }: DispatchParts) {
-  const standing = "return" in config ? config.return : [];
   let queue: ReturnerQueue | undefined;
   return ({ jid, fun, own }: Order, call: Uint8Array, { outcome, body }: Finished): void => {
     try {
+      const standing = "return" in config ? config.return : [];
       // As in Salt, a schedule has only the returners that it names.
       const named = [...namesIn(call), ...(own?.origin.kind === "schedule" ? [] : standing)];
       if (named.length === 0) return;

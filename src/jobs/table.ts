@@ -210,7 +210,8 @@ export class JobTable {
     });
   }
 
-  private startWaiting(): void {
+  /** Also for when `runningMax` has grown. */
+  startWaiting(): void {
     for (const held of this.waiting) {
       if (this.isClosing || this.slotsTaken >= this.parts.runningMax || !held.order) return;
       if (this.parts.clock.steadyMs() >= held.order.startByMs) this.expire(held);

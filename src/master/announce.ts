@@ -15,8 +15,8 @@ const targetOf = ({ target }: JobRecord): Value => (typeof target === "string" ?
 const masterTag = ({ fun, jid }: JobRecord): string => `salt/${fun.startsWith("wheel.") ? "wheel" : "run"}/${jid}`;
 
 /** Arguments and returns are spliced into events as the bytes that were stored. */
-export function jobAnnouncer(events: EventBus, bytesMax: number): BoardListener {
-  const trimmed = (value: Encoded | undefined) => (value && value.bytes.length > bytesMax ? "VALUE_TRIMMED" : value);
+export function jobAnnouncer(events: EventBus, bytesMax: () => number): BoardListener {
+  const trimmed = (value: Encoded | undefined) => (value && value.bytes.length > bytesMax() ? "VALUE_TRIMMED" : value);
   return {
     jobAdded({ job, call }, minions, keyless) {
       const { jid, fun, user, chainMark } = job;
@@ -91,9 +91,10 @@ export function announceLink(events: EventBus, { id, publicKey }: Omit<KeyRecord
 /** A fleet that reconnects all at once makes one event in this time, not one for each minion. */
 const PRESENCE_GATHER_MS = 1000;
 
-export function announcePresence(events: EventBus, roster: Roster, clock: Clock, intervalMs: number): Timer {
+export function presenceAnnouncer(events: EventBus, roster: Roster, clock: Clock) {
   let before = new Set<string>();
   let gathering: Timer | undefined;
+  let repeating: Timer | undefined;
   const sorted = (ids: Set<string>) => [...ids].sort();
   function announce(): void {
     gathering?.cancel();
@@ -105,7 +106,14 @@ export function announcePresence(events: EventBus, roster: Roster, clock: Clock,
     events.publish("salt/presence/present", () => ({ present: sorted(present) }));
   }
   roster.onChange(() => {
-    gathering ??= clock.after(PRESENCE_GATHER_MS, announce);
+    if (repeating) gathering ??= clock.after(PRESENCE_GATHER_MS, announce);
   });
-  return every(clock, intervalMs, announce);
+  return {
+    /** Undefined ends the announcements. */
+    announceEvery(intervalMs: number | undefined): void {
+      for (const timer of [gathering, repeating]) timer?.cancel();
+      gathering = undefined;
+      repeating = intervalMs === undefined ? undefined : every(clock, intervalMs, announce);
+    },
+  };
 }

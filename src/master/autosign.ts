@@ -13,25 +13,27 @@ type Test = (id: string) => boolean;
 type Verdict = "accepted" | "rejected" | "pending";
 
 export function keyVerdicts(config: MasterConfig, log: Logger): (id: string) => Promise<Verdict> {
-  const rejects = idList(config.autoreject_file, log);
-  const accepts = idList(config.autosign_file, log);
+  const rejects = idList(log);
+  const accepts = idList(log);
   return async (id) => {
-    const isRejected = await rejects(id);
+    const isRejected = await rejects(config.autoreject_file, id);
     if (isRejected) return "rejected";
     // If the list of ids to reject cannot be read, nothing is let in unasked.
-    return isRejected === false && (config.auto_accept || (await accepts(id))) ? "accepted" : "pending";
+    return isRejected === false && (config.auto_accept || (await accepts(config.autosign_file, id)))
+      ? "accepted"
+      : "pending";
   };
 }
 
 /** Follows the file as it changes. Undefined means that it is there but cannot be trusted or read. */
-function idList(path: string | undefined, log: Logger): (id: string) => Promise<boolean | undefined> {
+function idList(log: Logger): (path: string | undefined, id: string) => Promise<boolean | undefined> {
   let known: { version: string; tests: Promise<Test[] | undefined> } | undefined;
-  const refuse = (error: unknown) => void log.error(`Not using ${path}: ${messageOf(error)}`);
-  return async (id) => {
+  return async (path, id) => {
     if (path === undefined) return false;
+    const refuse = (error: unknown) => void log.error(`Not using ${path}: ${messageOf(error)}`);
     try {
       const status = await stat(path, { bigint: true });
-      const version = `${status.ino} ${status.size} ${status.ctimeNs}`;
+      const version = `${path} ${status.ino} ${status.size} ${status.ctimeNs}`;
       if (version !== known?.version) known = { version, tests: readTests(path, status).catch(refuse) };
       return (await known.tests)?.some((test) => test(id));
     } catch (error) {

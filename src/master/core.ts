@@ -1,6 +1,8 @@
 // Puts the master's services together. None of them knows a socket: adapters hand in who is asking.
+
 import { limits } from "../config/limits.ts";
 import type { MasterConfig } from "../config/master.ts";
+import type { Reloads } from "../config/reloads.ts";
 import type { Clock } from "../host/clock.ts";
 import type { Logger } from "../host/log.ts";
 import { jidSource } from "../jobs/jids.ts";
@@ -10,7 +12,7 @@ import { Encoded, encode } from "../value/codec.ts";
 import { dict } from "../value/value.ts";
 import { Budget } from "../wire/budget.ts";
 import { fingerprint } from "../wire/link-keys.ts";
-import { announcePresence, jobAnnouncer, keyAnnouncer } from "./announce.ts";
+import { jobAnnouncer, keyAnnouncer, presenceAnnouncer } from "./announce.ts";
 import { AskedTargets } from "./asked-targets/index.ts";
 import { EventBus } from "./events.ts";
 import { JobBoard } from "./jobs/board.ts";
@@ -27,15 +29,16 @@ export type Core = Awaited<ReturnType<typeof startCore>>;
 
 interface CoreParts {
   readonly config: MasterConfig;
+  readonly reloads: Reloads<MasterConfig>;
   readonly store: Store;
   readonly clock: Clock;
   readonly log: Logger;
   closeLinks(id: string, reason: string): void;
 }
 
-export async function startCore({ config, store, clock, log, closeLinks }: CoreParts) {
+export async function startCore({ config, reloads, store, clock, log, closeLinks }: CoreParts) {
   const events = new EventBus(store, clock, log);
-  const listener = jobAnnouncer(events, config.max_event_size);
+  const listener = jobAnnouncer(events, () => config.max_event_size);
   const roster = new Roster(store, clock, log);
   const board = new JobBoard({ store, roster, clock, log, listener });
   const options = encode(config.options);
@@ -64,7 +67,7 @@ export async function startCore({ config, store, clock, log, closeLinks }: CoreP
     keys,
     roster,
     clock,
-    nodegroups: config.nodegroups,
+    nodegroups: () => config.nodegroups,
     compilePillar: (minion, grains) =>
       workers.pillar.run(
         { operation: "pillar.compile", minion, labels: roster.record(minion)?.labels },
@@ -75,21 +78,43 @@ export async function startCore({ config, store, clock, log, closeLinks }: CoreP
 
   const replies = new Budget(limits.repliesBytesMax);
   const askedTargets = new AskedTargets({ keys, roster, targeting, clock, log, nodegroups: config.nodegroups });
-  const mine = new Mine({ store, keys, askedTargets, replies, permissions: config.mine_get });
+  const mine = new Mine({
+    store,
+    keys,
+    askedTargets,
+    replies,
+    get permissions() {
+      return config.mine_get;
+    },
+  });
 
   await keys.load();
   await roster.load(config.reconnect_grace * 1000);
-  const ownHost = await openOwnHost({ config, board, roster, clock, log });
+  const ownHost = await openOwnHost({ config, reloads, board, roster, clock, log });
   await board.load();
   events.isRemembering = () => board.hasJobsOn(MASTER_HOST);
   const [newest] = await store.jobs({ limit: 1 });
   const nextJid = jidSource(clock, "master", newest?.job.jid);
   const submissions = new Submissions({ store, board, roster, keys, targeting, listener, clock, nextJid });
   const retention = startRetention(store, config, clock, log);
-  const presence = config.presence_events && announcePresence(events, roster, clock, config.loop_interval * 1000);
+  const presence = presenceAnnouncer(events, roster, clock);
+  const followPresence = () => presence.announceEvery(config.presence_events ? config.loop_interval * 1000 : undefined);
+  followPresence();
+  reloads.follow(["presence_events", "loop_interval"], followPresence);
+  reloads.follow(["nodegroups"], () => askedTargets.setNodegroups(config.nodegroups));
+  // Any setting may bear on pillar, since its templates can read them all.
+  reloads.follow("any", () => {
+    const options = encode(config.options);
+    workers.files.renew(options);
+    const forgetPillars = () => targeting.forgetPillars();
+    forgetPillars();
+    // A compile that is under way finishes with the old trees, and is kept before the timer fires.
+    for (const compile of workers.pillar.renew(options)) void compile.then(() => clock.after(0, forgetPillars));
+  });
 
   return {
     config,
+    reloads,
     store,
     clock,
     log,
@@ -106,7 +131,7 @@ export async function startCore({ config, store, clock, log, closeLinks }: CoreP
     mine,
     async close() {
       retention.cancel();
-      if (presence) presence.cancel();
+      presence.announceEvery(undefined);
       roster.close();
       askedTargets.close();
       workers.files.close();

@@ -1,7 +1,9 @@
 // The master as a process: its folders, its key, its core, and the three ways in.
+
 import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import type { MasterConfig } from "../config/master.ts";
+import type { Reloads } from "../config/reloads.ts";
 import { systemClock } from "../host/clock.ts";
 import { claimFolders, type Daemon, processHealth } from "../host/daemon.ts";
 import type { DaemonLog } from "../host/daemon-log.ts";
@@ -34,7 +36,11 @@ const STORE_PATIENCE_MS = 10_000;
 /** The status is needed most when the disk hangs, so it goes without the size of a store that takes longer. */
 const STATUS_STORE_MS = 2000;
 
-export async function startMaster(config: MasterConfig, daemonLog: DaemonLog): Promise<Daemon> {
+export async function startMaster(
+  config: MasterConfig,
+  daemonLog: DaemonLog,
+  reloads: Reloads<MasterConfig>,
+): Promise<Daemon> {
   const log = daemonLog.logger;
   const { pki_dir, data_dir, sock_dir, link_port, join_port } = config;
   if (link_port === join_port) throw new Failure(`link_port and join_port are both ${link_port}. They must differ.`);
@@ -46,7 +52,14 @@ export async function startMaster(config: MasterConfig, daemonLog: DaemonLog): P
   if (!store) throw new Failure(`Another process keeps the store in ${data_dir} open. End it, then start the master.`);
 
   const clock = systemClock(addon().bootClockMs);
-  const core = await startCore({ config, store, clock, log, closeLinks: (id, reason) => links.closeAll(id, reason) });
+  const core = await startCore({
+    config,
+    reloads,
+    store,
+    clock,
+    log,
+    closeLinks: (id, reason) => links.closeAll(id, reason),
+  });
   // Before anything can happen that it should react to.
   const reactor = await startReactor(core);
   core.ownHost.start();

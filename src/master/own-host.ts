@@ -1,5 +1,7 @@
 // The master as a host. Its runner and wheel jobs have a journal, processes and a spool, just as a minion's jobs do.
+
 import type { MasterConfig } from "../config/master.ts";
+import type { Reloads } from "../config/reloads.ts";
 import type { Clock } from "../host/clock.ts";
 import type { Logger } from "../host/log.ts";
 import { openJobHost } from "../jobs/host.ts";
@@ -12,6 +14,7 @@ import type { Roster } from "./roster.ts";
 
 interface OwnHostParts {
   readonly config: MasterConfig;
+  readonly reloads: Reloads<MasterConfig>;
   readonly board: JobBoard;
   readonly roster: Roster;
   readonly clock: Clock;
@@ -19,16 +22,17 @@ interface OwnHostParts {
 }
 
 /** It comes before the board is loaded, which asks what the journal holds. `start` comes after. */
-export async function openOwnHost({ config, board, roster, clock, log }: OwnHostParts) {
+export async function openOwnHost({ config, reloads, board, roster, clock, log }: OwnHostParts) {
   const { table, journal } = await openJobHost({
     config,
+    reloads,
     clock,
     log,
     command: "runner-job",
     grains: () => new Map(),
     answerAtOnce: () => undefined,
-    runningMax: config.runner_count_max,
-    spoolBytesMax: Number.POSITIVE_INFINITY,
+    runningMax: () => config.runner_count_max,
+    spoolBytesMax: () => Number.POSITIVE_INFINITY,
   });
 
   roster.ownLink = {

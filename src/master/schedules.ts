@@ -38,6 +38,7 @@ export async function startMasterSchedules(core: Core): Promise<{ close(): void 
   const launcher = { role: "master", start: submit, skip: submit, unfinished } as const;
   const none = () => new Map();
   const service = new ScheduleService({ config, clock, log, launcher, pillar: none, whens: none });
+  core.reloads.prepare(() => () => service.reload());
   const local = new LocalServer(async ({ body }) => ({ body: encode(service.answer(decodeDict(body))) }), log);
   const sockDir = schedulerSockDir("master", config.sock_dir);
   ensurePrivateFolder(sockDir);

@@ -15,7 +15,7 @@ interface TargetingParts {
   readonly keys: KeyRing;
   readonly roster: Roster;
   readonly clock: Clock;
-  readonly nodegroups: Dict;
+  nodegroups(): Dict;
   compilePillar(id: string, grains: Uint8Array): Promise<Uint8Array>;
 }
 
@@ -37,6 +37,12 @@ export class Targeting {
     if (!pillar || this.pillarBytes + pillar.length > limits.pillarCacheBytesMax) return;
     this.pillars.set(id, pillar);
     this.pillarBytes += pillar.length;
+  }
+
+  forgetPillars(): void {
+    this.pillars.clear();
+    this.triedAt.clear();
+    this.pillarBytes = 0;
   }
 
   knownPillar(id: string): Uint8Array | undefined {
@@ -80,7 +86,7 @@ export class Targeting {
     const { keys, roster, nodegroups } = this.parts;
     const named = literalIds(target, targetType);
     if (named) return { minions: named.filter((id) => keys.isAccepted(id)).sort(), warnings: [] };
-    const matches = compileTarget(target, targetType, { nodegroups, delimiter });
+    const matches = compileTarget(target, targetType, { nodegroups: nodegroups(), delimiter });
     const minions: string[] = [];
     const lackingPillar: string[] = [];
     for (const id of keys.accepted()) {

@@ -3,10 +3,10 @@ import type { Outbox } from "../beacons/outbox.ts";
 import type { Supervisor } from "../beacons/supervisor.ts";
 import { active, switched } from "../beacons/table.ts";
 import { Encoded } from "../value/codec.ts";
-import { asDict, type Dict, dict, isDict, isTruthy, typeName, type Value } from "../value/value.ts";
+import { asDict, type Dict, dict, equals, isDict, isTruthy, typeName, type Value } from "../value/value.ts";
 import type { Duty, DutyParts } from "./duty.ts";
 
-export async function startBeacons({ config, clock, log, pillar, request }: DutyParts): Promise<Duty> {
+export async function startBeacons({ config, reloads, clock, log, pillar, request }: DutyParts): Promise<Duty> {
   const own = new Map(tableIn("configuration", config.beacons));
   let fromPillar = tableIn("pillar", pillar.get("beacons"));
   let running: { supervisor: Supervisor; outbox: Outbox } | undefined;
@@ -28,7 +28,18 @@ export async function startBeacons({ config, clock, log, pillar, request }: Duty
     );
     const onSpent = (name: string) => own.has(name) && void edit(new Map([[name, switched(own.get(name), false)]]));
     const onEvent = outbox.add.bind(outbox);
-    return { outbox, supervisor: new Supervisor({ options: config.options, clock, log, onEvent, onSpent }) };
+    return {
+      outbox,
+      supervisor: new Supervisor({
+        get options() {
+          return config.options;
+        },
+        clock,
+        log,
+        onEvent,
+        onSpent,
+      }),
+    };
   }
 
   async function follow(): Promise<void> {
@@ -46,6 +57,15 @@ export async function startBeacons({ config, clock, log, pillar, request }: Duty
 
   pillar.onChange("beacons", () => {
     fromPillar = tableIn("pillar", pillar.get("beacons"));
+    void follow();
+  });
+  // An edit that was not saved outlasts a reload, unless the files have changed that beacon.
+  reloads.follow("any", ({ before, changed }) => {
+    const earlier = asDict(before.beacons);
+    const configured = changed.has("beacons") ? tableIn("configuration", config.beacons) : earlier;
+    for (const name of earlier.keys()) if (!configured.has(name)) own.delete(name);
+    for (const [name, definition] of configured)
+      if (!earlier.has(name) || !equals(earlier.get(name) ?? null, definition)) own.set(name, definition);
     void follow();
   });
   void follow();

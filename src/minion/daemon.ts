@@ -1,7 +1,9 @@
 // The minion as a process: its folders, its jobs, its link and its local socket.
+
 import { limits } from "../config/limits.ts";
 import { type MinionConfig, minionKeys } from "../config/minion.ts";
 import { noteId } from "../config/minion-id.ts";
+import type { Reloads } from "../config/reloads.ts";
 import { type Clock, systemClock } from "../host/clock.ts";
 import { claimFolders, type Daemon, processHealth } from "../host/daemon.ts";
 import type { DaemonLog } from "../host/daemon-log.ts";
@@ -13,7 +15,7 @@ import { openJobHost } from "../jobs/host.ts";
 import type { JobTable } from "../jobs/table.ts";
 import { encode } from "../value/codec.ts";
 import { Failure } from "../value/failure.ts";
-import { type Dict, dict } from "../value/value.ts";
+import { type Dict, dict, equals } from "../value/value.ts";
 import { fingerprint } from "../wire/link-keys.ts";
 import { socketPath } from "../wire/local.ts";
 import { LocalServer } from "../wire/local-server.ts";
@@ -21,13 +23,18 @@ import { startDuties } from "./duties.ts";
 import { minionIdentity } from "./identity.ts";
 import { instantAnswers } from "./instant.ts";
 import { LinkKeeper } from "./link/keeper.ts";
+import { followMaster } from "./master-change.ts";
 import { minionHandler } from "./operations.ts";
 import { OwnJobs } from "./own-jobs.ts";
 import { PillarSettings } from "./pillar-settings.ts";
 
 const ACTIVITIES = { link: "a message from the master", local: "a local request" };
 
-export async function startMinion(config: MinionConfig, daemonLog: DaemonLog): Promise<Daemon> {
+export async function startMinion(
+  config: MinionConfig,
+  daemonLog: DaemonLog,
+  reloads: Reloads<MinionConfig>,
+): Promise<Daemon> {
   const log = daemonLog.logger;
   const { data_dir, sock_dir, cachedir } = config;
   const identity = minionIdentity(config);
@@ -35,23 +42,36 @@ export async function startMinion(config: MinionConfig, daemonLog: DaemonLog): P
   await claimFolders("minion", [data_dir, sock_dir]);
   noteId(config);
   let grains = checkedGrains(collectGrains(config));
+  // First, so that all else which follows a reload sees the new grains.
+  reloads.prepare(({ next }) => {
+    const collected = checkedGrains(collectGrains(next));
+    return () => {
+      if (equals(grains, collected)) return;
+      grains = collected;
+      // Without a link there is nothing to do, since the next one begins with the grains.
+      keeper.live?.request("grains.update", encode(dict({ grains }))).catch(() => {});
+    };
+  });
   const clock = systemClock(addon().bootClockMs);
   const watchdog = new Watchdog(Object.values(ACTIVITIES), config.watchdog_timeout * 1000, config.log_format, log);
 
   const { table, journal } = await openJobHost({
     config,
+    reloads,
     clock,
     log,
     command: "job",
     grains: () => grains,
     answerAtOnce: instantAnswers(config, () => grains, log),
-    runningMax: config.process_count_max > 0 ? config.process_count_max : minionKeys.process_count_max.read("", null),
-    spoolBytesMax: config.spool_bytes_max,
+    runningMax: () =>
+      config.process_count_max > 0 ? config.process_count_max : minionKeys.process_count_max.read("", null),
+    spoolBytesMax: () => config.spool_bytes_max,
   });
   const hasMaster = config.master_type !== "disable";
   const jobs = new OwnJobs({ table, journalId: journal.id, hasMaster, clock, log });
   const pillar = new PillarSettings(config, log);
 
+  const checkMaster = followMaster(config, reloads, () => keeper.live);
   let isFirstLink = true;
   const keeper: LinkKeeper = new LinkKeeper({
     ...identity,
@@ -67,13 +87,25 @@ export async function startMinion(config: MinionConfig, daemonLog: DaemonLog): P
       });
       table.setLink(jobs.linkOver(session));
       duties.onLink();
+      checkMaster(session);
     },
     onJobMessage: (message, body) => watchdog.during(ACTIVITIES.link, () => table.onMessage(message, body)),
     onLost: () => table.setLink(undefined),
   });
 
   const request = (operation: string, argument: Dict) => keeper.request(operation, encode(argument));
-  const duties = await startDuties({ config, clock, log, jobs, pillar, grains: () => grains, request });
+  const isLinked = () => keeper.live !== undefined;
+  const duties = await startDuties({
+    config,
+    reloads,
+    clock,
+    log,
+    jobs,
+    pillar,
+    grains: () => grains,
+    isLinked,
+    request,
+  });
 
   const handle = minionHandler({
     table,

@@ -13,8 +13,11 @@ import { startSchedules } from "./schedules.ts";
 import { startStartupStates } from "./startup.ts";
 import { startUpgrades } from "./upgrade.ts";
 
+/** The settings that choose which pillar a master gives. */
+const PILLAR_CHOICES = ["master", "grains", "saltenv", "pillarenv", "pillarenv_from_saltenv"] as const;
+
 export async function startDuties(parts: DutyParts) {
-  const { config, clock, log, jobs, pillar, grains, request } = parts;
+  const { config, reloads, clock, log, jobs, pillar, grains, request, isLinked } = parts;
   const duties = await Promise.all(
     [startUpgrades, startSchedules, startBeacons, startMine, startStartupStates].map((start) => start(parts)),
   );
@@ -35,15 +38,21 @@ export async function startDuties(parts: DutyParts) {
     for (const duty of duties) duty.onLink?.(true);
   }
 
-  // Templates are not for the daemon's process. The job tells the minion what it finds.
-  if (config.file_client === "local") {
+  let isRefreshOwed = false;
+  /** Templates are not for the daemon's process. The job tells the minion what it finds. */
+  function refreshPillar(): void {
+    isRefreshOwed = config.file_client !== "local" && !isLinked();
+    if (isRefreshOwed) return;
     const origin = { kind: "startup", name: "pillar" } as const;
     jobs.start({ origin, fun: "saltutil.refresh_pillar", call: dict({ arg: [] }), isReturned: false });
   }
+  if (config.file_client === "local") refreshPillar();
+  reloads.follow(config.file_client === "local" ? "any" : PILLAR_CHOICES, refreshPillar);
 
   return {
     operations: duties.flatMap((duty) => Object.entries(duty.operations ?? {})),
     onLink() {
+      if (isRefreshOwed) refreshPillar();
       if (stage === "new") void begin();
       else if (stage === "begun") for (const duty of duties) duty.onLink?.(false);
     },

@@ -1,5 +1,7 @@
 // What the minion does with nobody asking: schedules, beacons, the mine and start-up states.
+
 import type { MinionConfig } from "../config/minion.ts";
+import type { Reloads } from "../config/reloads.ts";
 import type { Clock } from "../host/clock.ts";
 import type { Logger } from "../host/log.ts";
 import type { Dict, Value } from "../value/value.ts";
@@ -8,11 +10,13 @@ import type { PillarSettings } from "./pillar-settings.ts";
 
 export interface DutyParts {
   readonly config: MinionConfig;
+  readonly reloads: Reloads<MinionConfig>;
   readonly clock: Clock;
   readonly log: Logger;
   readonly jobs: OwnJobs;
   readonly pillar: PillarSettings;
   grains(): Dict;
+  isLinked(): boolean;
   /** One request to the master. It rejects with `Unavailable` while there is no link. */
   request(operation: string, argument: Dict): Promise<Uint8Array>;
 }

@@ -9,10 +9,10 @@ import type { Duty, DutyParts } from "./duty.ts";
 
 const ORIGIN = { kind: "schedule", name: "__mine_interval" } as const;
 
-export async function startMine({ config, clock, log, jobs, pillar, request }: DutyParts): Promise<Duty> {
+export async function startMine({ config, reloads, clock, log, jobs, pillar, request }: DutyParts): Promise<Duty> {
   const isLocal = config.file_client === "local";
   // With neither a master nor files of its own, a job could get no pillar.
-  if (!config.mine_enabled || (config.master_type === "disable" && !isLocal)) return { close() {} };
+  if (config.master_type === "disable" && !isLocal) return { close() {} };
   let timer: Timer | undefined;
   let stage: "waiting" | "begun" | "closed" = "waiting";
   let isMissed = false;
@@ -36,7 +36,10 @@ export async function startMine({ config, clock, log, jobs, pillar, request }: D
 
   function updateAfter(delayMs: number): void {
     timer?.cancel();
-    timer = stage === "begun" && hasFunctions() ? clock.after(delayMs, () => void update()) : undefined;
+    timer =
+      stage === "begun" && config.mine_enabled && hasFunctions()
+        ? clock.after(delayMs, () => void update())
+        : undefined;
   }
 
   async function update(): Promise<void> {
@@ -62,6 +65,11 @@ export async function startMine({ config, clock, log, jobs, pillar, request }: D
 
   pillar.onChange("mine_functions", () => updateAfter(0));
   pillar.onChange("mine_interval", () => updateAfter(0));
+  reloads.follow(["mine_enabled", "mine_functions", "mine_interval"], () => updateAfter(0));
+  // Another master has nothing of this minion's yet.
+  reloads.follow(["master"], () => {
+    isMissed = true;
+  });
   if (isLocal) begin();
   return {
     onLink(isFirst) {

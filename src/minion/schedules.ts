@@ -12,7 +12,7 @@ const requestFor = ({ name, definition: { options, call } }: Run): OwnRequest =>
   isReturned: options.return_job,
 });
 
-export async function startSchedules({ config, clock, log, jobs, pillar, grains }: DutyParts): Promise<Duty> {
+export async function startSchedules({ config, reloads, clock, log, jobs, pillar, grains }: DutyParts): Promise<Duty> {
   const service = new ScheduleService({
     config,
     clock,
@@ -26,6 +26,7 @@ export async function startSchedules({ config, clock, log, jobs, pillar, grains 
     pillar: () => asDict(pillar.get("schedule")),
     whens: () => new Map([...asDict(grains().get("whens")), ...asDict(pillar.get("whens"))]),
   });
+  reloads.prepare(() => () => service.reload());
   pillar.onChange("whens", () => service.refresh());
   pillar.onChange("schedule", () => {
     if (!isDict(pillar.get("schedule") ?? new Map()))

@@ -71,6 +71,12 @@ export class ScheduleService {
     this.loaded.scheduler.update(assemble(sources, this.edits ?? noEdits()));
   }
 
+  /** The configuration has been read again. */
+  reload(): void {
+    this.configured = this.parts.config.schedule;
+    this.refresh();
+  }
+
   /** One request from `schedule.*`. */
   answer(request: Dict): Value {
     if (this.isClosed) throw new Failure(`The ${this.parts.launcher.role} is stopping.`);

@@ -89,6 +89,10 @@ export class AskedTargets {
     return matched;
   }
 
+  setNodegroups(nodegroups: Dict): void {
+    this.worker.renew(encode(nodegroups));
+  }
+
   close(): void {
     this.worker.close();
   }

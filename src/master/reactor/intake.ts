@@ -20,21 +20,22 @@ type Tagged = Pick<BusEvent, "tag" | "chainMark">;
 const isOwnReport = ({ tag, chainMark = 0 }: Tagged): boolean => chainMark > 0 && /^salt\/(?:run|wheel)\//.test(tag);
 
 export class Intake implements Keeper, Reactor {
-  private readonly rules: { matches(tag: string): boolean; readonly files: readonly string[] }[];
+  private rules: { matches(tag: string): boolean; readonly files: readonly string[] }[] = [];
   private readonly queues = new Map<string, FileQueue>();
   /** For each event, the files that it has been queued for, and how many of them are yet to finish. */
   private readonly open = new Map<number, { readonly files: Set<string>; left: number }>();
-  private readonly responder: Responder;
+  readonly responder: Responder;
   private lastNumber = 0;
   private isReading = false;
   private hasNews = false;
 
-  constructor(
-    private readonly core: Core,
-    rules: readonly ReactorRule[],
-  ) {
-    this.rules = rules.map(({ tags, files }) => ({ matches: compileFnmatch(tags), files }));
+  constructor(private readonly core: Core) {
     this.responder = new Responder(core);
+  }
+
+  /** Events that are already queued for a file still get its reactions. */
+  setRules(rules: readonly ReactorRule[]): void {
+    this.rules = rules.map(({ tags, files }) => ({ matches: compileFnmatch(tags), files }));
   }
 
   wants(event: BusEvent): boolean {
@@ -114,9 +115,9 @@ export class Intake implements Keeper, Reactor {
       () =>
         new FileQueue({
           clock,
-          rate: config.reactor_rate_max,
-          minionRate: config.reactor_minion_rate_max,
-          runnersMax: Math.ceil(config.runner_count_max / 2),
+          rate: () => config.reactor_rate_max,
+          minionRate: () => config.reactor_minion_rate_max,
+          runnersMax: () => Math.ceil(config.runner_count_max / 2),
           isUnfinished: (jid) => board.jobs.has(jid),
           react: (event) => this.react(event, file),
         }),

@@ -22,10 +22,10 @@ export interface Rendering {
 export interface QueueParts {
   readonly clock: Clock;
   /** Jobs a second. */
-  readonly rate: number;
-  readonly minionRate: number;
+  rate(): number;
+  minionRate(): number;
   /** How many of the file's jobs may be unfinished on the master. Half of them may be for one minion. */
-  readonly runnersMax: number;
+  runnersMax(): number;
   isUnfinished(jid: string): boolean;
   /** It never fails. */
   react(event: Waiting): Promise<Rendering>;
@@ -94,7 +94,7 @@ export class FileQueue {
   /** Zero if an event was taken; otherwise the time until one may be ready. */
   private startNext(now: number): number {
     for (const jid of this.runners.keys()) if (!this.parts.isUnfinished(jid)) this.runners.delete(jid);
-    const { runnersMax } = this.parts;
+    const runnersMax = this.parts.runnersMax();
     const sharedWaitMs = waitOf(this.total, now, this.runners.size + this.startingCount >= runnersMax);
     if (sharedWaitMs > 0) return sharedWaitMs;
     const runners = Map.groupBy(this.runners.values(), (source) => source);
@@ -126,8 +126,8 @@ export class FileQueue {
     own.isBusy = this.total.isBusy = true;
     const { jobCount, started } = await react(event);
     const now = clock.steadyMs();
-    this.total.paidAt = Math.max(now, this.total.paidAt) + (jobCount * 1000) / rate;
-    own.paidAt = Math.max(now, own.paidAt) + (jobCount * 1000) / minionRate;
+    this.total.paidAt = Math.max(now, this.total.paidAt) + (jobCount * 1000) / rate();
+    own.paidAt = Math.max(now, own.paidAt) + (jobCount * 1000) / minionRate();
     this.total.isBusy = false;
     this.startingCount++;
     this.advance();

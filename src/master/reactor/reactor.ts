@@ -1,7 +1,10 @@
 // Starts the reactor. A master with no rules loads none of it.
+
+import type { MasterConfig } from "../../config/master.ts";
 import { type ReactorRule, reactorRules } from "../../config/reactor.ts";
 import { Failure, messageOf } from "../../value/failure.ts";
 import type { Core } from "../core.ts";
+import type { Intake } from "./intake.ts";
 
 export interface Reactor {
   /** The events that have reactions still to start. */
@@ -12,18 +15,27 @@ export interface Reactor {
 const PAGE_LENGTH = 1000;
 
 export async function startReactor(core: Core): Promise<Reactor> {
-  const { reactor } = core.config;
-  const rules = typeof reactor === "string" ? rulesIn(reactor) : reactor;
-  if (rules.length > 0) {
-    const { Intake }: typeof import("./intake.ts") = require("./intake.ts");
-    const intake = new Intake(core, rules);
+  let intake: Intake | undefined;
+  function use(rules: readonly ReactorRule[]): void {
+    if (!intake && rules.length === 0) return;
+    intake ??= new (require("./intake.ts") as typeof import("./intake.ts")).Intake(core);
+    intake.setRules(rules);
     core.events.keeper = intake;
     intake.wake();
-    return intake;
   }
-  await dropStoredEvents(core).catch((error) => core.log.error(messageOf(error)));
-  return { waiting: () => 0, close() {} };
+  use(rulesOf(core.config));
+  if (!intake) await dropStoredEvents(core).catch((error) => core.log.error(messageOf(error)));
+  core.reloads.prepare(({ next, changed }) => {
+    const rules = rulesOf(next);
+    return () => {
+      if (changed.size > 0) intake?.responder.renewWorkers();
+      use(rules);
+    };
+  });
+  return { waiting: () => intake?.waiting() ?? 0, close: () => intake?.close() };
 }
+
+const rulesOf = ({ reactor }: MasterConfig) => (typeof reactor === "string" ? rulesIn(reactor) : reactor);
 
 function rulesIn(path: string): ReactorRule[] {
   const { loadYaml }: typeof import("../../formats/yaml/load.ts") = require("../../formats/yaml/load.ts");

@@ -36,6 +36,10 @@ export class Responder {
     return this.stopping.signal.aborted;
   }
 
+  renewWorkers(): void {
+    this.pool.renew(encode(this.core.config.options));
+  }
+
   close(): void {
     this.stopping.abort();
     for (const pause of this.pauses) pause.cancel();

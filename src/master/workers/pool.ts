@@ -11,6 +11,8 @@ import { type Frame, pack, unpack } from "../../wire/frame.ts";
 import { LOCAL_LIMITS } from "../../wire/local-server.ts";
 import type { WorkerReply, WorkerTask } from "./process.ts";
 
+const OUTDATED = "the configuration has changed";
+
 export class WorkerPool {
   readonly places: Budget;
   private readonly workers = new Set<PoolWorker>();
@@ -20,7 +22,7 @@ export class WorkerPool {
   /** `options` is the master's encoded configuration. */
   constructor(
     private readonly kind: string,
-    private readonly options: Uint8Array,
+    private options: Uint8Array,
     private readonly log: Logger,
     size = limits.workersMax,
   ) {
@@ -34,9 +36,17 @@ export class WorkerPool {
       this.log.error(error.message, { minion: task.minion, operation: task.operation });
       throw error;
     });
-    this.idle.push(worker);
+    if (worker.options === this.options) this.idle.push(worker);
+    else worker.end(OUTDATED);
     if (message.failure !== undefined) throw new Failure(message.failure);
     return body;
+  }
+
+  /** Later tasks go to workers that have these options. It gives the ends of the tasks that are under way. */
+  renew(options: Uint8Array): Promise<unknown>[] {
+    this.options = options;
+    for (const worker of this.idle) worker.end(OUTDATED);
+    return [...this.workers].flatMap(({ task }) => task?.promise.catch(() => {}) ?? []);
   }
 
   close(): void {
@@ -56,13 +66,13 @@ export class WorkerPool {
 class PoolWorker {
   private readonly pid: number;
   private readonly connection: FramedConnection;
-  private task: PromiseWithResolvers<Frame<WorkerReply>> | undefined;
+  task: PromiseWithResolvers<Frame<WorkerReply>> | undefined;
   private timer: ReturnType<typeof setTimeout> | undefined;
   private hasExited = false;
 
   constructor(
     private readonly kind: string,
-    options: Uint8Array,
+    readonly options: Uint8Array,
     private readonly onEnd: () => void,
   ) {
     const { pid, fd } = spawnConnected(kind === "targets" ? ["target-worker"] : ["worker", kind]);
