@@ -1,14 +1,19 @@
 // Which minions are connected, and what is known of each: when it was last seen, its grains and its labels.
+import { limits } from "../config/limits.ts";
 import type { Clock, Timer } from "../host/clock.ts";
 import type { Logger } from "../host/log.ts";
 import { MASTER_HOST, type MinionRecord } from "../store/records.ts";
 import type { Store } from "../store/store.ts";
 import { messageOf } from "../value/failure.ts";
 import type { Phase, ToMinion } from "../wire/messages.ts";
+import { CloneRegister } from "./link/clones.ts";
 
 /** A minion's live link, whatever carries it. */
 export interface HostLink {
   readonly journalId: string;
+  /** Tells the host from its clones. */
+  readonly mark?: string | undefined;
+  readonly clockSkewMs?: number | undefined;
   /** The jobs that the minion held when the link came up. It has started no other since that journal began. */
   readonly inventory: ReadonlyMap<string, Phase>;
   /** What the minion's own clock will read, at the least, at this time on the master's. */
@@ -19,19 +24,24 @@ export interface HostLink {
 export class Roster {
   /** The link to the master's own jobs. It is no minion, and is neither listed nor counted. */
   ownLink: HostLink | undefined;
+  readonly clones: CloneRegister;
   private readonly records = new Map<string, MinionRecord>();
   private readonly links = new Map<string, HostLink>();
   private readonly expected = new Set<string>();
   /** Connected minions whose grains were cleared. Targets would pass them over in silence, so those still see them. */
   private readonly cleared = new Set<string>();
   private readonly listeners: ((minion: string) => void)[] = [];
+  /** When the link closed, for ids that have clones. */
+  private readonly leftAt = new Map<string, number>();
   private graceTimer: Timer | undefined;
 
   constructor(
     private readonly store: Store,
     private readonly clock: Clock,
     private readonly log: Logger,
-  ) {}
+  ) {
+    this.clones = new CloneRegister(clock);
+  }
 
   /** Hosts that were connected when the master stopped get `graceMs` to come back. */
   async load(graceMs: number): Promise<void> {
@@ -83,11 +93,33 @@ export class Roster {
     return `Last seen ${new Date(lastSeenAt).toISOString().replace(/\.\d+/, "")}: ${closeReason}.`;
   }
 
+  isClone(id: string, mark: string | undefined): boolean {
+    return mark !== undefined && this.records.get(id)?.presence.cloneMarks?.includes(mark) === true;
+  }
+
+  /** Whether the id's place is being kept from this clone, for the host that had it. */
+  isKeptFrom(id: string, mark: string | undefined): boolean {
+    const awayMs = this.clock.steadyMs() - (this.leftAt.get(id) ?? -Infinity);
+    return this.isClone(id, mark) && (this.expected.has(id) || awayMs < limits.cloneTakeoverMs);
+  }
+
+  /** It is stored, so that a restart of the master is no race between the two. */
+  noteClone(id: string, mark: string): void {
+    if (this.isClone(id, mark)) return;
+    const presence = this.records.get(id)?.presence ?? { isConnected: false };
+    const cloneMarks = [...(presence.cloneMarks ?? []), mark].slice(-limits.clonesNamedMax);
+    void this.remember(id, { presence: { ...presence, cloneMarks } });
+  }
+
   /** Replaces any earlier link at once. Resolves when the store has had its turn. */
   connect(id: string, link: HostLink, release: string, grains: Uint8Array): Promise<void> {
     this.links.set(id, link);
     this.expected.delete(id);
-    const presence = { isConnected: true, lastSeenAt: this.clock.wallMs(), release };
+    this.leftAt.delete(id);
+    if (this.isClone(id, link.mark)) this.clones.forget(id);
+    const cloneMarks = this.records.get(id)?.presence.cloneMarks?.filter((mark) => mark !== link.mark);
+    const { clockSkewMs } = link;
+    const presence = { isConnected: true, lastSeenAt: this.clock.wallMs(), release, clockSkewMs, cloneMarks };
     const known = this.storedGrains(id);
     // Ten thousand minions coming back at once should not rewrite ten thousand unchanged sets of grains.
     const written = this.remember(
@@ -102,6 +134,7 @@ export class Roster {
     if (this.links.get(id) !== link) return;
     this.links.delete(id);
     const record = this.records.get(id);
+    if (record?.presence.cloneMarks?.length) this.leftAt.set(id, this.clock.steadyMs());
     if (this.cleared.delete(id) && record) this.records.set(id, { ...record, grains: undefined });
     this.markAbsent(id, reason, lastSeenAt);
   }
@@ -135,6 +168,8 @@ export class Roster {
     this.expected.delete(id);
     this.cleared.delete(id);
     this.records.delete(id);
+    this.leftAt.delete(id);
+    this.clones.forget(id);
   }
 
   private markAbsent(id: string, closeReason: string, lastSeenAt: number): void {

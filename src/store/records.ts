@@ -161,6 +161,10 @@ export interface Presence {
   readonly lastSeenAt?: number | undefined;
   readonly closeReason?: string | undefined;
   readonly release?: string | undefined;
+  /** How far the host's clock was ahead of the master's when it connected. */
+  readonly clockSkewMs?: number | undefined;
+  /** The marks of hosts that were refused as its clones. */
+  readonly cloneMarks?: readonly string[] | undefined;
 }
 
 /** Grains and labels are encoded mappings. */

@@ -45,10 +45,24 @@ const hello = message("hello", {
   /** A `call` link serves one `saltbox call` while no daemon runs. It is sent no jobs. */
   purpose: v.picklist(["daemon", "call"]),
   release: text(64),
+  /** From a daemon that answers probes. `mark` differs between clones; `lastLink` is the `link` that it had before. */
+  host: v.optional(
+    v.object({
+      name: v.pipe(text(255), v.transform((name) => name.replace(/[\p{C}\p{Z}]/gu, "?"))),
+      mark: text(64),
+      link: text(64),
+      lastLink: text(64),
+      wallMs: time,
+    }),
+  ),
 });
 
+/** How the reason begins when a link is refused as a clone's. */
+export const CLONE_REFUSAL = "Another host with the same id and key";
+export const CLONE_REMEDY = "On the copy, stop the minion, empty its pki_dir and data_dir, give it an id of its own, and enrol it.";
+
 export const toMasterSchema = v.variant("type", [
-  message("heartbeat", { clockMs: time }),
+  message("heartbeat", { clockMs: time, isEcho: v.optional(v.boolean()) }),
   /** Sent once the job is journaled (`running`), or while it waits for a free slot (`waiting`). */
   message("receipt", { jid, phase, pid: v.optional(count) }),
   message("outcome", { jid, ...outcomeFields }),
@@ -74,7 +88,8 @@ const jobOrder = message("job", {
 export type JobOrder = v.InferOutput<typeof jobOrder>;
 
 export const toMinionSchema = v.variant("type", [
-  message("heartbeat", {}),
+  /** A probe asks for a heartbeat at once, with `isEcho`. */
+  message("heartbeat", { isProbe: v.optional(v.boolean()) }),
   jobOrder,
   message("ack", { jid }),
   /** The outcome could not be stored; send it again later. */

@@ -22,6 +22,22 @@ export function storeContract(newBackend: () => Backend) {
     backend[Symbol.dispose]();
   });
 
+  test("a token is spent only while it is valid and the id is undecided, or the whole write fails", async () => {
+    const token = { id: "t", createdAt: 1, expiresAt: 100, usesMax: 2, uses: 0, pattern: "*", labels: bytes("x") };
+    const use = (minion, id = "t") => ({ token: id, minion, publicKey: "k" });
+    const spend = (minion, at = 50, id = "t") =>
+      store.write([{ op: "spendToken", use: use(minion, id), at }, putKey(minion)]).then(() => true, () => false);
+    await store.write([{ op: "addToken", token }, { op: "addToken", token: { ...token, id: "u" } }, putKey("taken")]);
+    await store.write([{ op: "revokeToken", id: "u", at: 2 }]);
+    expect([await spend("late", 100), await spend("taken"), await spend("revoked", 50, "u")]).not.toContain(true);
+    expect(await Promise.all(["a", "b", "c"].map((id) => spend(id)))).toEqual([true, true, false]);
+    expect((await store.keys()).map(({ id }) => id).sort()).toEqual(["a", "b", "taken"]);
+    expect(await store.joinTokens()).toEqual([{ ...token, uses: 2 }, { ...token, id: "u", revokedAt: 2 }]);
+    expect([await store.hasTokenUse(use("a")), await store.hasTokenUse(use("c"))]).toEqual([true, false]);
+    await store.write([{ op: "deleteToken", id: "t" }]);
+    expect([await store.joinToken("t"), await store.hasTokenUse(use("a"))]).toEqual([undefined, false]);
+  });
+
   test("a write whose last change fails leaves none of its changes", async () => {
     await store.write([addJob(1)]);
     await expect(store.write([putKey("web1"), addJob(2), addJob(1)])).rejects.toThrow("cannot write to its store");

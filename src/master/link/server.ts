@@ -15,7 +15,7 @@ import { Session, type SessionParts } from "./session.ts";
 const ZAP_ENDPOINT = "inproc://zeromq.zap.01";
 const LISTEN_BACKLOG = 4096;
 
-interface ServerParts extends Omit<SessionParts, "replaceOthers" | "transfers" | "storing"> {
+interface ServerParts extends Omit<SessionParts, "replaceOthers" | "linksOf" | "transfers" | "storing"> {
   readonly keys: KeyRing;
   readonly keyPair: KeyPair;
   readonly address: string;
@@ -38,7 +38,7 @@ export class LinkServer {
     this.handshakes = new Handshakes(port);
     const transfers = new Shares(limits.transfersAtOnce);
     const storing = new Budget(limits.storingBytesMax);
-    this.sessionParts = { ...parts, transfers, storing, replaceOthers: (session) => this.replaceOthers(session) };
+    this.sessionParts = { ...parts, transfers, storing, linksOf: (id) => [...(this.sessionsByMinion.get(id) ?? [])], replaceOthers: (session) => this.replaceOthers(session) };
     // Without a handler, libzmq would admit every key, so the handler comes first. Its queues must never fill.
     this.zap.raw.setOption(OPTION.sendHighWater, 0);
     this.zap.raw.setOption(OPTION.receiveHighWater, 0);

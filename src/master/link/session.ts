@@ -30,7 +30,9 @@ import { type Gate, isLargeRequest } from "../operations/gate.ts";
 import { grainsIn } from "../operations/minion.ts";
 import type { HostLink, Roster } from "../roster.ts";
 import { type Connection, keyOf, type Ticket } from "./connections.ts";
+import { contest } from "./contest.ts";
 import { PeerClock } from "./peer-clock.ts";
+import { Probe, type Sign } from "./probe.ts";
 
 export interface SessionParts {
   readonly board: JobBoard;
@@ -48,6 +50,7 @@ export interface SessionParts {
   readonly heartbeatMs: number;
   /** Closes the minion's earlier link, now that this one takes its jobs. */
   replaceOthers(session: Session): void;
+  linksOf(id: string): Session[];
 }
 
 interface Transport {
@@ -70,10 +73,14 @@ function inventoryOf(jobs: Dict): Map<string, Phase> {
 }
 
 export class Session {
+  /** Once it has been welcomed. */
+  hello: Hello | undefined;
   private readonly channel: Channel<typeof toMasterSchema, ToMinion>;
   private readonly pulse = new Pulse();
   private readonly peerClock: PeerClock;
-  private hello: Hello | undefined;
+  private isContesting = false;
+  private probing: Probe | undefined;
+  private clockSkewMs: number | undefined;
   private link: HostLink | undefined;
   private lastHeardAt = 0;
   private requests = 0;
@@ -110,13 +117,28 @@ export class Session {
     return this.link !== undefined;
   }
 
+  get isClosed(): boolean {
+    return this.channel.signal.aborted;
+  }
+
+  probe(waitMs: number): Promise<Sign> {
+    if (!this.probing || this.probing.isOver) {
+      this.probing = new Probe(this.parts.clock, waitMs);
+      this.channel.post({ type: "heartbeat", isProbe: true });
+    }
+    return this.probing.sign;
+  }
+
   receive(bytes: Uint8Array): void {
+    if (this.probing) this.probing.wasHeard = true;
     this.pulse.heard();
     this.lastHeardAt = this.parts.clock.wallMs();
     this.channel.receive(bytes);
   }
 
   tick(): void {
+    // It is waiting for us, and has nothing to say.
+    if (this.isContesting) return;
     const state = this.pulse.tick();
     if (state === "dead") this.fault("its link went silent for three heartbeats");
     else if (state === "beat" && this.hello) this.channel.post({ type: "heartbeat" });
@@ -131,6 +153,7 @@ export class Session {
     const { id, link } = this;
     const { log, roster } = this.parts;
     this.channel.close();
+    this.probing?.end("silent");
     this.transport.onClosed();
     log.log(link || level === "warning" ? level : "debug", `Link closed: ${reason}.`, { minion: id });
     if (link) roster.disconnect(id, link, reason, this.lastHeardAt);
@@ -138,9 +161,13 @@ export class Session {
 
   private handle(message: ToMaster, body: Uint8Array): void | Promise<void> {
     const { board } = this.parts;
-    if (message.type === "hello") return this.hello ? this.fault("it said hello twice") : this.greet(message);
+    if (message.type === "hello") return this.hello || this.isContesting ? this.fault("it said hello twice") : this.greet(message);
     if (!this.hello) return this.fault("it spoke before it was welcomed");
-    if (message.type === "heartbeat") return this.peerClock.observe(message.clockMs);
+    if (message.type === "heartbeat") {
+      // An older minion knows no probes, so any heartbeat of its must do.
+      if (message.isEcho || !this.hello.host) this.probing?.end("answered");
+      return this.peerClock.observe(message.clockMs);
+    }
     if (message.type === "request") {
       // A large body is on the intake's account until the reply begins, whose pace is the peer's to set.
       // A small one must not hold up returns while its worker runs.
@@ -165,11 +192,17 @@ export class Session {
     } else if (hello.expectedId !== this.id) {
       reason = `This key is accepted for '${this.id}'. Give this minion that id, or a key of its own.`;
     }
-    if (reason === undefined) this.hello = hello;
-    else this.parts.log.warning(`Refused a link. ${reason}`, { minion: this.id, address: this.connection.address });
-    this.channel.post(
-      reason ? { type: "refused", reason } : { type: "welcome", version, heartbeatMs: this.parts.heartbeatMs },
-    );
+    const { clock, log, heartbeatMs } = this.parts;
+    this.clockSkewMs = hello.host && Math.round(hello.host.wallMs - clock.wallMs());
+    const settle = (refusal?: string) => {
+      this.isContesting = false;
+      if (refusal === undefined) this.hello = hello;
+      this.channel.post(refusal ? { type: "refused", reason: refusal } : { type: "welcome", version, heartbeatMs });
+    };
+    if (reason) log.warning(`Refused a link. ${reason}`, { minion: this.id, address: this.connection.address });
+    this.isContesting = true;
+    if (reason || hello.purpose === "call") settle(reason);
+    else void contest(this, hello, this.parts, settle);
   }
 
   private async becomeReady({ clockMs, journalId, isFirstLink }: Message<"ready">, body: Uint8Array, hello: Hello) {
@@ -182,8 +215,12 @@ export class Session {
       return;
     }
     this.peerClock.observe(clockMs);
+    const mark = hello.host?.mark;
     this.link = {
-      journalId,
+      // A clone's copy of the journal cannot vouch that a job has not started on the host that it was sent to.
+      journalId: roster.isClone(this.id, mark) ? `${journalId}/${mark}` : journalId,
+      mark,
+      clockSkewMs: this.clockSkewMs,
       inventory: inventoryOf(jobs),
       clockAt: (wallMs) => this.peerClock.at(wallMs),
       // A job that did not leave is sent again on the next link.

@@ -30,7 +30,7 @@ export function operatorOperations(core: Core, outside: Outside): OperatorTable 
 
   return {
     ping: () => ({}),
-    status: async () => ({ body: encode(await outside.status()) }),
+    status: async () => ({ body: encode((await outside.status()).set("clones", roster.clones.report())) }),
     "targets.resolve": async (params) => ({ result: await targeting.resolve(params) }),
     "minions.list": () => ({ result: keys.accepted().map(summary) }),
 

@@ -1,5 +1,6 @@
 // Keeps a link to the master: it looks the name up, enrols if need be, connects, and starts over when that is lost.
 // Nothing that a peer says makes it stop trying.
+import { hostname } from "node:os";
 import { limits } from "../../config/limits.ts";
 import type { MinionConfig } from "../../config/minion.ts";
 import { explain, Failure } from "../../value/failure.ts";
@@ -8,6 +9,7 @@ import { readToken } from "../../wire/join-token.ts";
 import { readPinnedKey } from "../../wire/link-keys.ts";
 import { Unavailable } from "../../wire/local.ts";
 import { enrol, KeyPending } from "./enrol.ts";
+import { hostMark } from "./host-mark.ts";
 import { addressesOf, Unreachable } from "./join-client.ts";
 import { LinkSession, type SessionParts } from "./session.ts";
 import { masterOfToken, redeemToken } from "./token.ts";
@@ -35,6 +37,7 @@ export class LinkKeeper {
   private isPending = false;
   private isStopped = false;
   private hasTokenFailed = false;
+  private lastLink = "";
 
   constructor(private readonly parts: KeeperParts) {}
 
@@ -112,18 +115,21 @@ export class LinkKeeper {
   }
 
   private async connect(address: string, masterKey: string): Promise<boolean> {
-    const { config, log, onWelcome, onLost } = this.parts;
+    const { config, purpose, clock, log, onWelcome, onLost } = this.parts;
     if (this.isStopped) return true;
+    const link = crypto.randomUUID();
+    const host = purpose === "daemon" ? { name: hostname(), mark: hostMark(config.data_dir), link, lastLink: this.lastLink, wallMs: clock.wallMs() } : undefined;
     const session = new LinkSession(address, config.link_port, masterKey, {
       ...this.parts,
       onWelcome: (welcomed) => {
         log.info("Connected to the master.", { address, id: config.id });
+        this.lastLink = link;
         this.reported.clear();
         this.isPending = false;
         onWelcome(welcomed);
         this.welcomed.resolve();
       },
-    });
+    }, host);
     this.session = session;
     const { reason, wasRefused } = await session.ended;
     this.session = undefined;
