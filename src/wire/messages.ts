@@ -48,7 +48,10 @@ const hello = message("hello", {
   /** From a daemon that answers probes. `mark` differs between clones; `lastLink` is the `link` that it had before. */
   host: v.optional(
     v.object({
-      name: v.pipe(text(255), v.transform((name) => name.replace(/[\p{C}\p{Z}]/gu, "?"))),
+      name: v.pipe(
+        text(255),
+        v.transform((name) => name.replace(/[\p{C}\p{Z}]/gu, "?")),
+      ),
       mark: text(64),
       link: text(64),
       lastLink: text(64),
@@ -59,7 +62,8 @@ const hello = message("hello", {
 
 /** How the reason begins when a link is refused as a clone's. */
 export const CLONE_REFUSAL = "Another host with the same id and key";
-export const CLONE_REMEDY = "On the copy, stop the minion, empty its pki_dir and data_dir, give it an id of its own, and enrol it.";
+export const CLONE_REMEDY =
+  "On the copy, stop the minion, empty its pki_dir and data_dir, give it an id of its own, and enrol it.";
 
 export const toMasterSchema = v.variant("type", [
   message("heartbeat", { clockMs: time, isEcho: v.optional(v.boolean()) }),

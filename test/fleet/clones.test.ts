@@ -19,7 +19,14 @@ test("a clone is named and refused through restarts of both daemons, and takes o
   const first = fleet.minion("web1");
   const copy = cloneOf(fleet, first);
   const answerer = async () => (await fleet.results("web1", "config.get", "root_dir")).web1;
-  const listener = fleet.background(["runner", "-c", fleet.master.configDir, "state.event", "saltbox/clone/*", "count=1"]);
+  const listener = fleet.background([
+    "runner",
+    "-c",
+    fleet.master.configDir,
+    "state.event",
+    "saltbox/clone/*",
+    "count=1",
+  ]);
   await until("the listener", async () => (await fleet.master.status()).queues.event_listeners > 0);
   const gate = fleet.scratch.path("gate");
   const jid = await fleet.submit("web1", "cmd.run", `touch ${gate}.waits; until test -e ${gate}; do sleep 0.1; done`);

@@ -26,13 +26,19 @@ export function storeContract(newBackend: () => Backend) {
     const token = { id: "t", createdAt: 1, expiresAt: 100, usesMax: 2, uses: 0, pattern: "*", labels: bytes("x") };
     const use = (minion, id = "t") => ({ token: id, minion, publicKey: "k" });
     const spend = (minion, at = 50, id = "t") =>
-      store.write([{ op: "spendToken", use: use(minion, id), at }, putKey(minion)]).then(() => true, () => false);
+      store.write([{ op: "spendToken", use: use(minion, id), at }, putKey(minion)]).then(
+        () => true,
+        () => false,
+      );
     await store.write([{ op: "addToken", token }, { op: "addToken", token: { ...token, id: "u" } }, putKey("taken")]);
     await store.write([{ op: "revokeToken", id: "u", at: 2 }]);
     expect([await spend("late", 100), await spend("taken"), await spend("revoked", 50, "u")]).not.toContain(true);
     expect(await Promise.all(["a", "b", "c"].map((id) => spend(id)))).toEqual([true, true, false]);
     expect((await store.keys()).map(({ id }) => id).sort()).toEqual(["a", "b", "taken"]);
-    expect(await store.joinTokens()).toEqual([{ ...token, uses: 2 }, { ...token, id: "u", revokedAt: 2 }]);
+    expect(await store.joinTokens()).toEqual([
+      { ...token, uses: 2 },
+      { ...token, id: "u", revokedAt: 2 },
+    ]);
     expect([await store.hasTokenUse(use("a")), await store.hasTokenUse(use("c"))]).toEqual([true, false]);
     await store.write([{ op: "deleteToken", id: "t" }]);
     expect([await store.joinToken("t"), await store.hasTokenUse(use("a"))]).toEqual([undefined, false]);

@@ -190,7 +190,8 @@ export class TestMinion extends Peer implements Disposable {
     const waiter = this.waiters.get(["welcome", "refused"].includes(message.type) ? "hello" : message.id);
     if (waiter) waiter({ message, body });
     else super.handle(message, body);
-    if (message.type === "heartbeat") this.channel.post({ type: "heartbeat", clockMs: clock.steadyMs(), isEcho: message.isProbe === true });
+    if (message.type === "heartbeat")
+      this.channel.post({ type: "heartbeat", clockMs: clock.steadyMs(), isEcho: message.isProbe === true });
     const returned = message.type === "job" ? this.answer(message, body) : undefined;
     if (returned) void this.sendReturn(message.jid, returned);
   }

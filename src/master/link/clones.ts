@@ -43,7 +43,11 @@ export class CloneRegister {
       const recent = this.recent(id);
       const last = recent.at(-1);
       if (!last) this.forget(id);
-      else report.set(id, dict({ holder: hostFields(last.holder), refused: recent.map(({ clone }) => hostFields(clone)) }));
+      else
+        report.set(
+          id,
+          dict({ holder: hostFields(last.holder), refused: recent.map(({ clone }) => hostFields(clone)) }),
+        );
     }
     return report;
   }

@@ -13,7 +13,12 @@ const whereabouts = ({ connection }: Session, hello: Hello | undefined): Whereab
 const hostText = ({ address, name }: Whereabouts): string => (name ? `${name} at ${address}` : address);
 
 /** `settle` gets the reason for a refusal. It is called at once if there is nobody to ask, and never later than the last look. */
-export async function contest(newcomer: Session, hello: Hello, parts: SessionParts, settle: (refusal?: string) => void): Promise<void> {
+export async function contest(
+  newcomer: Session,
+  hello: Hello,
+  parts: SessionParts,
+  settle: (refusal?: string) => void,
+): Promise<void> {
   const { id } = newcomer;
   const { roster, linksOf, heartbeatMs } = parts;
   const own = whereabouts(newcomer, hello);
@@ -25,8 +30,14 @@ export async function contest(newcomer: Session, hello: Hello, parts: SessionPar
     const isSameHost = held !== undefined && held.mark === own.mark;
     // A minion has one link at a time, so the one that it names as its last is dead.
     const isGivenUp = isSameHost && held.link === hello.host?.lastLink;
-    const waitMs = isSameHost ? limits.ownLinkProbeMs : Math.min(limits.ownLinkProbeMs + heartbeatMs, limits.linkProbeMsMax);
-    const sign = isGivenUp ? "silent" : !isSameHost && roster.isClone(id, own.mark) ? "answered" : await holder.probe(waitMs);
+    const waitMs = isSameHost
+      ? limits.ownLinkProbeMs
+      : Math.min(limits.ownLinkProbeMs + heartbeatMs, limits.linkProbeMsMax);
+    const sign = isGivenUp
+      ? "silent"
+      : !isSameHost && roster.isClone(id, own.mark)
+        ? "answered"
+        : await holder.probe(waitMs);
     if (newcomer.isClosed) return;
     // What a killed process had sent can still be arriving when its successor calls.
     if (sign === "answered" || (sign === "heard" && !isSameHost))
@@ -37,7 +48,12 @@ export async function contest(newcomer: Session, hello: Hello, parts: SessionPar
   settle(`${CLONE_REFUSAL} had the link a moment ago, and is given time to come back. ${CLONE_REMEDY}`);
 }
 
-function refuseClone(id: string, clone: Whereabouts, holder: Whereabouts, { roster, events, log }: SessionParts): string {
+function refuseClone(
+  id: string,
+  clone: Whereabouts,
+  holder: Whereabouts,
+  { roster, events, log }: SessionParts,
+): string {
   if (roster.clones.note(id, clone, holder)) {
     // Copies of a running machine have the same mark, and can be told apart only by asking each time.
     if (clone.mark !== undefined && clone.mark !== holder.mark) roster.noteClone(id, clone.mark);

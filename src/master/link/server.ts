@@ -38,7 +38,13 @@ export class LinkServer {
     this.handshakes = new Handshakes(port);
     const transfers = new Shares(limits.transfersAtOnce);
     const storing = new Budget(limits.storingBytesMax);
-    this.sessionParts = { ...parts, transfers, storing, linksOf: (id) => [...(this.sessionsByMinion.get(id) ?? [])], replaceOthers: (session) => this.replaceOthers(session) };
+    this.sessionParts = {
+      ...parts,
+      transfers,
+      storing,
+      linksOf: (id) => [...(this.sessionsByMinion.get(id) ?? [])],
+      replaceOthers: (session) => this.replaceOthers(session),
+    };
     // Without a handler, libzmq would admit every key, so the handler comes first. Its queues must never fill.
     this.zap.raw.setOption(OPTION.sendHighWater, 0);
     this.zap.raw.setOption(OPTION.receiveHighWater, 0);

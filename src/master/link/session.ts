@@ -161,7 +161,8 @@ export class Session {
 
   private handle(message: ToMaster, body: Uint8Array): void | Promise<void> {
     const { board } = this.parts;
-    if (message.type === "hello") return this.hello || this.isContesting ? this.fault("it said hello twice") : this.greet(message);
+    if (message.type === "hello")
+      return this.hello || this.isContesting ? this.fault("it said hello twice") : this.greet(message);
     if (!this.hello) return this.fault("it spoke before it was welcomed");
     if (message.type === "heartbeat") {
       // An older minion knows no probes, so any heartbeat of its must do.

@@ -118,18 +118,27 @@ export class LinkKeeper {
     const { config, purpose, clock, log, onWelcome, onLost } = this.parts;
     if (this.isStopped) return true;
     const link = crypto.randomUUID();
-    const host = purpose === "daemon" ? { name: hostname(), mark: hostMark(config.data_dir), link, lastLink: this.lastLink, wallMs: clock.wallMs() } : undefined;
-    const session = new LinkSession(address, config.link_port, masterKey, {
-      ...this.parts,
-      onWelcome: (welcomed) => {
-        log.info("Connected to the master.", { address, id: config.id });
-        this.lastLink = link;
-        this.reported.clear();
-        this.isPending = false;
-        onWelcome(welcomed);
-        this.welcomed.resolve();
+    const host =
+      purpose === "daemon"
+        ? { name: hostname(), mark: hostMark(config.data_dir), link, lastLink: this.lastLink, wallMs: clock.wallMs() }
+        : undefined;
+    const session = new LinkSession(
+      address,
+      config.link_port,
+      masterKey,
+      {
+        ...this.parts,
+        onWelcome: (welcomed) => {
+          log.info("Connected to the master.", { address, id: config.id });
+          this.lastLink = link;
+          this.reported.clear();
+          this.isPending = false;
+          onWelcome(welcomed);
+          this.welcomed.resolve();
+        },
       },
-    }, host);
+      host,
+    );
     this.session = session;
     const { reason, wasRefused } = await session.ended;
     this.session = undefined;

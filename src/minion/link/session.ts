@@ -100,7 +100,15 @@ export class LinkSession {
     raw.connect(tcpEndpoint(address, port));
     this.timer = clock.after(limits.handshakeMsMax, () => this.close("the handshake took too long"));
     const { oldest: oldestVersion, newest: newestVersion } = LINK_VERSIONS;
-    this.channel.post({ type: "hello", oldestVersion, newestVersion, expectedId: id, purpose, release: VERSION, ...(host && { host }) });
+    this.channel.post({
+      type: "hello",
+      oldestVersion,
+      newestVersion,
+      expectedId: id,
+      purpose,
+      release: VERSION,
+      ...(host && { host }),
+    });
   }
 
   send(message: ToMaster, body: Body): Promise<boolean> {
@@ -141,12 +149,16 @@ export class LinkSession {
     else if (!this.isWelcomed) this.close("it spoke before its welcome");
     else if (message.type === "reply") this.settle(message, body);
     else if (message.type !== "heartbeat") this.parts.onJobMessage(message, body);
-    else if (message.isProbe) this.channel.post({ type: "heartbeat", clockMs: this.parts.clock.steadyMs(), isEcho: true });
+    else if (message.isProbe)
+      this.channel.post({ type: "heartbeat", clockMs: this.parts.clock.steadyMs(), isEcho: true });
   }
 
   private begin(version: number, heartbeatMs: number): void {
     if (this.isWelcomed || version < LINK_VERSIONS.oldest || version > LINK_VERSIONS.newest) {
-      this.close(`The master chose link protocol ${version}, and this minion speaks ${LINK_VERSIONS.oldest} to ${LINK_VERSIONS.newest}.`, true);
+      this.close(
+        `The master chose link protocol ${version}, and this minion speaks ${LINK_VERSIONS.oldest} to ${LINK_VERSIONS.newest}.`,
+        true,
+      );
       return;
     }
     const { clock, onWelcome } = this.parts;
