@@ -92,10 +92,7 @@ const manualPage = (): string[] => [
 export default defineCommand({
   summary: "Print the manual page.",
   flags: {},
-  examples: [
-    ["| man -l -", "Read it."],
-    ["> /usr/local/share/man/man1/saltbox.1", "Put it where 'man saltbox' finds it."],
-  ],
+  examples: [["> /usr/local/share/man/man1/saltbox.1", "Put it where 'man saltbox' finds it."]],
   run() {
     writeAll(STDOUT, `${manualPage().join("\n")}\n`);
     return 0;
