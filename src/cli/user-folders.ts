@@ -1,8 +1,9 @@
 // Lets any user run `saltbox call --local`, though the default folders for locks and caches are root's.
-import { accessSync, constants, lstatSync, mkdirSync } from "node:fs";
+import { lstatSync, mkdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type MinionConfig, minionKeys, withOptions } from "../config/minion.ts";
+import { isWritable } from "../host/system-file.ts";
 import { Failure } from "../value/failure.ts";
 
 const FOLDER_KEYS = ["data_dir", "cachedir"] as const;
@@ -15,15 +16,6 @@ export function withUserFolders(config: MinionConfig, uid: number): MinionConfig
   if (closed.length === 0) return config;
   const own = privateFolder(uid);
   return withOptions(config, new Map(closed.map((key) => [key, join(own, key)])));
-}
-
-function isWritable(path: string): boolean {
-  try {
-    accessSync(path, constants.W_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 /** In the temp folder, since a system account may have no home. Its name is fixed so that runs share one lock. */

@@ -1,5 +1,5 @@
 // The small files in which the kernel and the distribution describe a host. Any of them may be missing.
-import { readdirSync, readFileSync } from "node:fs";
+import { accessSync, constants, readdirSync, readFileSync } from "node:fs";
 import { errorCode } from "../value/failure.ts";
 
 /** Undefined when the system refuses the read, for whatever reason. */
@@ -24,3 +24,12 @@ export const systemRows = (path: string): string[][] =>
     .map((line) => line.replace(/[#;].*/, "").trim())
     .filter((line) => line !== "")
     .map((line) => line.split(/\s+/));
+
+export function isWritable(path: string): boolean {
+  try {
+    accessSync(path, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,12 +1,11 @@
 // The binary, and what goes with it: completions, the man page and links under Salt's names.
-import { accessSync, constants } from "node:fs";
 import { dirname, join } from "node:path";
 import { VERSION } from "../../config/version.ts";
 import { hashDescriptor } from "../../files/hash.ts";
 import { canonicalPath, entryAt, entryBehind, reading } from "../../host/entry.ts";
 import { isExecutable, USUAL_FOLDERS } from "../../host/program-path.ts";
 import { selfCommand } from "../../host/self.ts";
-import { unlessRefused } from "../../host/system-file.ts";
+import { isWritable, unlessRefused } from "../../host/system-file.ts";
 import { Failure } from "../../value/failure.ts";
 import { BINARY_NAME, type Layout } from "./layout.ts";
 import { joinPlans, linkAt, type Plan, type Step, writeUnlessSame } from "./plan.ts";
@@ -63,15 +62,6 @@ export const aidPlaces = ({ root }: Layout): { what: string; path: string }[] =>
   AIDS.flatMap(({ what, folders, name }) => folders.map((folder) => ({ what, path: join(root, folder, name) })));
 
 /** A read-only /usr goes without. */
-function isWritable(folder: string): boolean {
-  try {
-    accessSync(folder, constants.W_OK);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
 export const planAids = ({ root }: Layout): Partial<Plan> => ({
   steps: AIDS.flatMap(({ what, words, folders, name }) => {
     const folder = folders.map((relative) => join(root, relative)).find(isWritable);
