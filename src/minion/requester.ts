@@ -14,6 +14,9 @@ const RETRY_MS = 100;
 /** Long enough for a worker's whole time, a queue before it, and a slow link after it. */
 const ANSWER_MS_MAX = 5 * limits.requestMsMax;
 
+/** A try that fails after this long was under way on a link, and the next carries on from where it was cut. */
+const UNDER_WAY_MS = 5000;
+
 /** Operations that start with this are the minion's own; all others go on to the master. */
 export const OWN = "minion.";
 
@@ -29,17 +32,20 @@ export class MinionRequester implements Requester {
     this.isCall = config.options.get("__cli") === "salt-call";
   }
 
-  /** Rides out a restart of the minion or the master. */
+  /** Rides out a restart of the minion or the master, and the cuts of a slow link. */
   request(operation: string, argument: Dict = new Map()): Value {
     const body = encode(argument);
     const patienceMs = this.isCall && !this.hasReachedMaster ? this.config.auth_timeout * 1000 : limits.requestMsMax;
     let giveUpAt = this.isCall ? performance.now() + (this.hasGivenUp ? 0 : patienceMs) : undefined;
-    for (; ; Bun.sleepSync(RETRY_MS)) {
+    for (const firstAt = performance.now(); ; Bun.sleepSync(RETRY_MS)) {
+      const triedAt = performance.now();
       try {
         const answer = this.ask(operation, body, ANSWER_MS_MAX);
         this.hasReachedMaster ||= !operation.startsWith(OWN);
         return answer;
       } catch (error) {
+        const wasUnderWay = performance.now() - triedAt > UNDER_WAY_MS && (!this.isCall || this.hasReachedMaster);
+        if (wasUnderWay && triedAt - firstAt < ANSWER_MS_MAX) giveUpAt = undefined;
         giveUpAt ??= performance.now() + patienceMs;
         if (!(error instanceof Unavailable)) throw error;
         if (performance.now() < giveUpAt) continue;

@@ -5,7 +5,15 @@ import type { Clock, Timer } from "../host/clock.ts";
 import { Budget } from "./budget.ts";
 import { unpackChecked } from "./checked.ts";
 import { NO_BODY, pack } from "./frame.ts";
-import { type Transfer, transferSchema } from "./messages.ts";
+import { count, text, transferSchema } from "./messages.ts";
+import { nameOf, type Remnant, remnants } from "./remnants.ts";
+
+/** An offer names its body, and a credit says where to go on. A peer that knows neither starts from nothing. */
+const resumableSchema = v.intersect([
+  transferSchema,
+  v.object({ name: v.optional(text(64)), offset: v.optional(count) }),
+]);
+type Transfer = v.InferOutput<typeof resumableSchema>;
 
 /** A body that is read as it is sent, and so is never in memory whole. */
 export interface StoredBody {
@@ -49,6 +57,14 @@ interface Outgoing {
 }
 
 interface Incoming {
+  readonly name: string | undefined;
+  readonly bytes: number;
+  /** What earlier links brought of this body. */
+  readonly remnant: Remnant | undefined;
+  /** How much of the body we have. */
+  offset: number;
+  /** The pull that is under way, if it is the first: the intake has put any earlier one away. */
+  firstPull?: Uint8Array | undefined;
   token: number;
   window?:
     | { readonly into: Uint8Array; filled: number; timer: Timer; done(): void; fail(reason: unknown): void }
@@ -61,7 +77,7 @@ const envelopeSchemas = new WeakMap<v.GenericSchema, v.GenericSchema>();
 
 /** Built once for each direction, not for each of ten thousand connections. */
 function envelopeSchema<Schema extends v.GenericSchema>(schema: Schema) {
-  if (!envelopeSchemas.has(schema)) envelopeSchemas.set(schema, v.union([schema, transferSchema]));
+  if (!envelopeSchemas.has(schema)) envelopeSchemas.set(schema, v.union([schema, resumableSchema]));
   return envelopeSchemas.get(schema) as v.GenericSchema<unknown, v.InferOutput<Schema> | Transfer>;
 }
 
@@ -112,7 +128,12 @@ export class Channel<Schema extends v.GenericSchema<unknown, { type: string }>, 
   close(): void {
     this.closing.abort();
     for (const transfer of this.outgoing.values()) transfer.finish(false);
-    for (const transfer of this.incoming.values()) transfer.window?.fail(this.signal.reason);
+    for (const { name, bytes, offset, firstPull = NO_BODY, window } of this.incoming.values()) {
+      window?.fail(this.signal.reason);
+      // Only a body that has been cut is kept as it comes, so a sound link pays nothing for this.
+      if (name !== undefined && offset > 0 && offset < bytes)
+        remnants.keep(name, bytes, firstPull.subarray(0, offset), this.options.clock);
+    }
   }
 
   /** Whatever a peer's message sets off, it costs that peer's connection and no more. */
@@ -130,7 +151,7 @@ export class Channel<Schema extends v.GenericSchema<unknown, { type: string }>, 
 
   private onTransfer(transfer: Transfer, body: Uint8Array): void {
     if (transfer.type === "chunk") this.onChunk(transfer.stream, transfer.token, body);
-    else if (transfer.type === "credit") void this.onCredit(transfer.stream, transfer.token);
+    else if (transfer.type === "credit") void this.onCredit(transfer);
     else if (transfer.type === "offer") void this.onOffer(transfer);
     else this.onAbort(transfer.stream);
   }
@@ -158,7 +179,8 @@ export class Channel<Schema extends v.GenericSchema<unknown, { type: string }>, 
       },
     };
     this.outgoing.set(stream, transfer);
-    this.post({ type: "offer", stream, token: this.awaitCredit(transfer), bytes: body.length, message });
+    const token = this.awaitCredit(transfer);
+    this.post({ type: "offer", stream, token, bytes: body.length, name: nameOf(body), message });
     return await promise;
   }
 
@@ -170,13 +192,20 @@ export class Channel<Schema extends v.GenericSchema<unknown, { type: string }>, 
     return transfer.token;
   }
 
-  private async onCredit(stream: number, echoed: number): Promise<void> {
+  private async onCredit({
+    stream,
+    token: echoed,
+    offset: wanted,
+  }: Extract<Transfer, { type: "credit" }>): Promise<void> {
     const transfer = this.outgoing.get(stream);
     if (transfer?.token !== echoed) return this.options.onFault("it granted credit out of turn");
+    const { body } = transfer;
+    const offset = wanted ?? transfer.offset;
+    if (offset < transfer.offset || offset >= body.length)
+      return this.options.onFault("it granted credit out of place");
     transfer.token = undefined;
     transfer.timer?.cancel();
-    const { body, offset } = transfer;
-    const length = Math.min(limits.creditBytes, body.length - offset);
+    const length = Math.min(limits.creditBytes - (offset % limits.creditBytes), body.length - offset);
     let window: Uint8Array;
     try {
       window = body instanceof Uint8Array ? body.subarray(offset, offset + length) : await body.read(offset, length);
@@ -185,7 +214,7 @@ export class Channel<Schema extends v.GenericSchema<unknown, { type: string }>, 
       return this.options.onFault("a body could not be read for sending");
     }
     if (!this.outgoing.has(stream)) return;
-    transfer.offset += length;
+    transfer.offset = offset + length;
     const token = this.awaitCredit(transfer);
     for (let start = 0; start < length; start += limits.chunkBytes) {
       // Only the last chunk tells the token, so that echoing it proves that all were read.
@@ -198,19 +227,23 @@ export class Channel<Schema extends v.GenericSchema<unknown, { type: string }>, 
     if (transfer.offset === body.length) transfer.finish(true);
   }
 
-  private async onOffer({ stream, token, bytes, message }: Extract<Transfer, { type: "offer" }>): Promise<void> {
+  private async onOffer({ stream, token, bytes, name, message }: Extract<Transfer, { type: "offer" }>): Promise<void> {
     const { schema, intake, onMessage, onFault, onError } = this.options;
     const parsed = v.safeParse(schema, message);
     if (!parsed.success || this.incoming.has(stream)) return onFault("it sent a malformed offer");
     if (bytes > limits.bodyBytesMax)
       return onFault(`it offered ${bytes} bytes, over the limit of ${limits.bodyBytesMax}`);
     if (this.incoming.size >= limits.offersMax) return onFault("it made too many offers at once");
-    const transfer: Incoming = { token };
+    const remnant = name === undefined ? undefined : remnants.find(name, bytes);
+    const transfer: Incoming = { name, bytes, remnant, offset: 0, token };
     this.incoming.set(stream, transfer);
     const pull: Pull = async (into) => {
+      transfer.firstPull = transfer.offset === 0 ? into : undefined;
       for (let start = 0; start < into.length; start += limits.creditBytes) {
         await this.pullWindow(stream, transfer, into.subarray(start, start + limits.creditBytes));
       }
+      transfer.firstPull = undefined;
+      if (transfer.offset === bytes) remnant?.end();
     };
     try {
       using _slot = await this.transfers.take(1, this.signal);
@@ -227,9 +260,13 @@ export class Channel<Schema extends v.GenericSchema<unknown, { type: string }>, 
 
   private async pullWindow(stream: number, transfer: Incoming, into: Uint8Array): Promise<void> {
     this.signal.throwIfAborted();
+    const known = transfer.remnant?.bytes.subarray(transfer.offset, transfer.offset + into.length) ?? NO_BODY;
+    into.set(known);
+    transfer.offset += known.length;
+    if (known.length === into.length) return;
     const { promise, resolve, reject } = Promise.withResolvers<void>();
-    transfer.window = { into, filled: 0, timer: this.stallTimer(), done: resolve, fail: reject };
-    this.post({ type: "credit", stream, token: transfer.token });
+    transfer.window = { into, filled: known.length, timer: this.stallTimer(), done: resolve, fail: reject };
+    this.post({ type: "credit", stream, token: transfer.token, offset: transfer.offset });
     try {
       await promise;
     } finally {
@@ -251,6 +288,8 @@ export class Channel<Schema extends v.GenericSchema<unknown, { type: string }>, 
     }
     window.into.set(chunk, window.filled);
     window.filled += chunk.length;
+    transfer.remnant?.add(transfer.offset, chunk);
+    transfer.offset += chunk.length;
     transfer.token = token;
     window.timer.cancel();
     if (window.filled === window.into.length) window.done();

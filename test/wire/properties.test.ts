@@ -6,6 +6,7 @@ import { Budget, Shares } from "../../src/wire/budget.ts";
 import { Channel } from "../../src/wire/channel.ts";
 import { unpackChecked } from "../../src/wire/checked.ts";
 import { pack, unpack, withLength } from "../../src/wire/frame.ts";
+import { Remnants } from "../../src/wire/remnants.ts";
 import { randomText, seededRandom } from "../support/random.ts";
 
 const seeds = (count) => Array.from({ length: count }, (_, seed) => seed);
@@ -37,11 +38,12 @@ function mutate(random, frame) {
 }
 
 /** One end of a connection, whose frames wait in `wire` until the test moves them. */
-function channelEnd() {
+function channelEnd(pullBytes = Number.POSITIVE_INFINITY) {
   const end = { wire: [], got: [], faults: [], errors: [], timers: new Set(), memory: new Budget(creditBytes) };
-  const after = () => {
+  const after = (delayMs) => {
     const timer = { cancel: () => end.timers.delete(timer) };
-    end.timers.add(timer);
+    // A remnant is meant to outlive its connection.
+    if (delayMs !== limits.remnantMsMax) end.timers.add(timer);
     return timer;
   };
   const channel = new Channel({
@@ -51,7 +53,7 @@ function channelEnd() {
     async intake(bytes, pull, use, signal) {
       using _memory = await end.memory.take(bytes, signal);
       const body = Buffer.allocUnsafe(bytes);
-      await pull(body);
+      for (let start = 0; start < bytes; start += pullBytes) await pull(body.subarray(start, start + pullBytes));
       await use(body);
     },
     transmit: (parts) => end.wire.push(Buffer.concat(parts)),
@@ -127,6 +129,56 @@ test.each(seeds(40))("damaged, lost and doubled frames throw nothing and leak no
   await Promise.all(sendings);
   await settle();
   for (const { errors, timers, memory } of ends) expect([errors, timers.size, memory.inUse]).toEqual([[], 0, 0]);
+});
+
+test.each(seeds(30))("a body that is cut again and again arrives, and is hardly sent twice (seed %d)", async (seed) => {
+  const random = seededRandom(seed);
+  const size = random.pick([2 * creditBytes, 2 * creditBytes + 1, random.between(creditBytes, 3 * creditBytes - 99)]);
+  const bytes = noise.subarray(seed, seed + size);
+  const stored = { length: size, read: async (offset, length) => bytes.subarray(offset, offset + length) };
+  const [isStored, pullBytes] = [random.chance(0.5), random.pick([creditBytes, size])];
+  let [arrivedBytes, got] = [0, []];
+  for (let links = 0; got.length === 0; links++) {
+    expect(links).toBeLessThan(40);
+    const [sender, receiver] = [channelEnd(), channelEnd(pullBytes)];
+    // A reply is made afresh for each link.
+    void sender.channel.send({ type: "note", number: seed }, isStored ? stored : Buffer.from(bytes));
+    for (let frames = random.between(1, 12); frames > 0; frames--) {
+      await settle();
+      for (const frame of receiver.wire.splice(0)) sender.channel.receive(frame);
+      await settle();
+      for (const frame of sender.wire.splice(0, 1)) {
+        arrivedBytes += unpack(frame).body.length;
+        receiver.channel.receive(frame);
+      }
+    }
+    await settle();
+    for (const { channel } of [sender, receiver]) channel.close();
+    expect([sender.faults, receiver.faults, receiver.errors]).toEqual([[], [], []]);
+    got = receiver.got;
+  }
+  expect(got).toEqual([[seed, Bun.hash(bytes)]]);
+  // What an intake had put away before the first cut is lost.
+  expect(arrivedBytes - size).toBeLessThanOrEqual(pullBytes === size ? 0 : 11 * chunkBytes);
+});
+
+test("remnants keep to their room, which comes back when one ends or is left alone", () => {
+  const actions = [];
+  const clock = { after: (_, action) => actions.push(action) && { cancel() {} } };
+  const remnants = new Remnants(4 * chunkBytes);
+  const keep = (name) => {
+    remnants.keep(name, 3 * chunkBytes, noise.subarray(0, chunkBytes), clock);
+    return remnants.find(name, 3 * chunkBytes);
+  };
+  const [first, second] = [keep("a"), keep("b")];
+  expect([first.bytes.length, keep("c"), remnants.find("a", 9)]).toEqual([chunkBytes, undefined, undefined]);
+  for (const offset of [0, 2, 1, 2]) first.add(offset * chunkBytes, noise.subarray(offset * chunkBytes));
+  expect(noise.subarray(0, 2 * chunkBytes).equals(first.bytes)).toBeTrue();
+  second.end();
+  second.end();
+  expect([keep("c"), keep("d")].map(Boolean)).toEqual([true, false]);
+  actions[0]();
+  expect([remnants.find("a", 3 * chunkBytes), keep("d")].map(Boolean)).toEqual([false, true]);
 });
 
 test.each(seeds(20))("a budget serves in order, never lends too much, and gets all back (seed %d)", async (seed) => {
