@@ -19,6 +19,10 @@ export default {
   transfersAtOnce: 2,
   /** A transfer that makes no progress for this long closes its link. */
   transferStallMs: 60 * SECOND,
+  /** Memory for what had arrived of bodies whose link was cut. One that finds no room starts from nothing. */
+  remnantBytesMax: 64 * MiB,
+  /** Such a part is dropped when nothing has been added to it for this long. */
+  remnantMsMax: 10 * MINUTE,
   /** Messages waiting for one peer. One more closes its link. It covers a full redelivery several times over. */
   linkOutboxMessages: 4096,
   /** Messages read ahead from one peer. Past that, TCP holds the peer back. */
@@ -134,4 +138,13 @@ export default {
   earlyOutputPiecesMax: 64,
   /** The end of a job's stderr, and of its command's output, that is kept for the report of its death. */
   stderrTailBytes: 4 * KiB,
+
+  // Backups
+
+  /** A backup waits this long for a store that a master is opening or closing. */
+  backupStoreWaitMsMax: 10 * SECOND,
+  /** A backup's manifest, and its list of checksums. */
+  backupManifestBytesMax: 64 * KiB,
+  /** A restore waits this long for a master that is stopping. */
+  restoreLockMsMax: 1 * SECOND,
 };

@@ -30,6 +30,11 @@ export type Action =
 
 export const KEY_DELETED = "Its key was deleted. If it had the job already, the outcome is unknown.";
 
+/** A restored store gives its unfinished hosts this journal. No host has it, so none vouches that a job has not run. */
+export const RESTORED_JOURNAL = "restored from a backup";
+
+const RESTORED =
+  "The master was restored from a backup, and the job may have run since, so the outcome is unknown. It is not sent again.";
 const EXPECTED_BACK = "The master has just restarted, and the host is expected back.";
 
 export function withStatus(record: HostRecord, status: Status, cause: string, now: number, wait?: Wait): HostRecord {
@@ -102,6 +107,7 @@ function decideSent(job: JobRecord, record: HostRecord, sentAt: number, facts: F
   // A journal keeps the host's own jobs until they are acknowledged, so the minion does not list those.
   const phase = job.hostJid !== undefined && link.journalId === record.journalId ? "running" : link.phase;
   if (phase) return { kind: "sync", record: withPhase(record, phase, now), isToSend: false };
+  if (record.journalId === RESTORED_JOURNAL) return finish(record, "died", RESTORED, facts);
   if (link.journalId !== record.journalId || record.startedAt !== undefined) {
     const cause = "The host has lost its journal, so the outcome is unknown. The job is not sent again.";
     return finish(record, "died", cause, facts);
