@@ -83,6 +83,15 @@ test("what was unfinished at the backup and has run since does not run again", a
   expect(runs).toEqual(["batch\n", "long\nbatch\n", "queued\n"]);
 });
 
+test("a join token may have been spent since, and is revoked", async () => {
+  await using fleet = await Fleet.start({ minions: [], master: { auto_accept: false } });
+  const token = (...words) => fleet.command(["token", "-c", fleet.master.configDir, ...words]);
+  expect((await token("create")).status).toBe(0);
+  expect((await backUp(fleet)).status).toBe(0);
+  expect(await restoreElsewhere(fleet)).toContain("were revoked: 1.");
+  expect((await token("list")).stdout).toContain("revoked");
+});
+
 test("stored events and runners are not taken up, and a minion's own running job still returns", async () => {
   await using fleet = await Fleet.start({
     minions: [],

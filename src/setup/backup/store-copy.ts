@@ -58,7 +58,10 @@ export function withdrawPendingWork(path: string, now: number): Withdrawn {
     return {
       jobs: Number(answerTo(database, `SELECT count(DISTINCT jid) FROM (${OPEN_JIDS})`)),
       events: database.run("DELETE FROM events").changes,
-      tokens: 0,
+      tokens: database.run(
+        "UPDATE join_tokens SET revoked_at = ?1 WHERE revoked_at IS NULL AND uses < uses_max AND expires_at > ?1",
+        [now],
+      ).changes,
     };
   })();
   // This empties the log, so that one rename moves the whole store.

@@ -7,6 +7,7 @@ import { VERSION } from "../../config/version.ts";
 import { withDescriptor } from "../../host/atomic-file.ts";
 import { addon } from "../../host/native/load.ts";
 import { ensurePrivateFolder, syncFolder } from "../../host/private-files.ts";
+import { unlessRefused } from "../../host/system-file.ts";
 import { readEdits } from "../../schedule/edits.ts";
 import { editsFile, progressFile } from "../../schedule/paths.ts";
 import { storePath } from "../../store/open.ts";
@@ -41,7 +42,7 @@ export function takeBackup({ data_dir, pki_dir }: MasterConfig, path: string): M
       const draft = join(folder, "backup.tar");
       writeArchive(draft, manifest, files.set(storePath(""), storePath(folder)));
       renameSync(draft, path);
-      syncFolder(dirname(path));
+      unlessRefused(() => syncFolder(dirname(path)));
       return manifest;
     });
   } catch (error) {
