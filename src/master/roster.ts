@@ -11,6 +11,8 @@ import { CloneRegister } from "./link/clones.ts";
 /** A minion's live link, whatever carries it. */
 export interface HostLink {
   readonly journalId: string;
+  /** When this host, a clone, got the place of another. Its copy of the journal vouches for no earlier job. */
+  readonly tookOverAt?: number | undefined;
   /** Tells the host from its clones. */
   readonly mark?: string | undefined;
   readonly clockSkewMs?: number | undefined;

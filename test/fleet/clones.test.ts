@@ -58,10 +58,18 @@ test("a clone is named and refused through restarts of both daemons, and takes o
   await fleet.reaches(jid, "web1", "returned");
   expect(await answerer()).toBe(first.root);
 
-  await first.stop();
+  first.process.signal("SIGSTOP");
+  const unconfirmed = await fleet.submit("web1", "test.ping");
+  await fleet.reaches(unconfirmed, "web1", "sent");
+  await first.stop("SIGKILL");
   await copy.process.says("Connected to the master");
+  await fleet.reaches(unconfirmed, "web1", "died");
   await until("the clone to answer", async () => (await answerer()) === copy.root);
   expect((await fleet.master.status()).clones).toEqual({});
+
+  await copy.call("schedule.add", "own", "function=test.sleep", "job_args=[0.5]", "seconds=1");
+  const ended = fleet.background(["runner", "-c", fleet.master.configDir, "state.event", "salt/job/*"]);
+  await until("a scheduled job to return", () => /\/ret\/web1.*"schedule"/.test(ended.stdout));
 });
 
 test("a minion whose old link is half-open gets in long before the heartbeats would end that", async () => {

@@ -220,9 +220,15 @@ export class JobBoard {
   private facts(jid: string, minion: string, host: OpenHost | undefined, turn: Facts["turn"]): Facts {
     const { roster, clock } = this.parts;
     const link = roster.linkTo(minion);
+    const sentAt = host?.record.sentAt === undefined ? Infinity : Math.max(host.record.sentAt, host.open.job.createdAt);
+    const isAnothers = sentAt < (link?.tookOverAt ?? 0);
     return {
       now: clock.wallMs(),
-      link: link && { journalId: link.journalId, phase: link.inventory.get(jid), isSynced: host?.syncedLink === link },
+      link: link && {
+        journalId: isAnothers ? "" : link.journalId,
+        phase: link.inventory.get(jid),
+        isSynced: host?.syncedLink === link,
+      },
       isExpected: roster.isExpected(minion),
       absence: () => roster.absence(minion),
       isKeyDeleted: host?.isKeyDeleted ?? false,

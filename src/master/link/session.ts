@@ -218,8 +218,8 @@ export class Session {
     this.peerClock.observe(clockMs);
     const mark = hello.host?.mark;
     this.link = {
-      // A clone's copy of the journal cannot vouch that a job has not started on the host that it was sent to.
-      journalId: roster.isClone(this.id, mark) ? `${journalId}/${mark}` : journalId,
+      journalId,
+      tookOverAt: roster.isClone(this.id, mark) ? this.parts.clock.wallMs() : undefined,
       mark,
       clockSkewMs: this.clockSkewMs,
       inventory: inventoryOf(jobs),
