@@ -53,6 +53,9 @@ test("a token enrols and labels a host, and is in no capture, log, dump or file"
   // The token is spent, and a minion that knows its master goes back to waiting for an operator.
   await fleet.key("-d", "db1", "-y");
   await minion.process.says("Waiting for the master to accept");
+  minion.configure({ join_token: await create() });
+  minion.process.signal("SIGHUP");
+  await until("the new token to be used", async () => (await keys()).minions.includes("db1"));
   await minion.stop();
 });
 

@@ -36,7 +36,7 @@ export class LinkKeeper {
   private readonly reported = new Map<string, number>();
   private isPending = false;
   private isStopped = false;
-  private hasTokenFailed = false;
+  private failedToken: string | undefined;
   private lastLink = "";
 
   constructor(private readonly parts: KeeperParts) {}
@@ -99,15 +99,16 @@ export class LinkKeeper {
   private async enrolAt(address: string, isPinned: boolean): Promise<string> {
     const { config, id, keyPair } = this.parts;
     const offer = { id, publicKey: keyPair.publicKey };
-    if (config.join_token && !this.hasTokenFailed) {
+    const given = config.join_token;
+    if (given && given !== this.failedToken) {
       try {
-        const token = readToken(config.join_token);
+        const token = readToken(given);
         const masterKey = await masterOfToken(config, address, token);
         await redeemToken(config, { address, masterKey }, token, offer);
         return masterKey;
       } catch (error) {
         if (!isPinned || error instanceof Unreachable) throw error;
-        this.hasTokenFailed = true;
+        this.failedToken = given;
         this.report(error);
       }
     }
