@@ -27,5 +27,5 @@ onX64("the x64 executable needs no AVX", async () => {
   using scratch = new Scratch();
   const call = [...nehalem, "call", "-c", fleet.minion("web1").configDir, "state.apply"];
   await succeed(call, { env: { HOST_DIR: scratch.root } });
-  expect(readFileSync(scratch.path("motd"), "utf8")).toBe("HELLO from x86_64\n42\n");
+  expect(readFileSync(scratch.path("motd"), "utf8")).toBe("HELLO\nfrom x86_64\n42\n");
 });

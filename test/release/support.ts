@@ -2,7 +2,7 @@
 import { expect } from "bun:test";
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { type RunOptions, runProcess } from "../support/binary.ts";
+import { type RunOptions, runProcess, saltbox } from "../support/binary.ts";
 import { type Daemon, Fleet } from "../support/fleet.ts";
 
 export const CHECKOUT = resolve(import.meta.dir, "../..");
@@ -17,8 +17,9 @@ export async function succeed(argv: string[], options?: RunOptions) {
 
 const TREE = {
   "pillar/top.sls": "base: {'*': [words]}",
-  "pillar/words.sls": "greeting: {{ 'hello' | upper }}",
-  "salt/motd.jinja": "{{ pillar.greeting }} from {{ grains.cpuarch }}\n",
+  // The greeting ends in a line break only if js-yaml has our patch, which npm alone would not apply.
+  "pillar/words.sls": `greeting: "{{ 'hello' | upper }}\\\n\n  "`,
+  "salt/motd.jinja": "{{ pillar.greeting }}from {{ grains.cpuarch }}\n",
   "salt/_modules/sums.ts": `
     import { defineFunction } from "saltbox";
     export const answer = defineFunction({ doc: "A sum.", args: {}, run: () => 40 + 2 });`,
@@ -32,9 +33,10 @@ answer:
 `,
 };
 
-/** Has the daemon run `command` in place of the binary under test, which a launcher is given as its first word. */
+/** Has the daemon run `command` in place of the binary under test, which a launcher is given as its first words. */
 function runAs(daemon: Daemon, command: string[]) {
-  daemon.launcher = ["sh", "-c", `shift; exec ${command.map((word) => `'${word}'`).join(" ")} "$@"`, "sh"];
+  const quoted = command.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
+  daemon.launcher = ["sh", "-c", `shift ${saltbox.length}; exec ${quoted} "$@"`, "sh"];
 }
 
 /**
@@ -54,7 +56,7 @@ export async function applyState(roles: { master: string[]; minion: string[]; cl
     const words = ["run", "-c", fleet.master.configDir, "--out=json", "--static", "web1", "state.apply"];
     const states = Object.values(JSON.parse(await succeed([...roles.client, ...words])).web1);
     expect(states).toMatchObject([{ result: true }, { result: true }]);
-    expect(readFileSync(`${minion.root}/motd`, "utf8")).toBe(`HELLO from ${cpuarch}\n42\n`);
+    expect(readFileSync(`${minion.root}/motd`, "utf8")).toBe(`HELLO\nfrom ${cpuarch}\n42\n`);
     return fleet;
   } catch (error) {
     await fleet[Symbol.asyncDispose]();
