@@ -1,5 +1,5 @@
 // The grains that name the distribution, from os-release and lsb-release. Their spellings are Salt's.
-import { machine } from "node:os";
+import { machine } from "./machine.ts";
 
 export type ReadFile = (path: string) => string | undefined;
 

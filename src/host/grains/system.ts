@@ -1,6 +1,6 @@
 // Grains for the kernel, the init system, and saltbox's own process.
 import { existsSync, realpathSync } from "node:fs";
-import { machine, release, type, version } from "node:os";
+import { release, type, version } from "node:os";
 import { basename, dirname } from "node:path";
 import { SALT_VERSION, VERSION } from "../../config/version.ts";
 import { type Dict, dict, type Value } from "../../value/value.ts";
@@ -8,6 +8,7 @@ import { localRecords } from "../account-files.ts";
 import { ownIds } from "../accounts.ts";
 import { findProgram } from "../program-path.ts";
 import { systemFolder, systemText, unlessRefused } from "../system-file.ts";
+import { machine } from "./machine.ts";
 
 /** The Python whose values, formats and regular expressions templates get. */
 const PYTHON_VERSION = [3, 11, 0, "final", 0];
