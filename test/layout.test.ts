@@ -9,7 +9,7 @@ const SOURCE = resolve(import.meta.dir, "../src");
 const LEVELS = [
   ["main.ts"],
   ["cli"],
-  ["setup"],
+  ["setup", "api"],
   ["master", "minion"],
   ["jobs"],
   ["modules", "runners", "returners"],

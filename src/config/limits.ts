@@ -1,4 +1,7 @@
 // Every size and deadline, with its unit and reason. docs/limits.md is generated from these files, in this order.
+
+import access from "./limits/access.ts";
+import api from "./limits/api.ts";
 import beacons from "./limits/beacons.ts";
 import delivery from "./limits/delivery.ts";
 import host from "./limits/host.ts";
@@ -27,6 +30,8 @@ export const limits = {
   ...install,
   ...tokens,
   ...upgrade,
+  ...access,
+  ...api,
 };
 
 export type Limits = typeof limits;

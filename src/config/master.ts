@@ -2,6 +2,7 @@
 import { hostname } from "node:os";
 import { type ArgValues, arg } from "../value/arg.ts";
 import { type Dict, isDict } from "../value/value.ts";
+import { accessKeys } from "./access-keys.ts";
 import { type Configured, configure } from "./configure.ts";
 import { reactorKeys } from "./reactor.ts";
 import { masterReturnerKeys } from "./returners.ts";
@@ -43,6 +44,7 @@ export const masterKeys = {
     "mine_get",
     "The mine functions that minions may read, in the same form; by default, all.",
   ).optional(),
+  ...accessKeys,
   ...masterScheduleKeys,
   ...reactorKeys,
   ...masterReturnerKeys,

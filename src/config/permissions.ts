@@ -20,7 +20,7 @@ export interface Permissions {
   grantsOf(name: string): Grant[];
 }
 
-const listOf = (value: Value | undefined): readonly Value[] =>
+export const listOf = (value: Value | undefined): readonly Value[] =>
   itemsOf(value) ?? ((value ?? null) === null ? [] : [value ?? null]);
 
 function patternOf(source: Value): Pattern {
@@ -51,7 +51,7 @@ function conditionOf(condition: Value): (argList: Value | undefined) => boolean 
   };
 }
 
-function functionGrants(hosts: string | undefined, entry: Value): Grant[] {
+export function functionGrants(hosts: string | undefined, entry: Value): Grant[] {
   if (!isDict(entry)) return [{ hosts, allows: patternOf(entry) }];
   return Array.from(entry, ([source, conditions]) => {
     const fits = patternOf(source);

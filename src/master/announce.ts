@@ -24,14 +24,16 @@ export function jobAnnouncer(events: EventBus, bytesMax: () => number): BoardLis
       if (isMasterJob(job))
         return events.prepare({
           tag: `${masterTag(job)}/new`,
+          job,
           chainMark,
           fields: () => ({ fun, jid, user, fun_args: arg() }),
         });
       const targeted = () => ({ tgt_type: job.targetType, tgt: targetOf(job) });
       return events.prepare(
-        { tag: jid, chainMark, fields: () => ({ minions: [...minions] }) },
+        { tag: jid, job, chainMark, fields: () => ({ minions: [...minions] }) },
         {
           tag: `salt/job/${jid}/new`,
+          job,
           chainMark,
           fields: () => ({ jid, ...targeted(), user, fun, arg: arg(), minions: [...minions], missing: [...keyless] }),
         },
@@ -41,7 +43,8 @@ export function jobAnnouncer(events: EventBus, bytesMax: () => number): BoardLis
       const { jid, fun, user, chainMark, origin } = job;
       const { minion: id, status, cause } = host;
       const onMaster = isMasterJob(job);
-      const event = (tag: string, fields: BusEvent["fields"]) => events.prepare({ tag, fields, chainMark, minion: id });
+      const event = (tag: string, fields: BusEvent["fields"]) =>
+        events.prepare({ tag, fields, job, chainMark, minion: id });
       const schedule = origin?.kind === "schedule" ? origin.name : undefined;
       if (status !== "returned") {
         const tag = onMaster ? `saltbox/run/${jid}/${status}` : `saltbox/job/${jid}/${status}/${id}`;

@@ -12,6 +12,7 @@ import { Encoded, encode } from "../value/codec.ts";
 import { dict } from "../value/value.ts";
 import { Budget } from "../wire/budget.ts";
 import { fingerprint } from "../wire/link-keys.ts";
+import { Logins } from "./access/logins.ts";
 import { jobAnnouncer, keyAnnouncer, presenceAnnouncer } from "./announce.ts";
 import { AskedTargets } from "./asked-targets/index.ts";
 import { EventBus } from "./events.ts";
@@ -128,6 +129,7 @@ export async function startCore({ config, reloads, store, clock, log, closeLinks
     workers,
     replies,
     askedTargets,
+    logins: new Logins(store, clock),
     mine,
     async close() {
       retention.cancel();

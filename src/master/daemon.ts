@@ -71,7 +71,7 @@ export async function startMaster(
     addressOf: (id) => links.addressOf(id),
     status: async () => dict({ ...processHealth(watchdog, daemonLog), ...(await coreStatus(core)), queues: queues() }),
   });
-  const gate = new Gate(operators, minionOperations(core), watchdog);
+  const gate = new Gate(core, operators, minionOperations(core), watchdog);
   const local = new LocalServer((call) => gate.forOperator(call), log);
   const queues = (): Dict =>
     dict({

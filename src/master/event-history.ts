@@ -1,8 +1,8 @@
 // Recent events, so that an orchestration can wait for one that came just before its wait began.
 import { limits } from "../config/limits.ts";
+import type { ShownEvent } from "./events.ts";
 
-interface PastEvent {
-  readonly tag: string;
+interface PastEvent extends Omit<ShownEvent, "body"> {
   /** Microseconds since 1970. No two events share one. */
   readonly at: number;
   readonly body: Uint8Array;

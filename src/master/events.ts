@@ -3,6 +3,7 @@ import { limits } from "../config/limits.ts";
 import { compileFnmatch } from "../formats/fnmatch.ts";
 import type { Clock } from "../host/clock.ts";
 import type { Logger } from "../host/log.ts";
+import type { JobRecord } from "../store/records.ts";
 import type { Change, Store } from "../store/store.ts";
 import { decodeDict, encode } from "../value/codec.ts";
 import { Failure, messageOf } from "../value/failure.ts";
@@ -20,7 +21,16 @@ export interface BusEvent {
   readonly chainMark?: number | undefined;
   /** The minion that it is from or about. */
   readonly minion?: string | undefined;
+  /** The job that it reports on. */
+  readonly job?: JobRecord | undefined;
 }
+
+export interface ShownEvent extends Pick<BusEvent, "tag" | "minion" | "job"> {
+  body(): Uint8Array;
+}
+
+/** What a listener gets of an event, if anything. */
+type View = (event: ShownEvent) => Uint8Array | undefined;
 
 /** What goes with a write: further changes for the same transaction, and what to do once that is durable. */
 export interface News {
@@ -40,7 +50,13 @@ export interface Keeper {
 
 interface Listener {
   matches(tag: string): boolean;
+  readonly view: View;
   readonly stream: ItemStream<Items["events.listen"]>;
+}
+
+function show({ matches, view, stream }: Listener, event: ShownEvent, at: number): void {
+  const body = matches(event.tag) ? view(event) : undefined;
+  if (body) stream.push({ tag: event.tag, at }, body);
 }
 
 export class EventBus {
@@ -71,7 +87,7 @@ export class EventBus {
         event: { tag, data: body(), chainMark },
       })),
       announce: () => {
-        for (const { tag, body } of drafts) this.deliver(tag, body);
+        for (const draft of drafts) this.deliver(draft);
         if (kept.length > 0) this.keeper?.wake();
       },
     };
@@ -92,12 +108,16 @@ export class EventBus {
   }
 
   /** Resolves when the listener goes away, or is dropped for not keeping up. */
-  listen({ pattern, after }: Params<"events.listen">, stream: Listener["stream"]): Promise<void> {
-    const listener = { matches: compileFnmatch(pattern), stream };
+  listen(
+    { pattern, after }: Params<"events.listen">,
+    stream: Listener["stream"],
+    view: View = ({ body }) => body(),
+  ): Promise<void> {
+    const listener = { matches: compileFnmatch(pattern), view, stream };
     stream.limitBacklog(limits.listenerBytesMax);
     stream.push({});
-    for (const { tag, at, body } of after === undefined ? [] : this.history.since(after))
-      if (listener.matches(tag)) stream.push({ tag, at }, body);
+    for (const { at, body, ...event } of after === undefined ? [] : this.history.since(after))
+      show(listener, { ...event, body: () => body }, at);
     this.listeners.add(listener);
     return new Promise((resolve) => {
       stream.signal.addEventListener("abort", () => {
@@ -113,12 +133,13 @@ export class EventBus {
     announce();
   }
 
-  private deliver(tag: string, body: () => Uint8Array): void {
+  private deliver(event: ShownEvent): void {
+    const { tag, minion, job, body } = event;
     const at = Math.max(this.lastAt + 1, this.clock.wallMs() * 1000);
     this.lastAt = at;
-    if (this.isRemembering()) this.history.add({ tag, at, body: body() });
+    if (this.isRemembering()) this.history.add({ tag, minion, job, at, body: body() });
     else this.history.clear();
-    for (const { matches, stream } of this.listeners) if (matches(tag)) stream.push({ tag, at }, body());
+    for (const listener of this.listeners) show(listener, event, at);
   }
 
   private bodyOf({ fields }: BusEvent): () => Uint8Array {

@@ -113,6 +113,15 @@ export class Targeting {
     return { minions: minions.sort(), warnings };
   }
 
+  /** For a compound target of the operator's. A minion whose pillar it needs and the master lacks does not match. */
+  matcher(target: string): (id: string) => boolean {
+    const matches = compileTarget(target, "compound", { nodegroups: this.parts.nodegroups });
+    return (id) => {
+      let lacksPillar = false;
+      return matches(this.subject(id, this.pillars.get(id), () => (lacksPillar = true))) && !lacksPillar;
+    };
+  }
+
   private subject(id: string, pillar: Uint8Array | undefined, onNoPillar: () => void): Subject {
     const { grains, labels } = this.parts.roster.record(id) ?? {};
     const encoded = (kind: DataKind) => {

@@ -59,6 +59,27 @@ export interface Origin {
   readonly name: string;
 }
 
+/** Stand in for a way of logging in: a user of the master's host, and the holder of the link that `--web` prints. */
+export const LOCAL_USER = "local user";
+export const OWNER = "the owner";
+
+/** Somebody other than the master's own user. Their rights are looked up in the configuration at each use. */
+export interface Identity {
+  /** The key of `external_auth` that they came in by, or one of the two above. */
+  readonly eauth: string;
+  readonly user: string;
+  readonly groups: readonly string[];
+}
+
+/** A login, or an API token. Its id is the hash of the token, which is not stored. */
+export interface Login extends Identity {
+  readonly id: string;
+  readonly kind: "session" | "api";
+  readonly createdAt: number;
+  readonly expiresAt?: number | undefined;
+  readonly note?: string | undefined;
+}
+
 export interface JobRecord {
   readonly jid: string;
   /** Chosen by the client, so that a repeated submission is the same job. */
@@ -79,6 +100,8 @@ export interface JobRecord {
   /** Why no further host will start it. Those that have started carry on. */
   readonly haltCause?: string | undefined;
   readonly origin?: Origin | undefined;
+  /** Whose rights it has, if not the owner's. */
+  readonly caller?: Identity | undefined;
   /** The jobs that led to this one, with the one that started it last. */
   readonly lineage?: readonly string[] | undefined;
   /** For a job that a reaction led to: its place in the chain of reactions. Only the reactor reads it. */

@@ -5,6 +5,7 @@ import type {
   JoinTokenRecord,
   KeptEvent,
   KeyRecord,
+  Login,
   MineEntry,
   MineHead,
   MineKey,
@@ -22,7 +23,13 @@ export type TokenChange =
   /** Fails the whole write unless the token is valid at that time, has not had this use, and the id is undecided. */
   | { readonly op: "spendToken"; readonly use: TokenUse; readonly at: number };
 
+export type LoginChange =
+  /** Also removes the logins that have expired, and the user's oldest sessions beyond `sessionsMax`. */
+  | { readonly op: "addLogin"; readonly login: Login; readonly sessionsMax: number }
+  | { readonly op: "deleteLogin"; readonly id: string };
+
 export type Change =
+  | LoginChange
   | TokenChange
   | { readonly op: "putKey"; readonly key: KeyRecord }
   | { readonly op: "deleteKey"; readonly key: KeyRecord }
@@ -73,6 +80,9 @@ export interface Store {
   joinTokens(): Promise<JoinTokenRecord[]>;
   joinToken(id: string): Promise<JoinTokenRecord | undefined>;
   hasTokenUse(use: TokenUse): Promise<boolean>;
+  /** Oldest first. */
+  logins(): Promise<Login[]>;
+  login(id: string): Promise<Login | undefined>;
   minions(): Promise<MinionRecord[]>;
   /** What these minions have in the mine, of these functions or of any, in the order of the minions. */
   mineHeads(minions: readonly string[], funs?: readonly string[]): Promise<MineHead[]>;

@@ -4,7 +4,9 @@ import { shortSocketPath } from "../host/private-files.ts";
 import { errorCode, Failure } from "../value/failure.ts";
 import { BlockingSocket, SocketEnded } from "./blocking-socket.ts";
 import {
+  type Credential,
   connectFailure,
+  failureOf,
   LOCAL_VERSION,
   type LocalAnswer,
   type LocalRequest,
@@ -29,6 +31,7 @@ export class BlockingClient {
   constructor(
     private readonly role: "master" | "minion",
     private readonly connect: (deadline: number) => BlockingSocket,
+    private readonly credential?: Credential,
   ) {}
 
   /** One try. It throws `Unavailable` if another might succeed. */
@@ -36,12 +39,16 @@ export class BlockingClient {
     const deadline = performance.now() + waitMs;
     try {
       this.socket ??= this.connect(deadline);
-      this.socket.send({ version: LOCAL_VERSION, id: 1, operation, params } satisfies LocalRequest, body, deadline);
+      this.socket.send(
+        { version: LOCAL_VERSION, id: 1, operation, params, credential: this.credential } satisfies LocalRequest,
+        body,
+        deadline,
+      );
       const frame = this.socket.receive(deadline);
       const answer = frame.message as LocalAnswer;
       if (answer.type !== "failure")
         return { result: "result" in answer ? answer.result : undefined, body: frame.body };
-      throw answer.mayRetry ? new Unavailable(answer.message) : new Failure(answer.message);
+      throw failureOf(answer);
     } catch (error) {
       if (!(error instanceof SocketEnded)) throw error;
       this.socket?.close();

@@ -40,13 +40,15 @@ export interface JobAnswers {
 }
 
 export class BlockingMaster {
-  private readonly client = new BlockingClient("master", () => connectBlocking("master", this.sockDir));
+  private readonly client: BlockingClient;
 
   /** `parentJid` is the master's job that this client works for. Such a master was there, and is waited for. */
   constructor(
     readonly sockDir: string,
     readonly parentJid?: string,
-  ) {}
+  ) {
+    this.client = new BlockingClient("master", () => connectBlocking("master", sockDir), { job: parentJid });
+  }
 
   /** One try. */
   ask<Name extends Operation>(operation: Name, params: Params<Name>, body?: Uint8Array, waitMs = limits.requestMsMax) {

@@ -5,7 +5,9 @@ import { shortSocketPath } from "../host/private-files.ts";
 import { errorCode, Failure } from "../value/failure.ts";
 import { pack, unpack, withLength } from "./frame.ts";
 import {
+  type Credential,
   connectFailure,
+  failureOf,
   LOCAL_VERSION,
   type LocalAnswer,
   type LocalRequest,
@@ -15,6 +17,7 @@ import {
 
 export interface CallOptions<Item> {
   readonly body?: Uint8Array | undefined;
+  readonly credential?: Credential | undefined;
   /** A call with items lasts as long as it likes, provided that the daemon keeps answering probes. */
   onItem?(item: Item, body: Uint8Array): void;
 }
@@ -69,7 +72,7 @@ export class LocalClient implements Disposable {
       if (!this.socket) throw new Unavailable(`The ${this.role} closed the connection.`);
       const id = this.nextId++;
       this.calls.set(id, { ...options, resolve, reject });
-      this.write({ version: LOCAL_VERSION, id, operation, params }, options.body);
+      this.write({ version: LOCAL_VERSION, id, operation, params, credential: options.credential }, options.body);
     });
   }
 
@@ -127,7 +130,7 @@ export class LocalClient implements Disposable {
       if (answer.type !== "item") this.calls.delete(answer.id);
       if (answer.type === "item") call?.onItem?.(answer.item, body);
       else if (answer.type === "reply") call?.resolve({ result: answer.result, body });
-      else call?.reject(answer.mayRetry ? new Unavailable(answer.message) : new Failure(answer.message));
+      else call?.reject(failureOf(answer));
     } catch (error) {
       this.fail(error);
     }

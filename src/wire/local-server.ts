@@ -10,7 +10,7 @@ import { commandOf } from "../host/processes.ts";
 import { explain, Failure, messageOf } from "../value/failure.ts";
 import { unpackChecked } from "./checked.ts";
 import { pack } from "./frame.ts";
-import { LOCAL_VERSION, type LocalAnswer, Unavailable } from "./local.ts";
+import { type Credential, Denied, isOwnerUid, LOCAL_VERSION, type LocalAnswer, Unavailable } from "./local.ts";
 import { count, text } from "./messages.ts";
 
 /** The way back to a client, for a request that sends items before its reply. */
@@ -35,13 +35,22 @@ export interface LocalCall {
   readonly pid: number;
   readonly operation: string;
   readonly params: unknown;
+  readonly credential: Credential | undefined;
   readonly body: Uint8Array;
   readonly stream: ItemStream;
 }
 
 export type LocalHandler = (call: LocalCall) => Reply | Promise<Reply>;
 
-const requestSchema = v.object({ version: count, id: count, operation: text(64), params: v.optional(v.unknown()) });
+const requestSchema = v.object({
+  version: count,
+  id: count,
+  operation: text(64),
+  params: v.optional(v.unknown()),
+  credential: v.optional(
+    v.partial(v.object({ token: text(255), job: text(64), isInRunner: v.boolean(), address: text(255) })),
+  ),
+});
 
 const ACCEPT_PAUSE_MS = 200;
 const CONGESTED_BYTES = 256 * 1024;
@@ -100,7 +109,7 @@ export class LocalServer {
     try {
       for (let fd = addon().acceptUnix(listener); fd !== undefined; fd = addon().acceptUnix(listener)) {
         const { uid } = addon().peerCredentials(fd);
-        const isOwner = uid === 0 || uid === process.geteuid?.();
+        const isOwner = isOwnerUid(uid);
         if (isOwner && this.connections.size < limits.localConnectionsMax) {
           this.serve(fd);
         } else {
@@ -148,7 +157,7 @@ export class LocalServer {
           drop("malformed-frame");
           return connection.close();
         }
-        const { version, id, operation, params } = frame.message;
+        const { version, id, operation, params, credential } = frame.message;
         lastOperation = operation;
         const stream: ItemStream = {
           signal: gone.signal,
@@ -166,12 +175,21 @@ export class LocalServer {
               `This command speaks local protocol ${version}, the daemon ${LOCAL_VERSION}. Restart the daemon.`,
             );
           }
-          const { result, body } = await this.handle({ uid, pid, operation, params, body: frame.body, stream });
+          const { result, body } = await this.handle({
+            uid,
+            pid,
+            operation,
+            params,
+            credential,
+            body: frame.body,
+            stream,
+          });
           answer({ type: "reply", id, result }, body);
         } catch (error) {
           if (gone.signal.aborted) return;
           if (!(error instanceof Failure)) this.log.error(explain(error), { operation });
-          answer({ type: "failure", id, message: explain(error), mayRetry: error instanceof Unavailable });
+          const denial = error instanceof Denied ? error.kind : undefined;
+          answer({ type: "failure", id, message: explain(error), mayRetry: error instanceof Unavailable, denial });
         }
       },
     });

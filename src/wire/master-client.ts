@@ -1,6 +1,6 @@
 // An operator's typed connection to the master, which connects on first use and again after it is lost.
 import { limits } from "../config/limits.ts";
-import { Unavailable } from "./local.ts";
+import { type Credential, Unavailable } from "./local.ts";
 import { type Answered, type CallOptions, LocalClient } from "./local-client.ts";
 import type { Item, Operation, Params, Results } from "./operations.ts";
 
@@ -15,6 +15,7 @@ export class MasterClient implements Disposable {
   constructor(
     private readonly sockDir: string,
     readonly parentJid?: string,
+    private readonly credential: Credential | undefined = parentJid === undefined ? undefined : { job: parentJid },
   ) {
     this.hasConnected = parentJid !== undefined;
   }
@@ -31,9 +32,11 @@ export class MasterClient implements Disposable {
         this.itemsHeard++;
         options?.onItem?.(item as Item<Name>, body);
       };
-      return (await this.connection.call(operation, params, { body: options?.body, onItem })) as Answered<
-        Results[Name]
-      >;
+      return (await this.connection.call(operation, params, {
+        body: options?.body,
+        credential: this.credential,
+        onItem,
+      })) as Answered<Results[Name]>;
     } catch (error) {
       if (error instanceof Unavailable) this[Symbol.dispose]();
       throw error;

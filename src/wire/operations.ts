@@ -4,10 +4,12 @@ import * as v from "valibot";
 import { limits } from "../config/limits.ts";
 import {
   type HostRecord,
+  type Identity,
   type JobRecord,
   type JoinTokenRecord,
   KEY_STATES,
   type KeyRecord,
+  type Login,
   type MinionRecord,
   type Presence,
   type StoredJob,
@@ -56,6 +58,23 @@ const delivery = {
 export const operatorParams = {
   ping: v.undefined(),
   status: v.undefined(),
+  /** Starts a login for somebody whose password has been checked, or makes an API token. */
+  "access.open": v.object({
+    eauth: text(64),
+    user: text(255),
+    groups: ids,
+    kind: v.picklist(["session", "api"]),
+    lifeMs: v.optional(v.pipe(v.number(), v.finite(), v.minValue(0))),
+    note: v.optional(text(255)),
+  }),
+  "access.self": v.undefined(),
+  /** Ends the login that the request is made with. */
+  "access.close": v.undefined(),
+  "access.list": v.undefined(),
+  /** The start of the id is enough. */
+  "access.revoke": v.object({ id: v.pipe(text(64), v.minLength(8)) }),
+  /** For the audit log: a refusal that never reached the gate, such as a wrong password. */
+  "audit.note": v.object({ what: text(64), user: text(255), eauth: text(64), cause: text(1000) }),
   "targets.resolve": v.object(target),
   "minions.list": v.undefined(),
   /** Body: the mapping. */
@@ -98,6 +117,8 @@ export const operatorParams = {
     fun: v.pipe(text(255), v.regex(/^(?:runner|wheel)\./)),
     follow: v.optional(v.boolean()),
   }),
+  /** Whether the caller may run a runner that makes no job. Body: as for a job. */
+  "runners.check": v.object({ fun: text(255) }),
   /** Ends the job when the calling process ends. */
   "runners.attach": v.object({ jid }),
   /** Body: live text from the job. */
@@ -151,6 +172,14 @@ export interface Results {
   ping: undefined;
   /** Body: the report. */
   status: undefined;
+  /** Body: the user's permissions, as they are written in the configuration. */
+  "access.open": { readonly token: string; readonly login: Login };
+  /** Body: the same. The owner has neither those nor an identity. */
+  "access.self": { readonly identity?: Identity | undefined; readonly login?: Login | undefined };
+  "access.close": undefined;
+  "access.list": readonly Login[];
+  "access.revoke": Login;
+  "audit.note": undefined;
   "targets.resolve": { readonly minions: readonly string[]; readonly warnings: readonly string[] };
   "minions.list": readonly MinionSummary[];
   "labels.set": undefined;
@@ -173,6 +202,7 @@ export interface Results {
   "jobs.submit": Submitted;
   "jobs.retry": Submitted;
   "runners.submit": Submitted;
+  "runners.check": undefined;
   "runners.attach": undefined;
   "runners.output": undefined;
   "runners.list": readonly ActiveRunner[];

@@ -39,8 +39,11 @@ interface SubmitParts {
   nextJid(): string;
 }
 
-/** Why a job is made that no operator asked for. Only the master's own parts can say so. */
-export type Cause = Pick<JobRecord, "origin" | "chainMark">;
+/** Why and for whom a job is made. Only the master's own parts can say so. */
+export type Cause = Pick<JobRecord, "origin" | "chainMark" | "caller"> & {
+  /** The hosts that the gate has allowed. The job goes to no others. */
+  readonly minions?: readonly string[];
+};
 
 /** A job that a minion has started by itself, as it tells of it. */
 export interface Begun {
@@ -65,10 +68,12 @@ export class Submissions {
     const { fun, target, targetType } = params;
     return this.once(params.requestId, async () => {
       const call = callOf(body, target, targetType);
+      const work = { fun, target, targetType, call };
+      if (params.minions) return { jid: await this.start(work, params, params.minions), fun, warnings: [] };
       const { minions, warnings } = await this.parts.targeting.resolve(params);
       // A listed host that has no key is reported with the others, rather than passed over in silence.
       const listed = targetType === "list" && minions.length > 0 ? (literalIds(target, targetType) ?? []) : minions;
-      return { jid: await this.start({ fun, target, targetType, call }, params, listed), fun, warnings };
+      return { jid: await this.start(work, params, listed), fun, warnings };
     });
   }
 
@@ -112,12 +117,14 @@ export class Submissions {
   }
 
   /** Hosts that may yet finish the first job are left out, since they could run it twice. */
-  retry(params: Params<"jobs.retry">): Promise<Submitted> {
+  retry(params: Params<"jobs.retry"> & Cause): Promise<Submitted> {
     const { store, board } = this.parts;
     return this.once(params.requestId, async () => {
       const { job, call } = await storedJob(store, params.jid);
       if (isMasterJob(job)) throw new Failure(`Job ${job.jid} is a runner's. Start it again with 'saltbox runner'.`);
-      const hosts = board.jobs.get(job.jid)?.records ?? (await store.hosts(job.jid));
+      const allowed = params.minions && new Set(params.minions);
+      const all = board.jobs.get(job.jid)?.records ?? (await store.hosts(job.jid));
+      const hosts = all.filter(({ minion }) => allowed?.has(minion) ?? true);
       const target = hosts.filter((host) => isFinal(host) && !succeeded(host)).map((host) => host.minion);
       const warnings = hosts
         .filter((host) => !isFinal(host))
@@ -190,7 +197,7 @@ export class Submissions {
     if (board.callBytes + call.length > limits.openArgumentBytesMax) {
       throw new Failure("The arguments of unfinished jobs fill the master's memory for them. Cancel some, or wait.");
     }
-    const { requestId, user, timeoutMs, deliverWithinMs, follow = false, origin, chainMark, parent } = delivery;
+    const { requestId, user, timeoutMs, deliverWithinMs, follow = false, origin, chainMark, caller, parent } = delivery;
     const createdAt = clock.wallMs();
     const expiresAt = deliverWithinMs === undefined ? undefined : createdAt + Math.round(deliverWithinMs);
     const job = {
@@ -204,6 +211,7 @@ export class Submissions {
       follow,
       origin,
       chainMark,
+      caller,
     };
     return parent === undefined ? job : { ...job, ...this.inheritance(parent) };
   }

@@ -9,6 +9,7 @@ import { fieldsOf, mayOperatorFire } from "../events.ts";
 import { storedJob } from "../jobs/submit.ts";
 import { watchJob } from "../jobs/watch.ts";
 import { createToken, revokeToken } from "../tokens/book.ts";
+import { accessOperations } from "./access.ts";
 import { cacheOperations } from "./cache.ts";
 import type { OperatorTable } from "./gate.ts";
 import { runnerOperations } from "./runners.ts";
@@ -43,6 +44,7 @@ export function operatorOperations(core: Core, outside: Outside): OperatorTable 
       return {};
     },
 
+    ...accessOperations(core),
     ...cacheOperations(core),
 
     "keys.list": () => ({ result: keys.list() }),

@@ -18,6 +18,8 @@ export function runnerOperations({
   return {
     "runners.submit": async (params, { body }) => ({ result: await submissions.submitToMaster(params, body) }),
 
+    "runners.check": () => ({}),
+
     // The process is watched and not its connection, which also closes when the master is slow or stops.
     "runners.attach"({ jid }, { pid }) {
       processExit(pid)

@@ -8,6 +8,7 @@ import {
   isFinal,
   type JoinTokenRecord,
   type KeyRecord,
+  type Login,
   type MineEntry,
   type MineHead,
   type MineKey,
@@ -18,6 +19,7 @@ import {
 } from "../records.ts";
 import type { Change, JobQuery, Retention } from "../store.ts";
 import { isDiskFull, StoreDisk } from "./disk.ts";
+import { applyLoginChange, readLogins } from "./logins.ts";
 import { migrate } from "./schema.ts";
 import { applyTokenChange, hasTokenUse, readTokens } from "./tokens.ts";
 
@@ -66,7 +68,8 @@ export class SqliteDatabase {
     try {
       this.checkRoom(changes, bytes);
       // A stolen key or token must not stay valid because a disk is full.
-      if (changes.some(({ op }) => op === "deleteKey" || op === "revokeToken")) this.withReserve(commit);
+      if (changes.some(({ op }) => op === "deleteKey" || op === "revokeToken" || op === "deleteLogin"))
+        this.withReserve(commit);
       else commit();
       return writes.map(() => undefined);
     } catch (error) {
@@ -85,6 +88,10 @@ export class SqliteDatabase {
 
   hasTokenUse(use: TokenUse): boolean {
     return hasTokenUse(this.database, use);
+  }
+
+  logins(id?: string): Login[] {
+    return readLogins(this.database, id);
   }
 
   minions(): MinionRecord[] {
@@ -320,6 +327,10 @@ export class SqliteDatabase {
         if (wasOpen && body) this.run("INSERT INTO bodies VALUES (?, ?, ?)", jid, host.minion, body);
         break;
       }
+      case "addLogin":
+      case "deleteLogin":
+        applyLoginChange(this.database, change);
+        break;
       default:
         applyTokenChange(this.database, change);
     }

@@ -40,6 +40,11 @@ export const MIGRATIONS = [
      token TEXT NOT NULL REFERENCES join_tokens ON DELETE CASCADE, minion TEXT NOT NULL, public_key TEXT NOT NULL,
      PRIMARY KEY (token, minion, public_key)
    ) STRICT, WITHOUT ROWID;`,
+  `CREATE TABLE logins (
+     id TEXT PRIMARY KEY, holder TEXT, created_at INTEGER NOT NULL, expires_at INTEGER, record TEXT NOT NULL
+   ) STRICT, WITHOUT ROWID;
+   CREATE INDEX logins_by_holder ON logins (holder, created_at);
+   CREATE INDEX logins_by_expiry ON logins (expires_at);`,
 ];
 
 export function migrate(database: Database): void {

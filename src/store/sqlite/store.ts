@@ -56,6 +56,8 @@ export function sqliteStore(invoke: Invoke): Store {
     joinTokens: () => read("joinTokens"),
     joinToken: async (id) => (await read("joinTokens", id))[0],
     hasTokenUse: (use) => read("hasTokenUse", use),
+    logins: () => read("logins"),
+    login: async (id) => (await read("logins", id))[0],
     minions: () => read("minions"),
     mineHeads: (minions, funs) => read("mineHeads", minions, funs),
     mineEntries: (keys) => read("mineEntries", keys),
