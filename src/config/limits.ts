@@ -3,9 +3,11 @@
 import access from "./limits/access.ts";
 import api from "./limits/api.ts";
 import beacons from "./limits/beacons.ts";
+import dashboard from "./limits/dashboard.ts";
 import delivery from "./limits/delivery.ts";
 import host from "./limits/host.ts";
 import install from "./limits/install.ts";
+import logins from "./limits/logins.ts";
 import mine from "./limits/mine.ts";
 import orchestration from "./limits/orchestration.ts";
 import reactor from "./limits/reactor.ts";
@@ -32,6 +34,8 @@ export const limits = {
   ...upgrade,
   ...access,
   ...api,
+  ...logins,
+  ...dashboard,
 };
 
 export type Limits = typeof limits;

@@ -3,6 +3,7 @@ import { hostname } from "node:os";
 import { type ArgValues, arg } from "../value/arg.ts";
 import { type Dict, isDict } from "../value/value.ts";
 import { accessKeys } from "./access-keys.ts";
+import { apiKeys } from "./api.ts";
 import { type Configured, configure } from "./configure.ts";
 import { reactorKeys } from "./reactor.ts";
 import { masterReturnerKeys } from "./returners.ts";
@@ -45,6 +46,7 @@ export const masterKeys = {
     "The mine functions that minions may read, in the same form; by default, all.",
   ).optional(),
   ...accessKeys,
+  ...apiKeys,
   ...masterScheduleKeys,
   ...reactorKeys,
   ...masterReturnerKeys,

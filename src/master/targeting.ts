@@ -115,7 +115,7 @@ export class Targeting {
 
   /** For a compound target of the operator's. A minion whose pillar it needs and the master lacks does not match. */
   matcher(target: string): (id: string) => boolean {
-    const matches = compileTarget(target, "compound", { nodegroups: this.parts.nodegroups });
+    const matches = compileTarget(target, "compound", { nodegroups: this.parts.nodegroups() });
     return (id) => {
       let lacksPillar = false;
       return matches(this.subject(id, this.pillars.get(id), () => (lacksPillar = true))) && !lacksPillar;

@@ -15,6 +15,7 @@ import {
   type StoredJob,
 } from "../store/records.ts";
 import { TARGET_TYPES } from "../target/index.ts";
+import { type FleetResults, fleetParams } from "./fleet-operations.ts";
 import { type JoinAnswer, joinOfferSchema, tokenId } from "./join.ts";
 import { count, jid, text } from "./messages.ts";
 
@@ -56,6 +57,7 @@ const delivery = {
 };
 
 export const operatorParams = {
+  ...fleetParams,
   ping: v.undefined(),
   status: v.undefined(),
   /** Starts a login for somebody whose password has been checked, or makes an API token. */
@@ -168,7 +170,7 @@ export interface ActiveRunner extends JobDetail {
   readonly step: string | undefined;
 }
 
-export interface Results {
+export interface Results extends FleetResults {
   ping: undefined;
   /** Body: the report. */
   status: undefined;

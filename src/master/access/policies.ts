@@ -9,6 +9,7 @@ import type { ItemStream, Reply } from "../../wire/local-server.ts";
 import type { JobDetail, Operation, Params, Results, WatchItem } from "../../wire/operations.ts";
 import type { Core } from "../core.ts";
 import { storedJob } from "../jobs/submit.ts";
+import { fleetPolicies } from "../operations/fleet.ts";
 import type { OperatorCall, OperatorTable } from "../operations/gate.ts";
 import type { Caller } from "./caller.ts";
 import { eventView } from "./event-view.ts";
@@ -97,6 +98,7 @@ export function policiesFor(core: Core, table: OperatorTable): Policies {
   }
 
   return {
+    ...fleetPolicies(core, table),
     ping: "anyone",
     "access.self": "anyone",
     "access.close": "anyone",

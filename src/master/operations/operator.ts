@@ -11,6 +11,7 @@ import { watchJob } from "../jobs/watch.ts";
 import { createToken, revokeToken } from "../tokens/book.ts";
 import { accessOperations } from "./access.ts";
 import { cacheOperations } from "./cache.ts";
+import { fleetOperations } from "./fleet.ts";
 import type { OperatorTable } from "./gate.ts";
 import { runnerOperations } from "./runners.ts";
 
@@ -46,6 +47,7 @@ export function operatorOperations(core: Core, outside: Outside): OperatorTable 
 
     ...accessOperations(core),
     ...cacheOperations(core),
+    ...fleetOperations(core, outside),
 
     "keys.list": () => ({ result: keys.list() }),
     "keys.offer": async ({ id, publicKey }) => ({ result: await keys.offer(id, publicKey, "pending") }),

@@ -1,0 +1,2 @@
+// The settings of the HTTP API.
+export const apiKeys = {};
