@@ -17,6 +17,7 @@ import { jobAnnouncer, keyAnnouncer, presenceAnnouncer } from "./announce.ts";
 import { AskedTargets } from "./asked-targets/index.ts";
 import { EventBus } from "./events.ts";
 import { JobBoard } from "./jobs/board.ts";
+import { counted } from "./jobs/counted.ts";
 import { Submissions } from "./jobs/submit.ts";
 import { KeyRing } from "./keys.ts";
 import { Mine } from "./mine.ts";
@@ -39,7 +40,7 @@ interface CoreParts {
 
 export async function startCore({ config, reloads, store, clock, log, closeLinks }: CoreParts) {
   const events = new EventBus(store, clock, log);
-  const listener = jobAnnouncer(events, () => config.max_event_size);
+  const listener = counted(jobAnnouncer(events, () => config.max_event_size));
   const roster = new Roster(store, clock, log);
   const board = new JobBoard({ store, roster, clock, log, listener });
   const options = encode(config.options);

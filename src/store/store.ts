@@ -31,6 +31,8 @@ export type LoginChange =
 export type Change =
   | LoginChange
   | TokenChange
+  /** Reaches the disk and changes nothing. It fails where a new job would, for lack of room. */
+  | { readonly op: "probe" }
   | { readonly op: "putKey"; readonly key: KeyRecord }
   | { readonly op: "deleteKey"; readonly key: KeyRecord }
   /** Fields that are left out keep their values. */

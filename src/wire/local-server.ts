@@ -7,6 +7,7 @@ import type { CloseReason, FramedConnection, FrameLimits, Watch } from "../host/
 import { addon } from "../host/native/load.ts";
 import { shortSocketPath } from "../host/private-files.ts";
 import { commandOf } from "../host/processes.ts";
+import { tally } from "../host/tally.ts";
 import { explain, Failure, messageOf } from "../value/failure.ts";
 import { unpackChecked } from "./checked.ts";
 import { pack } from "./frame.ts";
@@ -138,6 +139,7 @@ export class LocalServer {
     };
     const drop = (reason: CloseReason | "malformed-frame") => {
       if (reason === "closed" || reason === "peer-closed" || reason === "io-error") return;
+      tally(lastOperation === "events.listen" ? "event_listeners_dropped" : "local_clients_dropped", reason);
       this.log.warning("Dropped a local client.", { reason, pid, program: commandOf(pid), operation: lastOperation });
     };
     const answer = (message: LocalAnswer, body?: Uint8Array) => void connection.write(pack(message, body));

@@ -60,6 +60,9 @@ export const operatorParams = {
   ...fleetParams,
   ping: v.undefined(),
   status: v.undefined(),
+  /** Succeeds if the store can be written to. */
+  health: v.undefined(),
+  metrics: v.undefined(),
   /** Starts a login for somebody whose password has been checked, or makes an API token. */
   "access.open": v.object({
     eauth: text(64),
@@ -174,6 +177,9 @@ export interface Results extends FleetResults {
   ping: undefined;
   /** Body: the report. */
   status: undefined;
+  health: undefined;
+  /** Body: totals in Prometheus's text format. They name no host, job or user. */
+  metrics: undefined;
   /** Body: the user's permissions, as they are written in the configuration. */
   "access.open": { readonly token: string; readonly login: Login };
   /** Body: the same. The owner has neither those nor an identity. */

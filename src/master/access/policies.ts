@@ -100,6 +100,8 @@ export function policiesFor(core: Core, table: OperatorTable): Policies {
   return {
     ...fleetPolicies(core, table),
     ping: "anyone",
+    health: "anyone",
+    metrics: "anyone",
     "access.self": "anyone",
     "access.close": "anyone",
     "access.open": "owner",

@@ -13,6 +13,7 @@ import { accessOperations } from "./access.ts";
 import { cacheOperations } from "./cache.ts";
 import { fleetOperations } from "./fleet.ts";
 import type { OperatorTable } from "./gate.ts";
+import { monitoringOperations } from "./monitoring.ts";
 import { runnerOperations } from "./runners.ts";
 
 /** What only the adapters around the core know. */
@@ -48,6 +49,7 @@ export function operatorOperations(core: Core, outside: Outside): OperatorTable 
     ...accessOperations(core),
     ...cacheOperations(core),
     ...fleetOperations(core, outside),
+    ...monitoringOperations(core, outside),
 
     "keys.list": () => ({ result: keys.list() }),
     "keys.offer": async ({ id, publicKey }) => ({ result: await keys.offer(id, publicKey, "pending") }),

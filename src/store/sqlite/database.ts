@@ -229,7 +229,7 @@ export class SqliteDatabase {
   /** Bytes are written twice, to the log and then to the file. A log that the file has no room for would jam the store. */
   private checkRoom(changes: readonly Change[], bytes: number): void {
     this.disk.fillReserve();
-    const margin = changes.some(({ op }) => op === "addJob") ? limits.newJobDiskBytesMin : 0;
+    const margin = changes.some(({ op }) => op === "addJob" || op === "probe") ? limits.newJobDiskBytesMin : 0;
     if (this.disk.freeBytes() < 2 * bytes + margin) throw new Failure(DISK_FULL);
   }
 
@@ -253,6 +253,9 @@ export class SqliteDatabase {
 
   private apply(change: Change): void {
     switch (change.op) {
+      case "probe":
+        this.database.run(`PRAGMA user_version = ${this.pragma("user_version")}`);
+        break;
       case "putKey": {
         const { id, state, publicKey } = change.key;
         this.run("REPLACE INTO keys VALUES (?, ?, ?, ?)", id, state === "denied", state, publicKey);
