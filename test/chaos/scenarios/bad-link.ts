@@ -138,7 +138,7 @@ export default async ({ isShort, seed }) => {
   const served = files.reduce((sum, { source }) => sum + source.length, 0);
   console.log(`It ended after ${secondsSince(start)} and ${stages.length} cuts.`);
   console.log(`${megabytes(down)} came down for ${megabytes(served)} of files, and ${megabytes(up)} went up.`);
-  assert.equal(status, 0, `${stderr}${stdout.match(/.*\n.*"result": false/)?.[0] ?? stdout.slice(0, 1000)}`);
+  assert.equal(status, 0, stderr + stdout.slice(Math.max(0, stdout.indexOf('"result": false'))).slice(0, 1000));
   const states = JSON.parse(stdout).edge;
   assert.equal(Object.keys(states).length, MANAGED + 3);
   assert(Object.values(states).at(-1).changes.stdout === files.at(-1).result, "The return arrived damaged.");
