@@ -1,4 +1,4 @@
-// The hidden commands under which saltbox starts itself: a job, a runner, workers of the master, and a relay.
+// The hidden commands under which saltbox starts itself: a job, a runner, workers of the master, the API and a relay.
 import { becomeChild } from "../host/child.ts";
 import { defineCommand } from "./flags.ts";
 
@@ -40,6 +40,10 @@ export const worker = child("Serve files, pillar or reactions for the master.", 
 
 export const targetWorker = child("Match the targets that minions give, for the master.", () =>
   (require("../master/asked-targets/process.ts") as typeof import("../master/asked-targets/process.ts")).serveTargets(),
+);
+
+export const api = child("Serve the HTTP API for the master.", () =>
+  (require("../api/process.ts") as typeof import("../api/process.ts")).serveApi(),
 );
 
 export const relay = child("Hold a link to the master for `saltbox call`.", () =>

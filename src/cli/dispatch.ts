@@ -46,6 +46,7 @@ export const commands: ReadonlyMap<string, Entry> = new Map<string, Entry>([
   ["returners", { isHidden: true, load: () => require("./returners.ts") }],
   ["worker", { isHidden: true, load: () => require("./children.ts").worker }],
   ["target-worker", { isHidden: true, load: () => require("./children.ts").targetWorker }],
+  ["api", { isHidden: true, load: () => require("./children.ts").api }],
   ["relay", { isHidden: true, load: () => require("./children.ts").relay }],
 ]);
 

@@ -1,9 +1,11 @@
 // `saltbox master`.
 import { masterKeys } from "../config/master.ts";
+import { arg } from "../value/arg.ts";
 import { daemonFlags, runDaemon } from "./daemon.ts";
-import { defineCommand, flag } from "./flags.ts";
+import { defineCommand, flag, UsageFailure } from "./flags.ts";
 import { loadConfig } from "./settings.ts";
 import { rootsArg } from "./shared-flags.ts";
+import { printLine } from "./stdio.ts";
 
 export default defineCommand({
   summary: "Run the master, in the foreground.",
@@ -14,6 +16,11 @@ export default defineCommand({
     autoAccept: flag.switch("--auto-accept", masterKeys.auto_accept.parts.doc).sets("auto_accept"),
     fileRoot: flag.value("--file-root=DIR", rootsArg("The state tree, as the base environment.")).sets("file_roots"),
     pillarRoot: flag.value("--pillar-root=DIR", rootsArg("The pillar tree, likewise.")).sets("pillar_roots"),
+    web: flag.switch("--web", "Serve the dashboard and the API on loopback, and print a one-time login link."),
+    webPort: flag.value(
+      "--web-port=PORT",
+      arg.integer("The port for --web; by default, the API's.", 1, 65535).optional(),
+    ),
     ...daemonFlags,
   },
   examples: [
@@ -23,6 +30,11 @@ export default defineCommand({
   run(invocation) {
     invocation.settings.set("__cli", "salt-master");
     const { startMaster }: typeof import("../master/daemon.ts") = require("../master/daemon.ts");
-    return runDaemon(loadConfig("master", masterKeys, invocation), startMaster);
+    const { web, webPort } = invocation.flags;
+    if (webPort !== undefined && !web) throw new UsageFailure("--web-port needs --web.");
+    const announce = (link: string) => printLine(`Open the dashboard with this link, which works once: ${link}`);
+    return runDaemon(loadConfig("master", masterKeys, invocation), (config, log, reloads) =>
+      startMaster(config, log, reloads, web ? { port: webPort, announce } : undefined),
+    );
   },
 });

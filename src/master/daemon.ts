@@ -19,6 +19,8 @@ import { socketPath } from "../wire/local.ts";
 import { LocalServer } from "../wire/local-server.ts";
 import { toMasterSchema } from "../wire/messages.ts";
 import { operatorParams } from "../wire/operations.ts";
+import type { ApiKeeper } from "./api-keeper.ts";
+import type { Web } from "./api-listener.ts";
 import { keyVerdicts } from "./autosign.ts";
 import { type Core, startCore } from "./core.ts";
 import { serveJoin } from "./join-server.ts";
@@ -40,6 +42,7 @@ export async function startMaster(
   config: MasterConfig,
   daemonLog: DaemonLog,
   reloads: Reloads<MasterConfig>,
+  web?: Web,
 ): Promise<Daemon> {
   const log = daemonLog.logger;
   const { pki_dir, data_dir, sock_dir, link_port, join_port } = config;
@@ -99,6 +102,14 @@ export async function startMaster(
   const joinParts = { ...core, address, keyPair, masterKey: keyPair.publicKey, verdictFor: keyVerdicts(config, log) };
   const join = listening("join_port", address, join_port, (port) => serveJoin({ ...joinParts, port }));
   local.listen(socketPath("master", sock_dir));
+  let api: ApiKeeper | undefined;
+  const apiFor = ({ rest_cherrypy }: MasterConfig) => {
+    if (rest_cherrypy || web)
+      api ??= new (require("./api-keeper.ts") as typeof import("./api-keeper.ts")).ApiKeeper(config, log, web);
+    return api;
+  };
+  await apiFor(config)?.start();
+  reloads.prepare(({ next }) => apiFor(next)?.prepare(next) ?? (() => {}));
   const schedules = await startMasterSchedules(core);
   log.info("The master is ready.", { address, link_port, join_port, fingerprint: fingerprint(keyPair.publicKey) });
 
@@ -106,6 +117,7 @@ export async function startMaster(
     summary: () => `Listening on ${address} port ${link_port}. Minions connected: ${core.roster.connectedCount}.`,
     async stop() {
       schedules.close();
+      await api?.stop();
       reactor.close();
       local.close();
       join.stop();

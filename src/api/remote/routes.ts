@@ -1,0 +1,4 @@
+// What `saltbox run --url` talks to.
+import type { Route } from "../route.ts";
+
+export const routes: readonly Route[] = [];
