@@ -9,7 +9,7 @@ import { loadConfig } from "./settings.ts";
 export default defineCommand({
   summary: "Run the minion, in the foreground.",
   details:
-    "It logs to stderr and stops on SIGTERM. Jobs that have started carry on, and are collected after a restart.",
+    "It logs to stderr, reloads on SIGHUP and stops on SIGTERM. Jobs that have started carry on, and are collected after a restart.",
   flags: {
     master: flag.value("--master=HOST", arg.string("The master's name or address.").default("salt")).sets("master"),
     id: flag.value("--id=NAME", minionKeys.id).sets("id"),

@@ -60,6 +60,7 @@ function readKeyFile<Name extends string>(path: string, names: readonly Name[]):
   if (typeof content.format === "number" && content.format > KEY_FORMAT) {
     throw new Failure(`${path} has format ${content.format}, from a newer saltbox; this one reads ${KEY_FORMAT}.`);
   }
+  if ("restoring" in content) throw new Failure("A restore was interrupted. Run 'saltbox restore' again.");
   if (!names.every((name) => KEY_PATTERN.test(String(content[name])))) {
     throw new Failure(`${path} is not a saltbox key file. Restore it from a backup, or remove it and enrol again.`);
   }

@@ -2,6 +2,7 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { clientOf, logIn } from "../access/support.ts";
 import { runProcess } from "../support/binary.ts";
 import { Fleet, until } from "../support/fleet.ts";
 
@@ -90,6 +91,15 @@ test("a join token may have been spent since, and is revoked", async () => {
   expect((await backUp(fleet)).status).toBe(0);
   expect(await restoreElsewhere(fleet)).toContain("were revoked: 1.");
   expect((await token("list")).stdout).toContain("revoked");
+});
+
+test("an API token may have been revoked since, and is removed", async () => {
+  await using fleet = await Fleet.start({ minions: [], master: { external_auth: { file: { ann: [".*"] } } } });
+  const { token } = await logIn(fleet, "ann", { kind: "api" });
+  expect((await backUp(fleet)).status).toBe(0);
+  expect(await restoreElsewhere(fleet)).toContain("were removed: 1.");
+  using ann = clientOf(fleet, { token });
+  await expect(ann.call("ping", undefined)).rejects.toMatchObject({ kind: "unauthenticated" });
 });
 
 test("stored events and runners are not taken up, and a minion's own running job still returns", async () => {

@@ -37,6 +37,7 @@ export interface Withdrawn {
   readonly jobs: number;
   readonly events: number;
   readonly tokens: number;
+  readonly logins: number;
 }
 
 const OPEN_JIDS = "SELECT jid FROM hosts WHERE is_final = 0";
@@ -62,6 +63,7 @@ export function withdrawPendingWork(path: string, now: number): Withdrawn {
         "UPDATE join_tokens SET revoked_at = ?1 WHERE revoked_at IS NULL AND uses < uses_max AND expires_at > ?1",
         [now],
       ).changes,
+      logins: database.run("DELETE FROM logins").changes,
     };
   })();
   // This empties the log, so that one rename moves the whole store.
