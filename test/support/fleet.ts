@@ -100,7 +100,7 @@ export class Daemon {
   }
 
   get socketPath() {
-    return `${this.root}/var/run/saltbox/${this.role}/${this.role}.sock`;
+    return `${this.settings.root_dir}/var/run/saltbox/${this.role}/${this.role}.sock`;
   }
 
   /** Does not wait. `HOST_DIR` in its jobs' environment is this daemon's folder. */
