@@ -1,6 +1,8 @@
 // Compiles the sources in the current folder into one executable, for the processor that this Bun runs on.
 // Usage: bun compile.ts OUTPUT PACKAGES. The file PACKAGES gets the folder of each npm package that went in.
 // It is not a command line because only Bun.build can remove a feature by name.
+import { writePackageList } from "./package-list.ts";
+
 const [outfile, packagesFile] = process.argv.slice(2);
 
 // The compiler cannot prove that these are unused. saltbox calls none, and promises none to extensions.
@@ -35,5 +37,4 @@ const { metafile } = await Bun.build({
   },
 });
 
-const packages = Object.keys(metafile.inputs).flatMap((path) => /node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
-await Bun.write(packagesFile, `${[...new Set(packages)].sort().join("\n")}\n`);
+await writePackageList(packagesFile, metafile);

@@ -9,7 +9,7 @@ const SOURCE = resolve(import.meta.dir, "../src");
 const LEVELS = [
   ["main.ts"],
   ["cli"],
-  ["setup", "api"],
+  ["setup", "api", "dashboard"],
   ["master", "minion"],
   ["jobs"],
   ["modules", "runners", "returners"],
@@ -23,7 +23,7 @@ const LEVELS = [
 const folderOf = (path: string) => path.split("/")[0] ?? "";
 const levelOf = (path: string) => LEVELS.findIndex((level) => level.includes(folderOf(path)));
 
-const files = [...new Bun.Glob("**/*.ts").scanSync(SOURCE)]
+const files = [...new Bun.Glob("**/*.{ts,tsx}").scanSync(SOURCE)]
   .sort()
   .map((path) => ({ path, text: readFileSync(join(SOURCE, path), "utf8") }));
 

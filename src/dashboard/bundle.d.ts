@@ -1,0 +1,5 @@
+// Importing the bundle that scripts/build made, `with { type: "file" }`, gives its path.
+declare module "*.bundle" {
+  const path: string;
+  export default path;
+}
