@@ -9,6 +9,7 @@ import host from "./limits/host.ts";
 import install from "./limits/install.ts";
 import logins from "./limits/logins.ts";
 import mine from "./limits/mine.ts";
+import monitoring from "./limits/monitoring.ts";
 import orchestration from "./limits/orchestration.ts";
 import reactor from "./limits/reactor.ts";
 import returners from "./limits/returners.ts";
@@ -36,6 +37,7 @@ export const limits = {
   ...api,
   ...logins,
   ...dashboard,
+  ...monitoring,
 };
 
 export type Limits = typeof limits;

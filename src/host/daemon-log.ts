@@ -3,6 +3,7 @@ import { close, write } from "node:fs";
 import { limits } from "../config/limits.ts";
 import { errorCode } from "../value/failure.ts";
 import { LOG_LEVELS, Logger, type LogLevel } from "./log.ts";
+import { tally } from "./tally.ts";
 
 export interface LogTargets {
   /** For stderr. */
@@ -31,7 +32,7 @@ export class DaemonLog {
 
   constructor(targets: LogTargets, format: "text" | "json") {
     this.logger = new Logger("warning", format, (line, level, text) => {
-      if (rank(level) >= rank("warning") && !this.noteFault(text)) return;
+      if (rank(level) >= rank("warning") && !this.noteFault(level, text)) return;
       for (const writer of [this.stderr, this.file])
         if (writer && rank(level) >= rank(writer.level) && !writer.add(line)) this.droppedLines++;
     });
@@ -51,7 +52,8 @@ export class DaemonLog {
     while ((this.stderr.isWriting || this.file?.isWriting) && performance.now() < deadline) await Bun.sleep(1);
   }
 
-  private noteFault(text: string): boolean {
+  private noteFault(level: LogLevel, text: string): boolean {
+    tally("log_faults", level);
     const now = performance.now();
     if (now - this.second.start > 1000) this.second = { start: now, faults: 0 };
     if (++this.second.faults > FAULTS_PER_SECOND) {

@@ -1,13 +1,12 @@
 // Counts of what has happened in this process, for a master's metrics. Kinds come from fixed lists, never from a peer.
 
 export type Tallied =
-  | "jobs_started"
+  | "jobs_submitted"
   | "job_hosts_finished"
   | "job_hosts_failed"
   | "local_clients_dropped"
   | "event_listeners_dropped"
   | "link_faults"
-  | "link_write_stalls"
   | "event_loop_stalls"
   | "log_faults"
   | "worker_failures";

@@ -1,6 +1,7 @@
 // Watches the event loop from a native thread: it logs a stall, and ends a daemon that stays stuck.
 import type { Logger } from "./log.ts";
 import { addon } from "./native/load.ts";
+import { tally } from "./tally.ts";
 
 const PROBE_MS = 1000;
 const STALL_PROBES = 2;
@@ -30,9 +31,10 @@ export class Watchdog {
       activityNames,
       onProbe: (delayMs) => {
         if (this.delaysMs.push(delayMs) > DELAYS_KEPT) this.delaysMs.shift();
+        if (delayMs < STALL_PROBES * PROBE_MS) return;
+        tally("event_loop_stalls");
         // The thread's own line reaches only stderr. This one also reaches the log file and `saltbox status`.
-        if (delayMs >= STALL_PROBES * PROBE_MS)
-          log.warning(`The event loop runs again, after a stall of ${Math.round(delayMs / 1000)} s.`);
+        log.warning(`The event loop runs again, after a stall of ${Math.round(delayMs / 1000)} s.`);
       },
     });
   }

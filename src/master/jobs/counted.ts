@@ -19,7 +19,7 @@ const andThen = ({ changes, announce }: News, count: () => void): News => ({
 
 export const counted = (listener: BoardListener): BoardListener => ({
   jobAdded: (stored, ...hosts) =>
-    andThen(listener.jobAdded(stored, ...hosts), () => tally("jobs_started", ...kindsOf(stored.job))),
+    andThen(listener.jobAdded(stored, ...hosts), () => tally("jobs_submitted", ...kindsOf(stored.job))),
   hostFinished: (stored, host, body) =>
     andThen(listener.hostFinished(stored, host, body), () => {
       tally("job_hosts_finished", ...kindsOf(stored.job), host.status);

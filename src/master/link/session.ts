@@ -3,6 +3,7 @@ import * as v from "valibot";
 import { limits } from "../../config/limits.ts";
 import type { Clock } from "../../host/clock.ts";
 import type { Logger } from "../../host/log.ts";
+import { tally } from "../../host/tally.ts";
 import type { Watchdog } from "../../host/watchdog.ts";
 import { explain, Failure } from "../../value/failure.ts";
 import { type Dict, isDict } from "../../value/value.ts";
@@ -105,7 +106,7 @@ export class Session {
       creditMsMax: limits.transferStallMs,
       transmit: (frame) => {
         // Not at once: whoever is sending is in the middle of something that closing would change.
-        if (transport.transmit(frame) === "full") queueMicrotask(() => this.fault("it stopped reading"));
+        if (transport.transmit(frame) === "full") queueMicrotask(() => this.fault("it stopped reading", "not-reading"));
       },
       onMessage: (message, body) => watchdog.during(linkActivity(message.type), () => this.handle(message, body)),
       onFault: (reason) => this.fault(reason),
@@ -140,11 +141,12 @@ export class Session {
     // It is waiting for us, and has nothing to say.
     if (this.isContesting) return;
     const state = this.pulse.tick();
-    if (state === "dead") this.fault("its link went silent for three heartbeats");
+    if (state === "dead") this.fault("its link went silent for three heartbeats", "silent");
     else if (state === "beat" && this.hello) this.channel.post({ type: "heartbeat" });
   }
 
-  fault(reason: string): void {
+  fault(reason: string, kind: "silent" | "not-reading" | "protocol" = "protocol"): void {
+    if (!this.isClosed) tally("link_faults", kind);
     this.close(reason, "warning");
   }
 
@@ -226,7 +228,9 @@ export class Session {
       clockAt: (wallMs) => this.peerClock.at(wallMs),
       // A job that did not leave is sent again on the next link.
       send: (message, call = NO_BODY) =>
-        void this.channel.send(message, call).then((hasLeft) => hasLeft || this.fault("it could not take a job")),
+        void this.channel
+          .send(message, call)
+          .then((hasLeft) => hasLeft || this.fault("it could not take a job", "not-reading")),
     };
     const written = roster.connect(this.id, this.link, hello.release, grains);
     replaceOthers(this);

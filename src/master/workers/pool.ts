@@ -5,6 +5,7 @@ import type { Logger } from "../../host/log.ts";
 import type { FramedConnection } from "../../host/native/addon.d.ts";
 import { addon } from "../../host/native/load.ts";
 import { childExit, exitText, signalSession } from "../../host/processes.ts";
+import { tally } from "../../host/tally.ts";
 import { Failure } from "../../value/failure.ts";
 import { Budget } from "../../wire/budget.ts";
 import { type Frame, pack, unpack } from "../../wire/frame.ts";
@@ -33,6 +34,7 @@ export class WorkerPool {
     using _place = await this.places.take(1, signal);
     const worker = this.idle.pop() ?? this.start();
     const { message, body } = await worker.run(task, request).catch((error: Error) => {
+      tally("worker_failures");
       this.log.error(error.message, { minion: task.minion, operation: task.operation });
       throw error;
     });
