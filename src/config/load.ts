@@ -9,6 +9,7 @@ import { str } from "../value/repr.ts";
 import { type Dict, isDict, itemsOf, typeName, type Value } from "../value/value.ts";
 import { foreignKeyWarning } from "./foreign-keys.ts";
 import { isReturnerKey } from "./returners.ts";
+import { isSaltGuiKey } from "./saltgui-keys.ts";
 
 export const DEFAULT_CONFIG_DIR = "/etc/saltbox";
 
@@ -102,7 +103,7 @@ function readOptionsFile(path: string, keys: ArgTable, warnings: Map<string, str
     const place = placeText({ file: path, line: lines.lineOf(own, key) });
     try {
       if (Object.hasOwn(keys, name)) keys[name]?.read(name, value);
-      else if (!MODULE_KEY.test(name) && !isReturnerKey(name))
+      else if (!MODULE_KEY.test(name) && !isReturnerKey(name) && !isSaltGuiKey(name))
         warnings.set(name, `${place}: ${foreignKeyWarning(name, Object.keys(keys))}`);
     } catch (error) {
       throw new Failure(`${place}: ${messageOf(error)}`);

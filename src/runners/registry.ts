@@ -4,6 +4,7 @@ import type { RunnerDefinition } from "./declare.ts";
 const loaders = new Map<string, () => Readonly<Record<string, RunnerDefinition>>>([
   ["cache", () => require("./cache.ts")],
   ["config", () => require("./config.ts")],
+  ["doc", () => require("./doc.ts")],
   ["error", () => require("./error.ts")],
   ["event", () => require("./event.ts")],
   ["fileserver", () => require("./fileserver.ts")],
@@ -22,8 +23,12 @@ const loaders = new Map<string, () => Readonly<Record<string, RunnerDefinition>>
   ["wheel.minions", () => require("./wheel/minions.ts")],
 ]);
 
+export const isWheel = (name: string): boolean => name.startsWith("wheel.");
+
+export const runnerInvocation = (name: string): string => `saltbox runner ${name}`;
+
 /** A job's `fun`. The name of a wheel function already starts with `wheel.`. */
-export const jobFunOf = (name: string): string => (name.startsWith("wheel.") ? name : `runner.${name}`);
+export const jobFunOf = (name: string): string => (isWheel(name) ? name : `runner.${name}`);
 
 export function findRunner(name: string): RunnerDefinition | undefined {
   const [, module = "", member = ""] = /^((?:wheel\.)?\w+)\.(\w+)$/.exec(name) ?? [];

@@ -145,7 +145,7 @@ export class Session {
     else if (state === "beat" && this.hello) this.channel.post({ type: "heartbeat" });
   }
 
-  fault(reason: string, kind: "silent" | "not-reading" | "protocol" = "protocol"): void {
+  fault(reason: string, kind: "silent" | "not-reading" | "other" = "other"): void {
     if (!this.isClosed) tally("link_faults", kind);
     this.close(reason, "warning");
   }

@@ -32,7 +32,7 @@ function hostMetrics({ keys }: Core, status: Dict, clones: number): string[] {
     gauge("saltbox_keys", "Minions' keys.", (state) => keysByState.get(state)?.length ?? 0, { state: KEY_STATES }),
     gauge("saltbox_cloned_ids", "Ids that more than one host is using.", () => clones),
     counter("saltbox_link_faults_total", "Links that the master closed for a fault.", totals("link_faults"), {
-      reason: ["silent", "not-reading", "protocol"],
+      reason: ["silent", "not-reading", "other"],
     }),
   ];
 }

@@ -3,12 +3,15 @@ import type { Registry } from "../../declare/context.ts";
 import { argspec as argspecOf, type Declaration, describe } from "../../declare/describe.ts";
 import { defineFunction } from "../../declare/function.ts";
 import { compileFnmatch } from "../../formats/fnmatch.ts";
+import { findRunner, isWheel, runnerInvocation, runnerNames } from "../../runners/registry.ts";
 import { arg } from "../../value/arg.ts";
 import { str } from "../../value/repr.ts";
 import type { Dict, Value } from "../../value/value.ts";
 
 interface Catalogue {
   readonly noun: string;
+  /** A name of this kind, and some patterns. */
+  readonly examples: { readonly name: string; readonly patterns: string };
   names(registry: Registry): string[];
   find(registry: Registry, name: string): Declaration | undefined;
   invocation(name: string): string | undefined;
@@ -16,6 +19,7 @@ interface Catalogue {
 
 const FUNCTIONS: Catalogue = {
   noun: "functions",
+  examples: { name: "cmd.run", patterns: "cmd 'file.*'" },
   names: (registry) => registry.functionNames(),
   find: (registry, name) => registry.findFunction(name),
   invocation: (name) => `saltbox run '*' ${name}`,
@@ -23,9 +27,19 @@ const FUNCTIONS: Catalogue = {
 
 const STATES: Catalogue = {
   noun: "states",
+  examples: { name: "cmd.run", patterns: "cmd 'file.*'" },
   names: (registry) => registry.stateNames(),
   find: (registry, name) => registry.findState(name),
   invocation: () => undefined,
+};
+
+/** The built-in ones. Only the master has your own, and `doc.runner` shows them. */
+const RUNNERS: Catalogue = {
+  noun: "runners",
+  examples: { name: "jobs.status", patterns: "jobs 'manage.*'" },
+  names: () => runnerNames().filter((name) => !isWheel(name)),
+  find: (_, name) => findRunner(name),
+  invocation: runnerInvocation,
 };
 
 const moduleOf = (name: string): string => name.slice(0, name.indexOf("."));
@@ -39,7 +53,7 @@ function select(names: readonly string[], patterns: readonly Value[]): string[] 
 const selecting = (catalogue: Catalogue, doc: string, answer: (names: string[], registry: Registry) => Value) =>
   defineFunction({
     doc,
-    example: "cmd 'file.*'",
+    example: catalogue.examples.patterns,
     args: { patterns: arg.rest(`Modules, names or globs; by default, all ${catalogue.noun}.`) },
     run: ({ patterns }, { registry }) => answer(select(catalogue.names(registry), patterns), registry),
   });
@@ -74,7 +88,7 @@ const defineModuleList = (catalogue: Catalogue) =>
 const defineArgspec = (catalogue: Catalogue) =>
   defineFunction({
     doc: `Return the arguments and defaults of ${catalogue.noun}.`,
-    example: "cmd.run",
+    example: catalogue.examples.name,
     args: { module: arg.string(`A module, a name or a glob; by default, all ${catalogue.noun}.`).default("") },
     run: ({ module }, { registry }) =>
       byName(catalogue, registry, select(catalogue.names(registry), [module]), argspecOf),
@@ -89,3 +103,8 @@ export const state_doc = defineDoc(STATES);
 export const list_state_functions = defineList(STATES);
 export const list_state_modules = defineModuleList(STATES);
 export const state_argspec = defineArgspec(STATES);
+
+export const runner_doc = defineDoc(RUNNERS);
+export const list_runner_functions = defineList(RUNNERS);
+export const list_runners = defineModuleList(RUNNERS);
+export const runner_argspec = defineArgspec(RUNNERS);

@@ -236,6 +236,16 @@ export const provider = defineFunction({
   },
 });
 
+export const providers = defineFunction({
+  doc: "Return each module that has functions, under the name that `test.provider` gives for it.",
+  args: {},
+  run(_, { registry, grains }) {
+    const { providerOf }: typeof import("./provider.ts") = require("./provider.ts");
+    const modules = registry.functionNames().map((name) => name.slice(0, name.indexOf(".")));
+    return new Map(modules.map((module) => [providerOf(module, grains) || module, module]));
+  },
+});
+
 export {
   attempt as try,
   random_hash as rand_str,

@@ -1,5 +1,6 @@
 // The master's settings as a whole.
 import { masterKeys } from "../../config/master.ts";
+import { isSaltGuiKey } from "../../config/saltgui-keys.ts";
 import { str } from "../../value/repr.ts";
 import { type Dict, isDict, itemsOf, type Value } from "../../value/value.ts";
 import { defineDirectRunner } from "../declare.ts";
@@ -18,9 +19,14 @@ function masked(name: string, value: Value): Value {
 const isOurs = (name: string): boolean =>
   Object.hasOwn(masterKeys, name) || ["config_dir", "conf_file", "__role"].includes(name);
 
-/** A key that saltbox does not know may hold anything. */
+/** SaltGUI's keys are written for every user's browser. Any other that saltbox does not know may hold anything. */
+function shown(name: string, value: Value): Value {
+  if (isSaltGuiKey(name)) return value;
+  return isOurs(name) ? masked(name, value) : MASK;
+}
+
 const withoutSecrets = (options: Dict): Dict =>
-  new Map(Array.from(options, ([key, value]) => [key, isOurs(str(key)) ? masked(str(key), value) : MASK]));
+  new Map(Array.from(options, ([key, value]) => [key, shown(str(key), value)]));
 
 export const values = defineDirectRunner({
   doc: "Show the master's settings. In a job, whose return is stored, unknown keys and likely secrets are masked.",
