@@ -77,6 +77,12 @@ groups:
         annotations:
           summary: An event listener fell behind, and has missed events.
           next: saltbox status
+      - alert: SaltboxApiStreamsDropped
+        expr: increase(saltbox_api_streams_dropped_total[15m]) > 0
+        labels: { severity: info }
+        annotations:
+          summary: A client of the API fell behind on its stream, and has missed events.
+          next: saltbox status
       - alert: SaltboxWriteDeadlinesPassed
         expr: increase(saltbox_write_deadlines_passed_total[15m]) > 0
         labels: { severity: warning }

@@ -29,8 +29,14 @@ tests:
               next: saltbox runner jobs.active
   - interval: 1m
     input_series:
-      - { series: 'saltbox_job_hosts_finished_total{side="minion",origin="schedule",status="died"}', values: 0x19 1x120 }
-      - { series: 'saltbox_job_hosts_finished_total{side="minion",origin="schedule",status="returned"}', values: 0+5x140 }
+      - {
+          series: 'saltbox_job_hosts_finished_total{side="minion",origin="schedule",status="died"}',
+          values: 0x19 1x120,
+        }
+      - {
+          series: 'saltbox_job_hosts_finished_total{side="minion",origin="schedule",status="returned"}',
+          values: 0+5x140,
+        }
     alert_rule_test:
       - { alertname: SaltboxJobsDying, eval_time: 15m, exp_alerts: [] }
       - { alertname: SaltboxJobsDying, eval_time: 40m, exp_alerts: [] }
@@ -81,7 +87,7 @@ tests:
               next: saltbox status
   - interval: 1m
     input_series:
-      - { series: 'saltbox_store_writable', values: 1 1 0 1 0x10 }
+      - { series: "saltbox_store_writable", values: 1 1 0 1 0x10 }
     alert_rule_test:
       - { alertname: SaltboxStoreNotWritable, eval_time: 2m, exp_alerts: [] }
       - alertname: SaltboxStoreNotWritable
@@ -93,7 +99,7 @@ tests:
               next: saltbox doctor
   - interval: 1m
     input_series:
-      - { series: 'saltbox_event_loop_delay_max_seconds', values: 0 3 3 0 2x10 }
+      - { series: "saltbox_event_loop_delay_max_seconds", values: 0 3 3 0 2x10 }
     alert_rule_test:
       - { alertname: SaltboxEventLoopSlow, eval_time: 2m, exp_alerts: [] }
       - alertname: SaltboxEventLoopSlow
@@ -130,7 +136,7 @@ tests:
               next: saltbox status
   - interval: 1m
     input_series:
-      - { series: 'saltbox_write_deadlines_passed_total', values: 3x9 0x9 1x30 }
+      - { series: "saltbox_write_deadlines_passed_total", values: 3x9 0x9 1x30 }
     alert_rule_test:
       - { alertname: SaltboxWriteDeadlinesPassed, eval_time: 15m, exp_alerts: [] }
       - alertname: SaltboxWriteDeadlinesPassed
@@ -142,7 +148,7 @@ tests:
               next: saltbox status
   - interval: 1m
     input_series:
-      - { series: 'saltbox_worker_failures_total', values: 0x19 1x120 }
+      - { series: "saltbox_worker_failures_total", values: 0x19 1x120 }
     alert_rule_test:
       - { alertname: SaltboxWorkersFailing, eval_time: 15m, exp_alerts: [] }
       - alertname: SaltboxWorkersFailing
@@ -154,7 +160,10 @@ tests:
               next: saltbox status
   - interval: 1m
     input_series:
-      - { series: 'saltbox_job_hosts_finished_total{side="minion",origin="schedule",status="skipped"}', values: 0x19 1x120 }
+      - {
+          series: 'saltbox_job_hosts_finished_total{side="minion",origin="schedule",status="skipped"}',
+          values: 0x19 1x120,
+        }
       - { series: 'saltbox_job_hosts_finished_total{side="minion",origin="request",status="skipped"}', values: 0+1x140 }
     alert_rule_test:
       - { alertname: SaltboxScheduledRunsSkipped, eval_time: 15m, exp_alerts: [] }
@@ -181,7 +190,7 @@ tests:
               next: saltbox runner jobs.list_jobs
   - interval: 1m
     input_series:
-      - { series: 'saltbox_runner_oldest_seconds', values: 0+60x130 }
+      - { series: "saltbox_runner_oldest_seconds", values: 0+60x130 }
     alert_rule_test:
       - { alertname: SaltboxRunnerRunsLong, eval_time: 120m, exp_alerts: [] }
       - alertname: SaltboxRunnerRunsLong
@@ -193,7 +202,7 @@ tests:
               next: saltbox runner jobs.master
   - interval: 1m
     input_series:
-      - { series: 'saltbox_runners_waiting', values: 0 2 0 1x20 }
+      - { series: "saltbox_runners_waiting", values: 0 2 0 1x20 }
     alert_rule_test:
       - { alertname: SaltboxRunnersWaiting, eval_time: 10m, exp_alerts: [] }
       - alertname: SaltboxRunnersWaiting
@@ -216,3 +225,15 @@ tests:
             exp_annotations:
               summary: A runner's process ended without a return.
               next: saltbox runner jobs.status JID
+  - interval: 1m
+    input_series:
+      - { series: "saltbox_api_streams_dropped_total", values: 0x19 1x30 }
+    alert_rule_test:
+      - { alertname: SaltboxApiStreamsDropped, eval_time: 15m, exp_alerts: [] }
+      - alertname: SaltboxApiStreamsDropped
+        eval_time: 21m
+        exp_alerts:
+          - exp_labels: { severity: info }
+            exp_annotations:
+              summary: A client of the API fell behind on its stream, and has missed events.
+              next: saltbox status

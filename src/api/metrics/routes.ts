@@ -1,4 +1,76 @@
-// The routes for monitoring.
+// The routes for monitoring. They answer in time even when the master does not, since this is another process.
+import { limits } from "../../config/limits.ts";
+import { isLoopback } from "../../config/rest.ts";
+import { counter, gauge } from "../../formats/prometheus.ts";
+import { Failure } from "../../value/failure.ts";
+import { dict } from "../../value/value.ts";
+import { Unavailable } from "../../wire/local.ts";
+import type { Api } from "../api.ts";
+import { isLocalName } from "../browsers.ts";
+import type { Call } from "../call.ts";
 import type { Route } from "../route.ts";
 
-export const routes: readonly Route[] = [];
+const PROXY_HEADERS = ["Forwarded", "X-Forwarded-For", "X-Real-IP"];
+
+/** The caller must close the connection that `work` uses, which is what ends it. */
+async function within<Result>(ms: number, work: Promise<Result>): Promise<Result> {
+  const overdue = Promise.withResolvers<never>();
+  const timer = setTimeout(() => overdue.reject(new Unavailable(`The master did not answer in ${ms / 1000} s.`)), ms);
+  try {
+    return await Promise.race([work, overdue.promise]);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Anybody may ask, so the master's own words, which can hold paths, are left to its log. */
+async function checkMaster(api: Api): Promise<"ok" | "unresponsive" | "store-failing"> {
+  using master = api.ownerClient();
+  try {
+    await within(limits.healthMsMax, master.call("health", undefined));
+    return "ok";
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    return error instanceof Unavailable ? "unresponsive" : "store-failing";
+  }
+}
+
+/** Requests that overlap share a check, so strangers cannot use up the master's connections. */
+let checking: ReturnType<typeof checkMaster> | undefined;
+
+async function health(call: Call): Promise<Response> {
+  checking ??= checkMaster(call.api).finally(() => (checking = undefined));
+  const status = await checking;
+  return call.answer(dict({ status }), { status: status === "ok" ? 200 : 503 });
+}
+
+const isFromThisHost = ({ address, url, request }: Call): boolean =>
+  isLoopback(address) && isLocalName(url.hostname) && !PROXY_HEADERS.some((name) => request.headers.has(name));
+
+async function mastersMetrics(call: Call): Promise<Uint8Array> {
+  // The totals tell the fleet's size and the master's version, which is not for the whole network.
+  if (!isFromThisHost(call)) await call.requireLogin();
+  return (await call.hold(call.api.ownerClient(call.address)).call("metrics", undefined)).body;
+}
+
+function ownMetrics({ answered, droppedStreams }: Api): string {
+  const codes = [...new Set([200, 400, 401, 403, 429, 500, 503, ...answered.keys()])].sort().map(String);
+  return [
+    counter("saltbox_api_responses_total", "The API's answers.", (code) => answered.get(Number(code)) ?? 0, {
+      code: codes,
+    }),
+    counter("saltbox_api_streams_dropped_total", "Streams whose client fell behind.", () => droppedStreams),
+    gauge("saltbox_api_resident_memory_bytes", "The memory of the API's process.", () => process.memoryUsage.rss()),
+  ].join("");
+}
+
+async function metrics(call: Call): Promise<Response> {
+  const body = await within(limits.metricsMsMax, mastersMetrics(call));
+  const headers = { "Content-Type": "text/plain; version=0.0.4; charset=utf-8" };
+  return new Response(Buffer.concat([body, Buffer.from(ownMetrics(call.api))]), { headers });
+}
+
+export const routes: readonly Route[] = [
+  { method: "GET", path: "/health", isPublic: true, handle: health },
+  { method: "GET", path: "/metrics", isPublic: true, handle: metrics },
+];

@@ -1,9 +1,10 @@
 // The metrics on jobs.
+
+import { counter, gauge } from "../../formats/prometheus.ts";
 import { type Tallied, tallied } from "../../host/tally.ts";
 import { FINAL_STATUSES, isMasterJob, MASTER_HOST, OPEN_STATUSES } from "../../store/records.ts";
 import type { Core } from "../core.ts";
 import { ORIGINS, SIDES } from "../jobs/counted.ts";
-import { counter, gauge } from "./exposition.ts";
 
 export const totals =
   (name: Tallied) =>

@@ -1,11 +1,11 @@
 // All of the master's metrics. They are totals: no label names a host, a job or a user.
 import { VERSION } from "../../config/version.ts";
+import { counter, gauge } from "../../formats/prometheus.ts";
 import { tallied } from "../../host/tally.ts";
 import { KEY_STATES } from "../../store/records.ts";
 import { str } from "../../value/repr.ts";
 import { asDict, type Dict, Float, type Value } from "../../value/value.ts";
 import type { Core } from "../core.ts";
-import { counter, gauge } from "./exposition.ts";
 import { jobMetrics, totals } from "./jobs.ts";
 
 const DROP_REASONS = [
