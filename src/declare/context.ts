@@ -35,6 +35,8 @@ export interface JobReporter {
   readonly isFollowed: boolean;
   /** Non-zero marks the job as failed. */
   retcode: number;
+  /** Whether its states ran dry. Unset until it has begun on a tree of states. */
+  isDryRun?: boolean;
   /** Live text, for `--follow` and for the report of a command that is cut off. It may be dropped. */
   output(text: string): void;
   /** Notes the state that is running, for a job whose current step can be asked for. */

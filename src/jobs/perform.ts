@@ -7,6 +7,7 @@ import { encode } from "../value/codec.ts";
 import { explain, Failure } from "../value/failure.ts";
 import { type Dict, itemsOf, type Value } from "../value/value.ts";
 import type { Outcome } from "../wire/messages.ts";
+import { stateCounts } from "./state-counts.ts";
 
 export interface Performed {
   readonly outcome: Outcome;
@@ -16,7 +17,10 @@ export interface Performed {
 export function perform(fun: string, call: Dict, context: Context): Performed {
   const names = functionsOf(fun);
   if (names.length > 1) return encodeReturn(executeEach(names, itemsOf(call.get("arg")) ?? [], context));
-  return encodeReturn(execute({ fun, ...fromArgList(call.get("arg")) }, context));
+  const single = { fun, ...fromArgList(call.get("arg")) };
+  const executed = execute(single, context);
+  const { outcome, body } = encodeReturn(executed);
+  return { outcome: { ...outcome, states: stateCounts(single, executed, context.job.isDryRun) }, body };
 }
 
 /** As in Salt, every function runs, whatever became of those before. The job fails if any of them does. */

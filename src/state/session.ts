@@ -30,6 +30,7 @@ export class Session {
     this.reloadPillar();
     // As in Salt, `test: True` in the grains or the pillar also makes a dry run the default.
     const isDry = test ?? (config.test || (caller.grains.get("test") ?? this.context.pillar().get("test")) === true);
+    caller.job.isDryRun ??= isDry;
     const changes = new Map([...settings, ...dict({ test: isDry, saltenv, pillarenv })]);
     this.context = { ...this.context, config: withOptions(config, changes) };
   }

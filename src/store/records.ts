@@ -9,6 +9,23 @@ export type Status = (typeof OPEN_STATUSES)[number] | (typeof FINAL_STATUSES)[nu
 /** What a host waits for: its batch, its return after a master restart, its link, or a free slot on it. */
 export type Wait = "batch" | "reconnect" | "link" | "slot";
 
+/** How a state run went. One that did not compile has no states and one failure. */
+export interface StateCounts {
+  readonly total: number;
+  readonly failed: number;
+  readonly changed: number;
+  /** Changes that a dry run would make. */
+  readonly pending: number;
+  readonly isDryRun: boolean;
+}
+
+/** The state run that a minion returned last. It outlasts its job. */
+export interface LastRun extends StateCounts {
+  readonly minion: string;
+  readonly jid: string;
+  readonly at: number;
+}
+
 /** One job on one host. */
 export interface HostRecord {
   readonly minion: string;
@@ -29,12 +46,26 @@ export interface HostRecord {
   readonly success?: boolean | undefined;
   readonly outputter?: string | undefined;
   readonly hasBody?: boolean | undefined;
+  readonly states?: StateCounts | undefined;
 }
 
 export const isFinal = ({ status }: Pick<HostRecord, "status">): boolean =>
   (FINAL_STATUSES as readonly string[]).includes(status);
 
 export const succeeded = ({ status, retcode }: HostRecord): boolean => status === "returned" && retcode === 0;
+
+/** A status, with the returns that succeeded told from those that did not. */
+export type Standing = Exclude<Status, "returned"> | "ok" | "failed";
+
+export const standingOf = ({ status, retcode }: Pick<HostRecord, "status" | "retcode">): Standing =>
+  status !== "returned" ? status : retcode === 0 ? "ok" : "failed";
+
+export type Standings = Partial<Record<Standing, number>>;
+
+export const hasOpen = (counts: Standings): boolean => OPEN_STATUSES.some((status) => status in counts);
+
+export const hasFailure = (counts: Standings): boolean =>
+  "failed" in counts || FINAL_STATUSES.some((status) => status in counts);
 
 export interface BatchPolicy {
   /** Hosts at a time. Each size but the last is one wave that must finish; the last is a sliding window. */
@@ -116,6 +147,15 @@ export const isMasterJob = ({ target }: JobRecord): boolean => target === MASTER
 export interface StoredJob {
   readonly job: JobRecord;
   readonly call: Uint8Array;
+}
+
+/** A job, with how its hosts stand. */
+export interface JobTally {
+  readonly job: JobRecord;
+  /** Left out when it is large. */
+  readonly call?: Uint8Array | undefined;
+  readonly counts: Standings;
+  readonly changedAt: number;
 }
 
 export const noSuchJob = (jid: string): Failure =>

@@ -2,14 +2,17 @@
 import type {
   HostRecord,
   JobRecord,
+  JobTally,
   JoinTokenRecord,
   KeptEvent,
   KeyRecord,
+  LastRun,
   Login,
   MineEntry,
   MineHead,
   MineKey,
   MinionRecord,
+  Origin,
   Presence,
   StoredEvent,
   StoredJob,
@@ -53,7 +56,10 @@ export type Change =
   | { readonly op: "updateJob"; readonly job: JobRecord }
   | { readonly op: "addEvent"; readonly event: KeptEvent }
   | { readonly op: "deleteEvent"; readonly number: number }
-  /** Does nothing to a host whose status is final, which is what stores a return exactly once. */
+  /**
+   * Does nothing to a host whose status is final, which is what stores a return exactly once.
+   * With `states`, it is also the minion's last run.
+   */
   | {
       readonly op: "updateHost";
       readonly jid: string;
@@ -65,6 +71,28 @@ export interface JobQuery {
   /** Newest first, from just below this jid. */
   readonly before?: string | undefined;
   readonly limit: number;
+}
+
+/** A job must meet all the conditions that are given. */
+export interface TallyQuery extends JobQuery {
+  readonly jids?: readonly string[] | undefined;
+  /** The jobs that these started. */
+  readonly parents?: readonly string[] | undefined;
+  /** Occurs in the jid, function, user or target, whatever the case of its ASCII letters. */
+  readonly text?: string | undefined;
+  /** `user` is for jobs that have none. */
+  readonly origin?: Origin["kind"] | "user" | undefined;
+  readonly host?: string | undefined;
+  /** Only these hosts are counted, and a job that has none of them is left out. */
+  readonly among?: readonly string[] | undefined;
+  /** A counted host has ended without success. */
+  readonly isFailed?: boolean | undefined;
+}
+
+export interface TallyPage {
+  readonly tallies: JobTally[];
+  /** The `before` to go on with. Undefined when no job is left to look at. */
+  readonly next: string | undefined;
 }
 
 export interface Retention {
@@ -100,7 +128,12 @@ export interface Store {
   childJids(jid: string): Promise<string[]>;
   /** The oldest events above this number. A page may be shorter than the limit when they are large. */
   events(after: number, limit: number): Promise<StoredEvent[]>;
-  hosts(jid: string): Promise<HostRecord[]>;
+  /** Does a bounded amount of work, so any page may be short or empty. */
+  tallies(query: TallyQuery): Promise<TallyPage>;
+  /** Of those of the minions that have one. */
+  lastRuns(minions: readonly string[]): Promise<LastRun[]>;
+  /** All of the job's hosts, or only that one. */
+  hosts(jid: string, minion?: string): Promise<HostRecord[]>;
   body(jid: string, minion: string): Promise<Uint8Array | undefined>;
   /** Does a bounded amount of work, and resolves to the number of jobs removed. Call it again until that is zero. */
   prune(retention: Retention): Promise<number>;

@@ -22,6 +22,8 @@ export const outcomeFields = {
   /** False when the function was unknown or threw, as in Salt's return events. */
   success: v.boolean(),
   outputter: v.optional(text(64)),
+  /** For a state run, since the master decodes no return. */
+  states: v.optional(v.object({ total: count, failed: count, changed: count, pending: count, isDryRun: v.boolean() })),
 };
 const outcomeSchema = v.object(outcomeFields);
 /** How a job ended on one host. Its body is the return, or for a job that was cut off, what is known of it. */

@@ -8,6 +8,7 @@ import {
   isFinal,
   type JoinTokenRecord,
   type KeyRecord,
+  type LastRun,
   type Login,
   type MineEntry,
   type MineHead,
@@ -17,9 +18,10 @@ import {
   type StoredJob,
   type TokenUse,
 } from "../records.ts";
-import type { Change, JobQuery, Retention } from "../store.ts";
+import type { Change, JobQuery, Retention, TallyPage, TallyQuery } from "../store.ts";
 import { isDiskFull, StoreDisk } from "./disk.ts";
 import { applyLoginChange, readLogins } from "./logins.ts";
+import { readLastRuns, readTallies } from "./overview.ts";
 import { migrate } from "./schema.ts";
 import { applyTokenChange, hasTokenUse, readTokens } from "./tokens.ts";
 
@@ -29,6 +31,7 @@ type HostRow = Pick<HostRecord, "minion" | "status" | "cause" | "changedAt"> &
   Nullable<Pick<HostRecord, "wait" | "sentAt" | "journalId" | "startedAt" | "pid" | "retcode" | "outputter">> & {
     success: number | null;
     hasBody: number;
+    states: string | null;
   };
 
 const PAGE_BYTES_MAX = 4 * 1024 * 1024;
@@ -157,10 +160,20 @@ export class SqliteDatabase {
     return this.all(sql, after, limit, PAGE_BYTES_MAX);
   }
 
-  hosts(jid: string): HostRecord[] {
+  tallies(query: TallyQuery): TallyPage {
+    return readTallies(this.database, query);
+  }
+
+  lastRuns(minions: readonly string[]): LastRun[] {
+    return readLastRuns(this.database, minions);
+  }
+
+  hosts(jid: string, minion?: string): HostRecord[] {
     const sql = `SELECT minion, status, wait, cause, sent_at AS sentAt, journal_id AS journalId, started_at AS startedAt, pid,
-      changed_at AS changedAt, retcode, success, outputter, has_body AS hasBody FROM hosts WHERE jid = ?`;
-    return this.all<HostRow>(sql, jid).map((row) => ({
+      changed_at AS changedAt, retcode, success, outputter, has_body AS hasBody, states FROM hosts WHERE jid = ?`;
+    const rows =
+      minion === undefined ? this.all<HostRow>(sql, jid) : this.all<HostRow>(`${sql} AND minion = ?`, jid, minion);
+    return rows.map((row) => ({
       ...row,
       wait: row.wait ?? undefined,
       sentAt: row.sentAt ?? undefined,
@@ -171,6 +184,7 @@ export class SqliteDatabase {
       outputter: row.outputter ?? undefined,
       success: row.success === null ? undefined : row.success === 1,
       hasBody: row.hasBody === 1,
+      states: row.states === null ? undefined : JSON.parse(row.states),
     }));
   }
 
@@ -288,6 +302,7 @@ export class SqliteDatabase {
       case "forgetMinion":
         this.run("DELETE FROM mine WHERE minion = ?", change.id);
         this.run("DELETE FROM minions WHERE id = ?", change.id);
+        this.run("DELETE FROM last_runs WHERE minion = ?", change.id);
         this.run(
           `UPDATE hosts INDEXED BY open_hosts SET is_final = 1, status = 'cancelled', wait = NULL, cause = ?, changed_at = ?
            WHERE is_final = 0 AND minion = ?`,
@@ -307,7 +322,7 @@ export class SqliteDatabase {
           call,
           job.lineage?.at(-1) ?? null,
         );
-        const sql = "INSERT INTO hosts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        const sql = "INSERT INTO hosts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
         for (const host of hosts) this.run(sql, job.jid, host.minion, ...hostColumns(host));
         break;
       }
@@ -325,9 +340,14 @@ export class SqliteDatabase {
       case "updateHost": {
         const { jid, host, body } = change;
         const sql = `UPDATE hosts SET is_final = ?, status = ?, wait = ?, cause = ?, sent_at = ?, journal_id = ?, started_at = ?,
-          pid = ?, changed_at = ?, retcode = ?, success = ?, outputter = ?, has_body = ? WHERE jid = ? AND minion = ? AND is_final = 0`;
+          pid = ?, changed_at = ?, retcode = ?, success = ?, outputter = ?, has_body = ?, states = ?
+          WHERE jid = ? AND minion = ? AND is_final = 0`;
         const wasOpen = this.run(sql, ...hostColumns(host), jid, host.minion) > 0;
         if (wasOpen && body) this.run("INSERT INTO bodies VALUES (?, ?, ?)", jid, host.minion, body);
+        if (wasOpen && host.states) {
+          const states = JSON.stringify(host.states);
+          this.run("REPLACE INTO last_runs VALUES (?, ?, ?, ?)", host.minion, jid, host.changedAt, states);
+        }
         break;
       }
       case "addLogin":
@@ -393,4 +413,5 @@ const hostColumns = (host: HostRecord): SQLQueryBindings[] => [
   host.success ?? null,
   host.outputter ?? null,
   host.hasBody ?? false,
+  host.states ? JSON.stringify(host.states) : null,
 ];

@@ -45,6 +45,10 @@ export const MIGRATIONS = [
    ) STRICT, WITHOUT ROWID;
    CREATE INDEX logins_by_holder ON logins (holder, created_at);
    CREATE INDEX logins_by_expiry ON logins (expires_at);`,
+  `ALTER TABLE hosts ADD COLUMN states TEXT;
+   CREATE TABLE last_runs (
+     minion TEXT PRIMARY KEY, jid TEXT NOT NULL, at INTEGER NOT NULL, states TEXT NOT NULL
+   ) STRICT, WITHOUT ROWID;`,
 ];
 
 export function migrate(database: Database): void {
