@@ -27,6 +27,8 @@ export class Roster {
   /** The link to the master's own jobs. It is no minion, and is neither listed nor counted. */
   ownLink: HostLink | undefined;
   readonly clones: CloneRegister;
+  /** Grows with each change to a minion's presence, grains or labels. */
+  revision = 0;
   private readonly records = new Map<string, MinionRecord>();
   private readonly links = new Map<string, HostLink>();
   private readonly expected = new Set<string>();
@@ -161,6 +163,7 @@ export class Roster {
 
   /** For labels that the store has already. */
   noteLabels(id: string, labels: Uint8Array): void {
+    this.revision++;
     this.records.set(id, { id, presence: { isConnected: false }, ...this.records.get(id), labels });
   }
 
@@ -184,6 +187,7 @@ export class Roster {
 
   /** The minion tells all this again when it next connects, so a write that fails is only logged. */
   private remember(id: string, fields: { presence?: MinionRecord["presence"]; grains?: Uint8Array }): Promise<void> {
+    this.revision++;
     if (fields.grains) this.cleared.delete(id);
     this.records.set(id, { id, presence: { isConnected: false }, ...this.records.get(id), ...fields });
     return this.store

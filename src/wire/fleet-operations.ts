@@ -15,6 +15,8 @@ const JOBS_MAX = 200;
 
 export const fleetParams = {
   "fleet.rights": v.undefined(),
+  /** A number that changes when the hosts are worth listing again. */
+  "fleet.revision": v.undefined(),
   /** Every accepted minion, or only that one. */
   "fleet.hosts": v.object({ id: v.optional(text(255)) }),
   "fleet.grains": v.object({ id: text(255) }),
@@ -79,6 +81,7 @@ export interface HostStanding {
 /** Long lists are JSON in the body, which the master can write a piece at a time. */
 export interface FleetResults {
   "fleet.rights": FleetRights;
+  "fleet.revision": number;
   /** Body: a list of `HostOverview`, by id. */
   "fleet.hosts": undefined;
   /** Body: the stored grains, if there are any and the caller may run `grains.items` there. */

@@ -33,7 +33,9 @@ type None = Record<string, never>;
 
 /** The body with 400, 401 (log in), 403, 404, 409, 413, 429 or 503 (the master does not answer). */
 export interface Problem {
-  error: string;
+  status: number;
+  /** The message, as everywhere in the REST interface. */
+  return: string;
 }
 
 /** Hints for what to offer. The master decides each request. */

@@ -11,6 +11,7 @@ const rights = (): typeof import("../overview/rights.ts") => require("../overvie
 
 export const fleetOperations = (core: Core, outside: Outside): Pick<OperatorTable, keyof FleetResults> => ({
   "fleet.rights": (_, { principal }) => ({ result: rights().rightsShown(principal.caller) }),
+  "fleet.revision": () => ({ result: core.roster.revision }),
   "fleet.hosts": async ({ id }, { principal }) => ({
     body: await hosts().hostOverviews(core, outside, principal.caller, id),
   }),
@@ -25,6 +26,7 @@ export const fleetOperations = (core: Core, outside: Outside): Pick<OperatorTabl
 /** Each narrows itself to what its caller sees, since counts and pages cannot be narrowed afterwards. */
 export const fleetPolicies = (_core: Core, _table: OperatorTable): Pick<Policies, keyof FleetResults> => ({
   "fleet.rights": "anyone",
+  "fleet.revision": "anyone",
   "fleet.hosts": "anyone",
   "fleet.grains": "anyone",
   "fleet.jobs": "anyone",
