@@ -147,7 +147,7 @@ function runFunction(
   const status = printReturn(fun, args, metadata, executed, flags, context, printer);
   if (context.site.master && !context.config.no_return_event) {
     const { recordCall }: typeof import("../minion/record-call.ts") = require("../minion/record-call.ts");
-    recordCall(context.site.master, call, metadata, executed, context.log);
+    recordCall(context.site.master, call, metadata, executed, context);
   }
   const names = [...(flags.returner ?? []), ...context.config.return];
   if (names.length === 0) return status;

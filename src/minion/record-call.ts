@@ -1,7 +1,9 @@
 // Reports a job that `saltbox call` ran, so that it is in the master's record with all the others.
+
+import type { Context } from "../declare/context.ts";
 import { toArgList } from "../formats/call.ts";
-import type { Logger } from "../host/log.ts";
 import { encodeReturn } from "../jobs/perform.ts";
+import { stateCounts } from "../jobs/state-counts.ts";
 import type { Call, Executed } from "../modules/execute.ts";
 import { Encoded } from "../value/codec.ts";
 import { Failure } from "../value/failure.ts";
@@ -16,16 +18,18 @@ export function recordCall(
   call: Call,
   metadata: Value | undefined,
   executed: Executed,
-  log: Logger,
+  { log, job: { isDryRun } }: Context,
 ): void {
   const { outcome, body } = encodeReturn(executed);
   const { retcode, success, outputter } = outcome;
+  const counts = stateCounts(call, executed, isDryRun);
   const job = {
     requestId: crypto.randomUUID(),
     fun: call.fun,
     user: operatorName(),
     arg: toArgList({ ...call, positional: [...call.positional] }),
     metadata,
+    states: counts && dict({ ...counts }),
   };
   try {
     master.request("jobs.record", dict({ ...job, retcode, success, outputter, return: new Encoded(body) }));

@@ -44,6 +44,72 @@ export function storeContract(newBackend: () => Backend) {
     expect([await store.joinToken("t"), await store.hasTokenUse(use("a"))]).toEqual([undefined, false]);
   });
 
+  test("a minion's last state run is stored with its return, outlasts the job, and goes with its key", async () => {
+    const states = { total: 3, failed: 1, changed: 1, pending: 0, isDryRun: false };
+    const ran = (index, counts) => {
+      const change = returned(index, bytes("x"), { at: 1000 + index });
+      return { ...change, host: { ...change.host, states: counts } };
+    };
+    await store.write([addJob(1), ran(1, { ...states, total: 9 }), addJob(2), ran(2, states)]);
+    // Neither a repeat of a return nor another kind of job takes its place.
+    await store.write([ran(1, { ...states, total: 8 }), ...finishedJob(3, bytes("pong"))]);
+    expect(await store.hosts(jidOf(2), "web1")).toMatchObject([{ states }]);
+    expect(await store.hosts(jidOf(2), "web2")).toEqual([]);
+    await pruneAll(store, { bytesMax: 1 });
+    await store.close();
+    store = await backend.open();
+    expect(await store.lastRuns(["web2", "web1"])).toEqual([{ minion: "web1", jid: jidOf(2), at: 1002, ...states }]);
+    await store.write([{ op: "forgetMinion", id: "web1", cause: "", at: 1 }]);
+    expect(await store.lastRuns(["web1"])).toEqual([]);
+  });
+
+  test("tallies count the hosts that are asked for, and meet every condition", async () => {
+    const ended = (minion, retcode) => ({ ...host(minion, "returned", 2000), retcode });
+    const withJob = (change, fields) => ({ ...change, job: { ...change.job, ...fields } });
+    await store.write([
+      addJob(1, { hosts: [ended("web1", 0), ended("web2", 0), ended("db1", 2), host("db2", "running", 3000)] }),
+      withJob(addJob(2, { hosts: [host("db1", "offline")] }), { lineage: [jidOf(1)], target: ["DB1"] }),
+      withJob(addJob(3), { origin: { kind: "schedule", name: "nightly" }, fun: "cmd.run" }),
+    ]);
+    const tallies = async (query) => (await store.tallies({ limit: 10, ...query })).tallies;
+    expect(await tallies({ jids: [jidOf(1)] })).toEqual([
+      { job: addJob(1).job, call: addJob(1).call, counts: { ok: 2, failed: 1, running: 1 }, changedAt: 3000 },
+    ]);
+    expect((await tallies({ among: ["web2"] })).map(({ counts, changedAt }) => [counts, changedAt])).toEqual([
+      [{ ok: 1 }, 2000],
+    ]);
+    for (const [query, expected] of [
+      [{}, [3, 2, 1]],
+      [{ before: jidOf(3), limit: 1 }, [2]],
+      [{ parents: [jidOf(1)] }, [2]],
+      [{ jids: [] }, []],
+      [{ text: "CMD." }, [3]],
+      [{ text: "db1" }, [2]],
+      [{ text: "%" }, []],
+      [{ origin: "user" }, [2, 1]],
+      [{ origin: "schedule", host: "web1" }, [3]],
+      [{ host: "db1" }, [2, 1]],
+      [{ isFailed: true }, [2, 1]],
+      [{ isFailed: true, among: ["web1", "db2"] }, []],
+    ])
+      expect([query, (await tallies(query)).map(({ job }) => Number(job.jid))]).toEqual([query, expected]);
+  });
+
+  test("pages of tallies miss no job and repeat none, however few match", async () => {
+    const indexes = Array.from({ length: 1500 }, (_, index) => 1500 - index);
+    await store.write(indexes.map((index) => addJob(index, { hosts: [host(`web${index % 499}`)] })));
+    for (const query of [{ limit: 170 }, { limit: 2, host: "web3" }]) {
+      const found = [];
+      let before: string | undefined;
+      do {
+        const page = await store.tallies({ ...query, before });
+        found.push(...page.tallies.map(({ job }) => Number(job.jid)));
+        before = page.next;
+      } while (before !== undefined);
+      expect(found).toEqual(indexes.filter((index) => !query.host || index % 499 === 3));
+    }
+  });
+
   test("a write whose last change fails leaves none of its changes", async () => {
     await store.write([addJob(1)]);
     await expect(store.write([putKey("web1"), addJob(2), addJob(1)])).rejects.toThrow("cannot write to its store");

@@ -10,6 +10,7 @@ import { fleet, host, me } from "./fleet.ts";
 import { hostReturn, job, jobs } from "./jobs.ts";
 import { key, keys } from "./keys.ts";
 import { LiveFeed } from "./live.ts";
+import { page } from "./pages.ts";
 import type { DataRoute } from "./requests.ts";
 import { cancel, preview, retry, run } from "./run.ts";
 import { schedules } from "./schedules.ts";
@@ -71,4 +72,5 @@ export const routes: readonly Route[] = [
       throw new HttpFailure(404, "The dashboard has no such data to GET.");
     },
   },
+  { method: "GET", path: "/saltbox/*", isPublic: true, handle: page },
 ];

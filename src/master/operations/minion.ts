@@ -72,6 +72,11 @@ const recordSchema = v.object({
   retcode: outcomeFields.retcode,
   success: outcomeFields.success,
   outputter: outcomeFields.outputter,
+  states: v.pipe(
+    v.optional(v.map(v.string(), v.unknown())),
+    v.transform((fields) => fields && Object.fromEntries(fields)),
+    outcomeFields.states,
+  ),
 });
 
 export function minionOperations(core: Core): ReadonlyMap<string, MinionOperation> {
