@@ -52,6 +52,10 @@ export class Call {
     return this.ended.signal;
   }
 
+  get identity(): Identity | undefined {
+    return this.known?.identity;
+  }
+
   get session(): Session {
     if (!this.known) throw new Denied("unauthenticated", "Log in first, or send a token as X-Auth-Token.");
     return this.known;
@@ -73,6 +77,17 @@ export class Call {
     this.signal.throwIfAborted();
     this.signal.addEventListener("abort", () => held[Symbol.dispose]());
     return held;
+  }
+
+  /** For a session that was opened for this request alone. */
+  closeAtEnd(token: string): string {
+    const close = async () => {
+      using client = new MasterClient(this.config.sock_dir, undefined, { token, address: this.address });
+      // It expires in any case, and nobody has its token.
+      await client.call("access.close", undefined).catch(() => {});
+    };
+    this.hold({ [Symbol.dispose]: () => void close() });
+    return token;
   }
 
   /** Until it logs in, a request counts against its address. */

@@ -39,7 +39,7 @@ export async function serveApi(): Promise<void> {
       if (!server.isListening) ended.resolve();
     },
     onDrain() {},
-    // Look-ups and login checks must not outlive the master.
+    // Nothing that it has started may outlive the master.
     onClose: () => signalSession(process.pid, "SIGKILL"),
   });
   // One request's bug is no reason to drop the others.

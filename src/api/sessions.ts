@@ -8,9 +8,9 @@ import type { Call, Session } from "./call.ts";
 import { authenticate } from "./login/index.ts";
 
 /** For somebody who has proved who they are. */
-export async function openSession(call: Call, identity: Identity, lifeMs?: number): Promise<Session> {
+export async function openSession(call: Call, identity: Identity): Promise<Session> {
   using owner = call.api.ownerClient(call.address);
-  const { result, body } = await owner.call("access.open", { ...identity, kind: "session", lifeMs });
+  const { result, body } = await owner.call("access.open", { ...identity, kind: "session" });
   return { ...result, identity, permissions: decode(body) };
 }
 
@@ -22,14 +22,18 @@ export async function refuseLogin(call: Call, eauth: string, user: string, cause
   throw new Denied("unauthenticated", "The login was refused.");
 }
 
+/** YAML types a password of digits as a number. What is neither that nor text counts as empty. */
+export function credentialIn(fields: Dict, name: string): string {
+  const value = fields.get(name) ?? "";
+  return typeof value === "string" || numberOf(value) !== undefined ? str(value) : "";
+}
+
 /** `fields` holds `eauth`, `username` and `password`. */
-export async function logIn(call: Call, fields: Dict, lifeMs?: number): Promise<Session> {
+export async function logIn(call: Call, fields: Dict): Promise<Session> {
   const { api, address, config, signal } = call;
-  // YAML types a password of digits as a number.
-  const [eauth = "", username = "", password = ""] = ["eauth", "username", "password"].map((name) => {
-    const value = fields.get(name) ?? "";
-    return typeof value === "string" || numberOf(value) !== undefined ? str(value) : "";
-  });
+  const eauth = credentialIn(fields, "eauth");
+  const username = credentialIn(fields, "username");
+  const password = credentialIn(fields, "password");
   const refuse = (cause: string) => refuseLogin(call, eauth, username, cause);
   api.failedLogins.check(address);
   if (!username || username.length > 255 || !password) return refuse("The name or the password is missing or unfit.");
@@ -42,7 +46,7 @@ export async function logIn(call: Call, fields: Dict, lifeMs?: number): Promise<
   // Guesses that were sent all at once learn no more than those sent in turn.
   api.failedLogins.check(address);
   if (!identity) return refuse("The name or the password is wrong, or the account is locked.");
-  return openSession(call, identity, lifeMs).catch((error) => {
+  return openSession(call, identity).catch((error) => {
     if (error instanceof Denied) return refuse("external_auth grants that user nothing.");
     throw error;
   });

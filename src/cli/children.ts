@@ -46,6 +46,10 @@ export const api = child("Serve the HTTP API for the master.", () =>
   (require("../api/process.ts") as typeof import("../api/process.ts")).serveApi(),
 );
 
+export const apiLookUp = child("Run one direct runner for the HTTP API.", () =>
+  (require("../api/salt/direct.ts") as typeof import("../api/salt/direct.ts")).serveDirectRunner(),
+);
+
 export const relay = child("Hold a link to the master for `saltbox call`.", () =>
   (require("../minion/relay.ts") as typeof import("../minion/relay.ts")).serveAsRelay(),
 );

@@ -47,6 +47,7 @@ export const commands: ReadonlyMap<string, Entry> = new Map<string, Entry>([
   ["worker", { isHidden: true, load: () => require("./children.ts").worker }],
   ["target-worker", { isHidden: true, load: () => require("./children.ts").targetWorker }],
   ["api", { isHidden: true, load: () => require("./children.ts").api }],
+  ["api-look-up", { isHidden: true, load: () => require("./children.ts").apiLookUp }],
   ["relay", { isHidden: true, load: () => require("./children.ts").relay }],
 ]);
 

@@ -6,6 +6,13 @@ import { suggestion } from "../value/suggest.ts";
 import { type Dict, isDict } from "../value/value.ts";
 import { limits } from "./limits.ts";
 
+export const CLIENTS = [
+  "local", "local_async", "local_batch", "local_subset", "runner", "runner_async", "wheel", "wheel_async",
+] as const;
+export type Client = (typeof CLIENTS)[number];
+
+const APP_CSP = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'";
+
 const urlPath = (doc: string) =>
   arg.custom(doc, "a path such as /app", (value) =>
     typeof value === "string" && /^[\w./~-]*$/.test(value)
@@ -39,9 +46,10 @@ const restKeys = {
   app_path: urlPath("Where that page is served.").default("/app"),
   static: arg.absolutePath("A folder to serve.").optional(),
   static_path: urlPath("Where that folder is served.").default("/static"),
+  app_csp: arg.custom("The content security policy of both.", "one line of text", (value) => typeof value === "string" && /^[ -~]+$/.test(value) ? value : undefined).default(APP_CSP),
   favicon: arg.absolutePath("The file for /favicon.ico.").optional(),
   webhook_url: urlPath("Where hooks are posted.").default("/hook"),
-  webhook_disable_auth: arg.boolean("Hooks need no login.").default(false),
+  webhook_disable_auth: arg.unsupported("Give the sender an API token, as ?token=TOKEN in the hook's URL."),
   stats_disable_auth: arg.boolean("/stats needs no login.").default(false),
   enable_sessions: arg.boolean("Serve /login, /logout, /minions and /jobs.").default(true),
 };

@@ -85,7 +85,7 @@ export class ApiKeeper {
     await this.child?.exited;
   }
 
-  /** It has nothing to save, and takes its look-ups and login checks with it. */
+  /** It has nothing to save. */
   private kill(): void {
     if (this.child) signalSession(this.child.pid, "SIGKILL");
   }

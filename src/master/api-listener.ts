@@ -2,13 +2,14 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import type { MasterConfig } from "../config/master.ts";
-import { isLoopback, type RestSettings, readRestSettings } from "../config/rest.ts";
+import { CLIENTS, isLoopback, type RestSettings, readRestSettings } from "../config/rest.ts";
 import { Failure, messageOf } from "../value/failure.ts";
 import { suggestion } from "../value/suggest.ts";
 import { dict } from "../value/value.ts";
 import type { Listener } from "../wire/api-process.ts";
 
-const CLIENTS = "local local_async local_batch local_subset runner runner_async wheel wheel_async ssh".split(" ");
+/** A list that was written for Salt may have `ssh`, which no request can use. */
+const NAMES: readonly string[] = [...CLIENTS, "ssh"];
 
 /** What `--web` asks for. */
 export interface Web {
@@ -49,7 +50,7 @@ function tlsOf({ host, ssl_crt, ssl_key, ssl_chain, disable_ssl }: RestSettings)
 export function listenerFor(config: MasterConfig, web: Web | undefined): Listener {
   const settings = config.rest_cherrypy ?? readRestSettings(dict({ host: "127.0.0.1" }));
   const { host, port } = settings;
-  const unknown = config.netapi_enable_clients.find((name) => !CLIENTS.includes(name));
+  const unknown = config.netapi_enable_clients.find((name) => !NAMES.includes(name));
   if (unknown) throw new Failure(`'netapi_enable_clients' has no client '${unknown}'.${suggestion(unknown, CLIENTS)}`);
   if (web && !loopbackOf(host)) throw refusal(`'host' is ${host}, but --web needs the API to listen on loopback.`);
   for (const key of ["app", "favicon", "static"] as const) {

@@ -34,6 +34,27 @@ export class ApiClient {
     return this.request(path, { method: "POST", body: JSON.stringify(data), headers: all });
   }
 
+  /** Reads an event stream in the background. `next` waits for the event with a tag. */
+  async events(path = "/events", headers = {}) {
+    const stop = new AbortController();
+    const response = await this.fetch(path, { headers, signal: stop.signal });
+    const read = async () => {
+      for await (const text of response.body.pipeThrough(new TextDecoderStream())) stream.text += text;
+    };
+    const stream = {
+      status: response.status,
+      text: "",
+      ended: Promise.resolve().then(read).catch(() => {}),
+      next: (tag) => until(tag, () => stream.all().find((event) => event.tag === tag)),
+      all: () => Array.from(stream.text.matchAll(/^tag: .*\ndata: (.*)\n\n/gm), ([, json]) => JSON.parse(json)),
+      [Symbol.asyncDispose]() {
+        stop.abort();
+        return stream.ended;
+      },
+    };
+    return stream;
+  }
+
   /** A client with that user's session. */
   async logIn(username = "admin", password = PASSWORD, eauth = "sharedsecret") {
     const { status, body } = await this.post("/login", { username, password, eauth });

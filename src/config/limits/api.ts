@@ -17,13 +17,19 @@ export default {
   apiRequestsPerUserMax: 128,
   /** Requests from one address whose caller is not known yet. A further one gets 429. */
   apiStrangersPerAddressMax: 128,
+  /** Commands in one request. More get 413. */
+  apiCommandsMax: 1000,
+  /** Look-ups that run at once, each in a process. Further ones wait, within `rest_timeout`. */
+  apiLookUpsMax: 32,
+  /** Of those, the look-ups of one user. */
+  apiLookUpsPerUserMax: 8,
   /** Open event streams and WebSockets. A further one gets 429. */
   apiStreamsMax: 128,
   /** Of those, the streams of one user. */
   apiStreamsPerUserMax: 32,
   /** What may wait for a stream's client. One that falls further behind is dropped. */
   apiBacklogBytesMax: 8 * MiB,
-  /** Wrong passwords from one address, or for one user from there, before logins get 429. See the next. */
+  /** Wrong passwords from one address that still count. With as many, its logins get 429. */
   apiFailedLoginsMax: 10,
   /** How long a wrong password counts. */
   apiFailedLoginMs: 60 * SECOND,
