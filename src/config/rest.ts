@@ -7,7 +7,14 @@ import { type Dict, isDict } from "../value/value.ts";
 import { limits } from "./limits.ts";
 
 export const CLIENTS = [
-  "local", "local_async", "local_batch", "local_subset", "runner", "runner_async", "wheel", "wheel_async",
+  "local",
+  "local_async",
+  "local_batch",
+  "local_subset",
+  "runner",
+  "runner_async",
+  "wheel",
+  "wheel_async",
 ] as const;
 export type Client = (typeof CLIENTS)[number];
 
@@ -46,7 +53,11 @@ const restKeys = {
   app_path: urlPath("Where that page is served.").default("/app"),
   static: arg.absolutePath("A folder to serve.").optional(),
   static_path: urlPath("Where that folder is served.").default("/static"),
-  app_csp: arg.custom("The content security policy of both.", "one line of text", (value) => typeof value === "string" && /^[ -~]+$/.test(value) ? value : undefined).default(APP_CSP),
+  app_csp: arg
+    .custom("The content security policy of both.", "one line of text", (value) =>
+      typeof value === "string" && /^[ -~]+$/.test(value) ? value : undefined,
+    )
+    .default(APP_CSP),
   favicon: arg.absolutePath("The file for /favicon.ico.").optional(),
   webhook_url: urlPath("Where hooks are posted.").default("/hook"),
   webhook_disable_auth: arg.unsupported("Give the sender an API token, as ?token=TOKEN in the hook's URL."),

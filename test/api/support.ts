@@ -44,7 +44,9 @@ export class ApiClient {
     const stream = {
       status: response.status,
       text: "",
-      ended: Promise.resolve().then(read).catch(() => {}),
+      ended: Promise.resolve()
+        .then(read)
+        .catch(() => {}),
       next: (tag) => until(tag, () => stream.all().find((event) => event.tag === tag)),
       all: () => Array.from(stream.text.matchAll(/^tag: .*\ndata: (.*)\n\n/gm), ([, json]) => JSON.parse(json)),
       [Symbol.asyncDispose]() {

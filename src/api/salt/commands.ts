@@ -44,7 +44,8 @@ function loginsFor(call: Call): (command: Dict) => Promise<void> {
       token = opened.get(attempt) ?? call.closeAtEnd((await logIn(call, command)).token);
       opened.set(attempt, token);
     }
-    if (token === undefined) throw new Denied("unauthenticated", "Give a 'token', or 'eauth', 'username' and 'password'.");
+    if (token === undefined)
+      throw new Denied("unauthenticated", "Give a 'token', or 'eauth', 'username' and 'password'.");
     await call.requireLogin(token);
   };
 }
@@ -94,7 +95,9 @@ export async function showJob(call: Call): Promise<Response> {
 
 export async function showKeys(call: Call): Promise<Response> {
   const { id: match } = call.params;
-  return call.answer(dict({ return: await lookUp(call, "wheel", match ? "key.finger" : "key.list_all", dict({ match })) }));
+  return call.answer(
+    dict({ return: await lookUp(call, "wheel", match ? "key.finger" : "key.list_all", dict({ match })) }),
+  );
 }
 
 const TAR_BLOCK = 512;

@@ -1,6 +1,7 @@
 // Runs a direct runner as the caller, in a process of its own: it may render templates, run an extension, or never end.
 import { limits } from "../../config/limits.ts";
 import { masterConfig } from "../../config/master.ts";
+import { UnknownFunction } from "../../declare/function.ts";
 import type { Arguments } from "../../formats/arguments.ts";
 import { fromArgList, toArgList } from "../../formats/call.ts";
 import { CHILD_FD, spawnConnected } from "../../host/child.ts";
@@ -36,7 +37,7 @@ interface Task {
 interface Reply {
   readonly isJob?: boolean;
   readonly retcode?: number;
-  readonly refusal?: Denied["kind"] | "unavailable" | undefined;
+  readonly refusal?: Denied["kind"] | "unavailable" | "unknown" | undefined;
 }
 
 const processes = new Budget(limits.apiLookUpsMax);
@@ -80,6 +81,7 @@ export async function runDirectly(call: Call, fun: string, given: Arguments, sig
 function outcomeOf({ message: { isJob, retcode = 1, refusal }, body }: Frame<Reply>): Outcome | undefined {
   if (isJob) return undefined;
   const value = decode(body);
+  if (refusal === "unknown") throw new Failure(String(value));
   if (refusal) throw refusal === "unavailable" ? new Unavailable(String(value)) : new Denied(refusal, String(value));
   return { value, retcode };
 }
@@ -111,6 +113,13 @@ async function perform({ name, credential }: Task, body: Uint8Array): Promise<[R
   return [{ retcode: context.retcode }, answer];
 }
 
+/** As in Salt, any other failure is the function's return. */
+function refusalIn(error: unknown, { name }: Task): Reply["refusal"] {
+  if (error instanceof Denied) return error.kind;
+  if (error instanceof Unavailable) return "unavailable";
+  return error instanceof UnknownFunction && !name.startsWith("wheel.") ? "unknown" : undefined;
+}
+
 /** The child's side: one task and one reply. */
 export async function serveDirectRunner(): Promise<void> {
   const socket = new BlockingSocket(CHILD_FD);
@@ -118,7 +127,7 @@ export async function serveDirectRunner(): Promise<void> {
   // Nothing more is sent, so this is the API going away.
   addon().watchReadable(CHILD_FD, () => signalSession(process.pid, "SIGKILL"));
   const [reply, answer] = await perform(message as Task, body).catch((error): [Reply, Uint8Array] => {
-    const refusal = error instanceof Denied ? error.kind : error instanceof Unavailable ? "unavailable" : undefined;
+    const refusal = refusalIn(error, message as Task);
     return [{ refusal }, encode(refusal ? explain(error) : `ERROR: ${explain(error)}`)];
   });
   socket.send(reply, answer, Number.POSITIVE_INFINITY);

@@ -1,6 +1,7 @@
 // Reads the commands in a request's body, which Salt calls its lowstate.
-import { CLIENTS, type Client } from "../../config/rest.ts";
+
 import { limits } from "../../config/limits.ts";
+import { CLIENTS, type Client } from "../../config/rest.ts";
 import { type Arguments, parseArguments } from "../../formats/arguments.ts";
 import { fromArgList, parseCall } from "../../formats/call.ts";
 import { arg } from "../../value/arg.ts";
