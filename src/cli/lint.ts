@@ -22,7 +22,7 @@ import { str } from "../value/repr.ts";
 import { type Dict, dict, isDict } from "../value/value.ts";
 import { defineCommand, type FlagValues, flag, UsageFailure } from "./flags.ts";
 import { pathArg } from "./shared-flags.ts";
-import { escapeControls, printLine } from "./stdio.ts";
+import { printLine } from "./stdio.ts";
 
 const lintFlags = {
   grains: flag.value("--grains=FILE", pathArg("Grains as YAML or JSON, over this host's system and release.")),
@@ -58,7 +58,7 @@ export default defineCommand({
       isFile ? [basename(path, ".sls"), ...names] : names,
     );
     if (report.slsCount + report.problems.length === 0) throw new UsageFailure(`There is no SLS file in ${path}.`);
-    printLine(flags.out === "json" ? dumpJson(reportValue(report), { indent: 2 }) : escapeControls(reportText(report)));
+    printLine(flags.out === "json" ? dumpJson(reportValue(report), { indent: 2 }) : reportText(report));
     return Number(countOf(report, "error") > 0 || (flags.strict && report.problems.length > 0));
   },
 });

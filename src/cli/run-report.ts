@@ -3,6 +3,7 @@ import { type HostRecord, succeeded } from "../store/records.ts";
 import { str } from "../value/repr.ts";
 import { type Dict, isDict, type Value } from "../value/value.ts";
 import type { Printer } from "./output/index.ts";
+import { Style } from "./output/style.ts";
 import type { RunSummary } from "./output/summary.ts";
 import { printNotice } from "./stdio.ts";
 
@@ -57,16 +58,15 @@ export class RunReport {
     const sorted = new Map([...this.held].sort(([a], [b]) => (str(a) < str(b) ? -1 : 1)));
     // A chosen outputter has stdout to itself, so that what it writes can be parsed.
     const isParsed = printer.style.settings.output !== undefined;
-    const printAside = isParsed ? printNotice : printer.printText;
+    const printAside = isParsed ? printNotice : printer.printStyled;
+    const asideStyle = isParsed ? new Style(printer.style.settings, false, true) : printer.style;
     if (isDocumentation && !isParsed) {
-      printer.printText(
-        Array.from(sorted, ([name, doc]) => printer.style.safe(`${str(name)}:\n${str(doc)}\n`)).join("\n"),
-      );
+      printer.printText(Array.from(sorted, ([name, doc]) => `${str(name)}:\n${str(doc)}\n`).join("\n"));
     } else if (isStatic || isDocumentation) {
       printer.print(sorted, { outputter: hosts.find((host) => host.outputter)?.outputter, retcode: Number(hasFailed) });
     }
-    if (this.stateSummary) printAside(`\n${this.stateSummary.format(printer.style)}`);
-    if (hasSummary) printAside(this.summaryText());
+    if (this.stateSummary) printAside(`\n${this.stateSummary.format(asideStyle)}`);
+    if (hasSummary) printAside(asideStyle.safe(this.summaryText()));
     if (hasFailed) printNotice("ERROR: Minions returned with non-zero exit code");
     return Number(hasFailed);
   }

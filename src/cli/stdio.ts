@@ -1,6 +1,6 @@
 // Standard output and error. Writes are complete when they return, so the process may exit at any time.
 import { writeSync } from "node:fs";
-import { isatty } from "node:tty";
+import { escapeControls } from "../host/terminal.ts";
 import { errorCode, Failure } from "../value/failure.ts";
 
 export const STDOUT = 1;
@@ -31,19 +31,13 @@ export function writeAll(fd: number, text: string): boolean {
   return true;
 }
 
-/** Every control character but tabs and line ends. */
-const CONTROLS = /(?![\t\n]|\r\n)\p{Cc}/gu;
-
-/** Makes text from a host harmless to a terminal. */
-export const escapeControls = (text: string, prefix = "\\x"): string =>
-  text.replace(CONTROLS, (control) => prefix + control.charCodeAt(0).toString(16).padStart(2, "0"));
-
-export const printLine = (text: string): boolean => writeAll(STDOUT, `${text}\n`);
+/** Text that is not a result, and may quote a host. */
+export const printLine = (text: string): boolean => writeAll(STDOUT, `${escapeControls(text)}\n`);
 
 /** Text for the operator, which may quote a host. A stderr that cannot be written never stops a command. */
 export function writeNotice(text: string): void {
   try {
-    writeAll(STDERR, isatty(STDERR) ? escapeControls(text) : text);
+    writeAll(STDERR, escapeControls(text));
   } catch {
     // There is nowhere left to report it.
   }

@@ -1,5 +1,6 @@
 // Logging to stderr, as text or JSON lines. Log names and ids, never arguments or returns: they hold secrets.
 import { writeSync } from "node:fs";
+import { escapeControls, escapeControlsInJson, escapeOf } from "./terminal.ts";
 
 export const LOG_LEVELS = ["trace", "debug", "info", "warning", "error", "critical", "quiet"] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
@@ -40,7 +41,7 @@ export class Logger {
     const text = oneLine(message + fieldsText(fields));
     const line =
       this.format === "json"
-        ? JSON.stringify({ time, level, message, ...fields })
+        ? escapeControlsInJson(JSON.stringify({ time, level, message, ...fields }))
         : `${time} ${level.toUpperCase()} ${text}`;
     this.sink(`${line}\n`, level, text);
   }
@@ -53,7 +54,4 @@ const fieldsText = (fields: LogFields): string =>
     .join("");
 
 /** A peer's text must not forge a log line or reach the terminal as a control sequence. */
-const oneLine = (text: string): string =>
-  text.replace(/\p{Cc}/gu, (control) =>
-    control === "\n" ? "\\n" : `\\x${control.charCodeAt(0).toString(16).padStart(2, "0")}`,
-  );
+const oneLine = (text: string): string => escapeControls(text.replaceAll("\n", "\\n").replaceAll("\t", escapeOf));

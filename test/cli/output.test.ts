@@ -20,7 +20,7 @@ const OUTPUTTERS = [
   "no_return",
 ];
 
-const controlsIn = (text: string) => text.match(/(?![\t\n]|\r\n)\p{Cc}/gu);
+const controlsIn = (text: string) => text.match(/(?![\t\n]|\r\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu);
 
 function run(...states: [id: string, result: boolean | null, changes?: Dict, comment?: string][]): Dict {
   return new Map(
@@ -42,7 +42,7 @@ describe("on a terminal", () => {
     }
   });
 
-  test("a control character is shown, and a pipe gets it as Salt gives it", () => {
+  test("a control character is shown, unless the text is to be as Salt gives it", () => {
     const data = dict({ "web\x1b1": "a\x07b\x1b[2J" });
     expect(formatOutput(data, styleFor({}, true))).toBe("web\\x1b1:\n    a\\x07b?[2J");
     expect(formatOutput(data, styleFor())).toBe("web\x1b1:\n    a\x07b?[2J");

@@ -27,6 +27,9 @@ const outputters = new Map<string, () => Outputter>([
   ["yaml", () => require("./yaml.ts").yaml],
 ]);
 
+/** Whoever chooses one of these for a pipe or a file wants the text as it is. */
+const VERBATIM = ["newline_values_only", "raw", "text", "txt", "yaml"];
+
 export const outputterNames = (): string[] => [...outputters.keys()];
 
 /** What is known about the job that returned the data. */
@@ -42,8 +45,10 @@ export interface Printer {
   readonly style: Style;
   /** `data` is usually `{ id: return }`. False means that the reader has gone: an endless command should end. */
   print(data: Value, hints?: PrintHints): boolean;
-  /** Prints finished text, and a line end, where the returns go. */
+  /** Prints text, which may quote a host, and a line end, where the returns go. */
   printText(text: string): boolean;
+  /** The same for text that `style` has made safe, and coloured. */
+  printStyled(text: string): boolean;
 }
 
 /** Call it before starting a job: it refuses an unknown outputter, and a file that cannot be written. */
@@ -51,14 +56,21 @@ export function createPrinter(settings: OutputSettings): Printer {
   checkOutputter(settings);
   const { output_file } = settings;
   const fd = output_file ? openOutputFile(output_file, settings.output_file_append) : STDOUT;
-  const isShown = isatty(fd);
+  const isTerminal = isatty(fd);
+  // A pipe often ends at a terminal too, as through `tee` or `grep`.
+  const isShown = isTerminal || (settings.strip_colors && !VERBATIM.includes(settings.output ?? ""));
   const style = new Style(
     settings,
-    settings.force_color || (settings.color && isShown && !process.env.NO_COLOR),
+    settings.force_color || (settings.color && isTerminal && !process.env.NO_COLOR),
     isShown,
   );
-  const printText = (text: string) => text === "" || writeAll(fd, `${text}\n`);
-  return { style, printText, print: (data, hints) => printText(formatOutput(data, style, hints)) };
+  const printStyled = (text: string) => text === "" || writeAll(fd, `${text}\n`);
+  return {
+    style,
+    printStyled,
+    printText: (text) => printStyled(style.safe(text)),
+    print: (data, hints) => printStyled(formatOutput(data, style, hints)),
+  };
 }
 
 export function formatOutput(data: Value, style: Style, { outputter, retcode }: PrintHints = {}): string {

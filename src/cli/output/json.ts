@@ -1,8 +1,8 @@
 // The json outputter. What it prints is always valid JSON.
 import { dumpJson } from "../../formats/json.ts";
+import { escapeControlsInJson } from "../../host/terminal.ts";
 import { repr } from "../../value/repr.ts";
 import { Float, isDict, itemsOf, Opaque, type Value } from "../../value/value.ts";
-import { escapeControls } from "../stdio.ts";
 import type { Outputter } from "./style.ts";
 
 /** Whatever JSON has no form for becomes text, as Python writes it: `b'\xff'`, `nan`. */
@@ -19,6 +19,5 @@ const representableKey = (key: Value): Value => (itemsOf(key) || isDict(key) ? r
 export const json: Outputter = (data, { settings, isShown }) => {
   const indent = settings.output_indent ?? 4;
   const text = dumpJson(representable(data), { indent: indent < 0 ? undefined : indent, ensureAscii: false });
-  // JSON lets a string hold DEL and the C1 controls as they are.
-  return isShown ? escapeControls(text, "\\u00") : text;
+  return isShown ? escapeControlsInJson(text) : text;
 };

@@ -1,7 +1,7 @@
 // What an outputter is given: the settings, the colours, and the way to make a host's text safe.
 import type { OutputSettings } from "../../config/output.ts";
+import { escapeControls } from "../../host/terminal.ts";
 import type { Value } from "../../value/value.ts";
-import { escapeControls } from "../stdio.ts";
 import { rejoin } from "./lines.ts";
 
 const CODES = {
@@ -24,7 +24,7 @@ export class Style {
   constructor(
     readonly settings: OutputSettings,
     private readonly hasColor: boolean,
-    /** Whether the output goes to a terminal. */
+    /** Whether the output may reach a terminal. */
     readonly isShown: boolean,
   ) {}
 
