@@ -15,16 +15,28 @@ export interface Rereadable {
   readAgain(): LoadedOptions & { readonly keys: ArgTable };
 }
 
-/** `warnings` name the keys that saltbox does not act on; only a daemon logs them. */
+/** `warnings` name the keys that saltbox does not act on, and logins that cannot work; only a daemon logs them. */
 export function loadConfig<Keys extends ArgTable>(
   role: "master" | "minion",
   keys: Keys,
   { flags, settings }: { readonly flags: { readonly configDir: string | undefined }; readonly settings: Dict },
 ): { config: ArgValues<Keys> & Configured & Rereadable; warnings: readonly string[] } {
   const folder = flags.configDir ?? (process.env.SALT_CONFIG_DIR || undefined);
-  const readAgain = () => ({ keys, ...readOptions(role, keys, folder, settings) });
-  const { options, warnings } = readAgain();
-  return { config: { ...configure(keys, options), readAgain }, warnings };
+  const readAgain = () => ({ keys, ...withLoginWarnings(readOptions(role, keys, folder, settings)) });
+  const { options, warnings } = readOptions(role, keys, folder, settings);
+  return {
+    config: { ...configure(keys, options), readAgain },
+    get warnings() {
+      return withLoginWarnings({ options, warnings }).warnings;
+    },
+  };
+}
+
+function withLoginWarnings({ options, warnings }: LoadedOptions): LoadedOptions {
+  if (options.get("__role") !== "master" || !options.get("external_auth")) return { options, warnings };
+  const { loginWarnings }: typeof import("../config/logins.ts") = require("../config/logins.ts");
+  const { masterConfig }: typeof import("../config/master.ts") = require("../config/master.ts");
+  return { options, warnings: [...warnings, ...loginWarnings(masterConfig(options))] };
 }
 
 function readOptions(

@@ -33,17 +33,19 @@ export function shaCrypt(password: string, setting: string, algorithm: "sha256" 
   return `$${algorithm === "sha256" ? 5 : 6}$${roundsField}${salt}$${encode(digest)}`;
 }
 
+/** `bits` as `count` characters, the lowest bits first. */
+export const cryptSymbols = (bits: number, count: number): string =>
+  Array.from({ length: count }, (_, index) => CRYPT_ALPHABET.charAt((bits >> (6 * index)) & 63)).join("");
+
 /** Each group takes one byte from each third of the digest, in an order that rotates from group to group. */
 function encode(digest: Buffer): string {
   const third = Math.floor(digest.length / 3);
   const rotation = digest.length === 64 ? 1 : 2;
-  const symbols = (bits: number, count: number) =>
-    Array.from({ length: count }, (_, index) => CRYPT_ALPHABET.charAt((bits >> (6 * index)) & 63)).join("");
   let text = "";
   for (let group = 0; group < third; group++) {
     const byte = (position: number) => digest.readUInt8(group + third * ((position + group * rotation) % 3));
-    text += symbols((byte(0) << 16) | (byte(1) << 8) | byte(2), 4);
+    text += cryptSymbols((byte(0) << 16) | (byte(1) << 8) | byte(2), 4);
   }
   const left = digest.length - 3 * third;
-  return text + symbols(digest.readUIntLE(3 * third, left), left + 1);
+  return text + cryptSymbols(digest.readUIntLE(3 * third, left), left + 1);
 }

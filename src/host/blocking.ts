@@ -16,19 +16,25 @@ const tasks = {
   connect: () => dns().firstListening,
   jobs: () => (require("../wire/blocking-master.ts") as typeof import("../wire/blocking-master.ts")).runJobsTask,
   events: () => (require("../wire/event-wait.ts") as typeof import("../wire/event-wait.ts")).awaitEventsTask,
+  pam: () => (require("./pam.ts") as typeof import("./pam.ts")).askPam,
+  "password-hash": () =>
+    (require("../formats/password-hashes.ts") as typeof import("../formats/password-hashes.ts")).fitsHash,
   regex: () => (require("../formats/regex/trial.ts") as typeof import("../formats/regex/trial.ts")).runTrial,
 };
 
-type TaskName = keyof typeof tasks;
+export type TaskName = keyof typeof tasks;
 type Task<Name extends TaskName> = ReturnType<(typeof tasks)[Name]>;
+export type TaskRequest<Name extends TaskName> = Parameters<Task<Name>>[0];
+export type TaskResult<Name extends TaskName> =
+  Task<Name> extends (request: never) => Promise<infer Result> ? Result : never;
 type Answer<Result> = { readonly result: Result } | { readonly failure: string };
 
 /** `timeoutMs` is the task's own deadline. A child that overruns it is ended. */
 export function runBlocking<Name extends TaskName>(
   name: Name,
-  request: Parameters<Task<Name>>[0],
+  request: TaskRequest<Name>,
   timeoutMs: number,
-): Awaited<ReturnType<Task<Name>>> {
+): TaskResult<Name> {
   const { path, argv } = selfCommand("blocking-task");
   const { retcode, stdout, timedOut } = waitWithinLimit(timeoutMs + limits.blockingGraceMs, (allowedMs) =>
     runProgram([path, ...argv.slice(1)], {
@@ -43,7 +49,40 @@ export function runBlocking<Name extends TaskName>(
   if (retcode !== 0) throw new Failure(`The process for the ${name} request ended with status ${retcode}.`);
   if (stdout.length >= limits.blockingAnswerBytesMax)
     throw new Failure(`The answer to the ${name} request exceeds ${limits.blockingAnswerBytesMax} bytes.`);
-  const answer: Answer<Awaited<ReturnType<Task<Name>>>> = deserialize(stdout);
+  return resultIn<TaskResult<Name>>(stdout);
+}
+
+/** For a daemon, whose event loop must not do the work. The signal ends the child, and its reason is thrown. */
+export async function runAside<Name extends TaskName>(
+  name: Name,
+  request: TaskRequest<Name>,
+  signal: AbortSignal,
+): Promise<TaskResult<Name>> {
+  signal.throwIfAborted();
+  const { path, argv } = selfCommand("blocking-task");
+  const child = Bun.spawn([path, ...argv.slice(1)], {
+    argv0: argv[0],
+    env: {},
+    stdin: serialize({ name, request }),
+    stderr: "ignore",
+  });
+  // A program that it started could keep the pipe open.
+  const ended = Promise.withResolvers<never>();
+  const end = () => {
+    ended.reject(signal.reason);
+    child.kill("SIGKILL");
+  };
+  signal.addEventListener("abort", end);
+  const [stdout, status] = await Promise.race([
+    Promise.all([new Response(child.stdout).bytes(), child.exited]),
+    ended.promise,
+  ]).finally(() => signal.removeEventListener("abort", end));
+  if (status !== 0) throw new Failure(`The process for the ${name} request ended with status ${status}.`);
+  return resultIn<TaskResult<Name>>(stdout);
+}
+
+function resultIn<Result>(stdout: Uint8Array): Result {
+  const answer: Answer<Result> = deserialize(stdout);
   if ("failure" in answer) throw new Failure(answer.failure);
   return answer.result;
 }
