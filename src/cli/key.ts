@@ -11,7 +11,6 @@ import type { Dict } from "../value/value.ts";
 import { fingerprint, readKeyPair } from "../wire/link-keys.ts";
 import { defineCommand, type FlagValues, flag, flagGroup, UsageFailure } from "./flags.ts";
 import { createPrinter, type Printer } from "./output/index.ts";
-import { authFlags } from "./run-flags.ts";
 import { loadConfig } from "./settings.ts";
 import { configFlags, loggingFlags, outputFlags } from "./shared-flags.ts";
 import { printNotice, writeNotice } from "./stdio.ts";
@@ -19,6 +18,7 @@ import { printNotice, writeNotice } from "./stdio.ts";
 const STDIN = 0;
 const glob = (doc: string) => arg.string(doc).optional();
 const OWN_KEYS = "Each side makes its own key when it first starts.";
+const NO_LOGIN = "To log in, use a wheel function, as in: saltbox runner --url=URL -a pam wheel.key.list_all.";
 
 const actionFlags = flagGroup("Actions (one at a time; a GLOB may be several, with commas between)", {
   list: flag.value(
@@ -55,8 +55,10 @@ const keyFlags = {
   preserveMinions: flag.unsupported("--preserve-minions=BOOL", "A deleted key always takes its data with it."),
   genKeys: flag.unsupported("--gen-keys=NAME", OWN_KEYS),
   genSignature: flag.unsupported("--gen-signature", OWN_KEYS),
-  ...authFlags,
-  eauth: flag.unsupported("--auth, --eauth, --external-auth=NAME", authFlags.eauth.parts.doc),
+  eauth: flag.unsupported("--auth, --eauth, --external-auth=NAME", NO_LOGIN),
+  makeToken: flag.unsupported("-T, --make-token", NO_LOGIN),
+  username: flag.unsupported("--username=NAME", NO_LOGIN),
+  password: flag.unsupported("--password=TEXT", NO_LOGIN),
   ...outputFlags,
   ...configFlags,
   ...otherLoggingFlags,

@@ -5,7 +5,7 @@ import { arg } from "../value/arg.ts";
 import { isJid } from "../value/jid.ts";
 import { flag, flagGroup } from "./flags.ts";
 import { returnFlag } from "./return-flag.ts";
-import { configFlags, loggingFlags, outputFlags } from "./shared-flags.ts";
+import { configFlags, loggingFlags, outputFlags, pathArg } from "./shared-flags.ts";
 import { targetFlags } from "./target-flags.ts";
 
 const UNIT_MS: Readonly<Record<string, number>> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
@@ -26,15 +26,23 @@ const jidArg = (doc: string) =>
 const batchArg = (doc: string) =>
   arg.custom(doc, BATCH_SIZES, (value) => (isBatchSizes(String(value)) ? String(value) : undefined));
 
-const NO_EAUTH = "saltbox has no external authentication; run as the master's user.";
 const NO_PYTHON = "saltbox loads no Python modules.";
 
-export const authFlags = {
-  eauth: flag.unsupported("-a, --auth, --eauth, --external-auth=NAME", NO_EAUTH),
-  makeToken: flag.unsupported("-T, --make-token", NO_EAUTH),
-  username: flag.unsupported("--username=NAME", NO_EAUTH),
-  password: flag.unsupported("--password=TEXT", NO_EAUTH),
-};
+const textArg = (doc: string) => arg.string(doc).optional();
+
+export const remoteFlags = flagGroup("Another host's master", {
+  url: flag.value("--url=URL", textArg("The address of the master's HTTP API; without -c, by default $SALTBOX_URL.")),
+  tokenFile: flag.value("--token-file=FILE", pathArg("A file that holds the token, in place of $SALTBOX_TOKEN.")),
+  caFile: flag.value(
+    "--ca-file=FILE",
+    pathArg("The authority of the master's certificate; by default $SALTBOX_CA_FILE, or else the usual ones."),
+  ),
+  allowHttp: flag.switch("--allow-http", "Allow plain HTTP beyond loopback, where others can read the token."),
+  eauth: flag.value("-a, --auth, --eauth, --external-auth=NAME", textArg("Log in this way, such as pam.")),
+  username: flag.value("--username=NAME", textArg("With -a. It is asked for if it is left out.")),
+  password: flag.value("--password=TEXT", textArg("With -a. It is asked for if it is left out, which is safer.")),
+  makeToken: flag.switch("-T, --make-token", "With -a: keep the login, for later commands to the same URL."),
+});
 
 export const runFlags = {
   timeout: flag.value("-t, --timeout=SECONDS", masterKeys.timeout).sets("timeout"),
@@ -104,7 +112,7 @@ export const runFlags = {
   configDump: flag.unsupported("--config-dump", "The settings are those in the configuration folder."),
   moduleExecutors: flag.unsupported("--module-executors=LIST", NO_PYTHON),
   executorOpts: flag.unsupported("--executor-opts=YAML", NO_PYTHON),
-  ...authFlags,
+  ...remoteFlags,
   ...outputFlags,
   ...configFlags,
   ...loggingFlags,

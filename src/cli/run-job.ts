@@ -62,7 +62,7 @@ export async function attendJob(
   return !interrupted.signal.aborted;
 }
 
-const detachedText = (jid: string) => `
+export const detachedText = (jid: string) => `
 Detached. Job ${jid} carries on.
   Follow it:    saltbox runner jobs.watch ${jid}
   Look it up:   saltbox runner jobs.lookup_jid ${jid}

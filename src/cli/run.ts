@@ -7,15 +7,15 @@ import { findRunner } from "../runners/registry.ts";
 import { encode } from "../value/codec.ts";
 import { dict, isDict, type Value } from "../value/value.ts";
 import { type JobRequest, submitJob } from "../wire/follow-job.ts";
-import { MasterClient } from "../wire/master-client.ts";
+import type { MasterClient } from "../wire/master-client.ts";
 import { wordsByFunction } from "./compound.ts";
+import { operatorConfig, reachMaster } from "./connect.ts";
 import { defineCommand, type FlagValues, type Invocation, UsageFailure } from "./flags.ts";
 import { createPrinter } from "./output/index.ts";
 import { withStateFilter } from "./output/state-filter.ts";
 import { runFlags } from "./run-flags.ts";
 import { attendJob, streamPrinter } from "./run-job.ts";
 import { RunReport } from "./run-report.ts";
-import { loadConfig } from "./settings.ts";
 import { printLine, printNotice, STDERR } from "./stdio.ts";
 import { NO_MATCH, readTarget, STATUS_NO_MATCH } from "./target-flags.ts";
 
@@ -35,16 +35,18 @@ export default defineCommand({
     ["'web*' state.apply nginx -b 1,25% --failhard", "Try one host, then a quarter at a time; stop at a failure."],
     ["'*' state.apply --deliver-within 2h --async", "Also reach the hosts that connect in the next two hours."],
     ["web1 test.ping,cmd.run , uptime", "Run two functions as one job. A comma parts their arguments too."],
+    ["--url=https://master:8000 -a pam -T '*' test.ping", "Log in from another host, and keep the login."],
     ["--retry 20260101120000000000", "Run that job again where it did not succeed."],
   ],
   async run(invocation) {
     const { flags, words } = invocation;
     if (findRunner(words[0] ?? "")) return runAsRunner(invocation);
-    const { config } = loadConfig("master", masterKeys, invocation);
+    const config = operatorConfig(invocation);
     const printer = (flags.static || flags.previewTarget ? createPrinter : streamPrinter)(
       withStateFilter(config, words),
     );
-    using master = new MasterClient(config.sock_dir);
+    await using access = await reachMaster(config, flags);
+    const { master } = access;
 
     if (flags.previewTarget) {
       const minions = await matchedBy(master, flags, words);
@@ -82,7 +84,7 @@ export default defineCommand({
 });
 
 /** The flags that mean something to a runner as well. */
-const RUNNER_GROUPS = ["Output", "Configuration", "Logging"];
+const RUNNER_GROUPS = ["Output", "Configuration", "Logging", "Another host's master"];
 
 function runAsRunner(invocation: Invocation<typeof runFlags>): Promise<number> {
   for (const [key, { parts }] of Object.entries(runFlags)) {

@@ -9,6 +9,7 @@ import { followJob, submitJob } from "../wire/follow-job.ts";
 import { hostValue } from "../wire/host-result.ts";
 import type { MasterClient } from "../wire/master-client.ts";
 import type { Printer } from "./output/index.ts";
+import { detachedText } from "./run-job.ts";
 import { printLine, printNotice, STDERR, writeNotice } from "./stdio.ts";
 
 interface JobFlags {
@@ -21,7 +22,7 @@ interface JobFlags {
 
 const STATUS_MAX = 255;
 
-/** As in Salt, the runner ends with its command unless it was started with `--async`. */
+/** As in Salt, the runner ends with its command unless it was started with `--async`, or from another host. */
 export async function runAsJob(
   master: MasterClient,
   fun: string,
@@ -43,7 +44,7 @@ export async function runAsJob(
   let status = 1;
   await followJob(master, jid, {
     timeoutMs: Number.POSITIVE_INFINITY,
-    isAttached: true,
+    isAttached: !master.isRemote,
     signal: interrupted.signal,
     onNotice: printNotice,
     onOutput: (_, text) => writeNotice(Buffer.from(text).toString()),
@@ -58,7 +59,9 @@ export async function runAsJob(
   });
   if (!interrupted.signal.aborted) return status;
   printNotice(
-    `\nJob ${jid} stops here. Hosts finish what they have begun, unless you run: saltbox runner jobs.cancel ${jid}`,
+    master.isRemote
+      ? detachedText(jid)
+      : `\nJob ${jid} stops here. Hosts finish what they have begun, unless you run: saltbox runner jobs.cancel ${jid}`,
   );
   return 1;
 }

@@ -37,7 +37,9 @@ export async function submitJob(
   request: JobRequest | RunnerRequest,
   onNotice: Follower["onNotice"],
 ): Promise<Submitted> {
-  const signature = { requestId: crypto.randomUUID(), user: operatorName(), parent: master.parentJid };
+  // A token says who its user is, and this host may not have an account for us.
+  const user = master.isRemote ? "remote" : operatorName();
+  const signature = { requestId: crypto.randomUUID(), user, parent: master.parentJid };
   function attempt() {
     if (!("body" in request)) return master.call("jobs.retry", { ...request, ...signature });
     const { body, ...params } = request;

@@ -34,14 +34,36 @@ interface PendingCall extends CallOptions<unknown> {
 
 const PROBE_MS = 1000;
 
-export class LocalClient implements Disposable {
-  private socket: Bun.Socket | undefined;
-  private readonly calls = new Map<number, PendingCall>();
-  private readonly unsent: Uint8Array[] = [];
+/** Cuts a stream into the frames that `withLength` made. */
+export class FrameSplitter {
   private readonly header = Buffer.alloc(4);
   /** The header or the frame that is being filled. */
   private target: Uint8Array = this.header;
   private filled = 0;
+
+  constructor(private readonly onFrame: (bytes: Uint8Array) => void) {}
+
+  add(data: Uint8Array): void {
+    for (let at = 0; at < data.length; ) {
+      const piece = data.subarray(at, at + this.target.length - this.filled);
+      this.target.set(piece, this.filled);
+      at += piece.length;
+      this.filled += piece.length;
+      if (this.filled < this.target.length) return;
+      const whole = this.target;
+      this.target = whole === this.header ? Buffer.allocUnsafeSlow(this.header.readUInt32BE()) : this.header;
+      this.filled = 0;
+      if (whole !== this.header) this.onFrame(whole);
+    }
+  }
+}
+
+export class LocalClient implements Disposable {
+  private socket: Bun.Socket | undefined;
+  private readonly calls = new Map<number, PendingCall>();
+  private readonly unsent: Uint8Array[] = [];
+  private readonly splitter = new FrameSplitter((bytes) => this.onFrame(bytes));
+  private isPaused = false;
   private nextId = 1;
   private silentProbes = 0;
   private readonly prober = setInterval(() => this.probe(), PROBE_MS);
@@ -76,6 +98,12 @@ export class LocalClient implements Disposable {
     });
   }
 
+  setPaused(isPaused: boolean): void {
+    if (isPaused === this.isPaused) return;
+    this.isPaused = isPaused;
+    this.socket?.[isPaused ? "pause" : "resume"]();
+  }
+
   [Symbol.dispose](): void {
     this.fail(new Failure("The connection was closed."));
   }
@@ -98,6 +126,7 @@ export class LocalClient implements Disposable {
 
   /** Counts probes rather than time, so that being stopped ourselves does not look like a dead daemon. */
   private probe(): void {
+    if (this.isPaused) return;
     if (++this.silentProbes * PROBE_MS > limits.daemonSilenceMsMax) {
       this.fail(
         new Unavailable(`The ${this.role} has not answered for ${limits.daemonSilenceMsMax / 1000} s. Is it stopped?`),
@@ -109,17 +138,7 @@ export class LocalClient implements Disposable {
 
   private onData(data: Uint8Array): void {
     this.silentProbes = 0;
-    for (let at = 0; at < data.length && this.socket; ) {
-      const piece = data.subarray(at, at + this.target.length - this.filled);
-      this.target.set(piece, this.filled);
-      at += piece.length;
-      this.filled += piece.length;
-      if (this.filled < this.target.length) return;
-      const whole = this.target;
-      this.target = whole === this.header ? Buffer.allocUnsafeSlow(this.header.readUInt32BE()) : this.header;
-      this.filled = 0;
-      if (whole !== this.header) this.onFrame(whole);
-    }
+    this.splitter.add(data);
   }
 
   private onFrame(bytes: Uint8Array): void {

@@ -4,20 +4,34 @@ import { type Credential, Unavailable } from "./local.ts";
 import { type Answered, type CallOptions, LocalClient } from "./local-client.ts";
 import type { Item, Operation, Params, Results } from "./operations.ts";
 
-const RECONNECT_MS = 100;
+const RECONNECT_MS = { local: 100, remote: 500 };
+
+export type Connection = Pick<LocalClient, "call"> & Disposable;
+
+/** A master that is not behind a socket on this host. */
+export interface RemoteMaster {
+  connect(): Promise<Connection>;
+}
 
 export class MasterClient implements Disposable {
-  private connection: LocalClient | undefined;
+  private connection: Connection | undefined;
   private hasConnected: boolean;
   private itemsHeard = 0;
 
-  /** `parentJid` is the master's job that this client works for. Such a master was there, and is waited for. */
+  /**
+   * `place` is the folder of the master's socket, or another way to it.
+   * `parentJid` is the master's job that this client works for. Such a master was there, and is waited for.
+   */
   constructor(
-    private readonly sockDir: string,
+    private readonly place: string | RemoteMaster,
     readonly parentJid?: string,
     private readonly credential: Credential | undefined = parentJid === undefined ? undefined : { job: parentJid },
   ) {
     this.hasConnected = parentJid !== undefined;
+  }
+
+  get isRemote(): boolean {
+    return typeof this.place !== "string";
   }
 
   async call<Name extends Operation>(
@@ -26,7 +40,8 @@ export class MasterClient implements Disposable {
     options?: CallOptions<Item<Name>>,
   ): Promise<Answered<Results[Name]>> {
     try {
-      this.connection ??= await LocalClient.connect("master", this.sockDir);
+      const { place } = this;
+      this.connection ??= await (typeof place === "string" ? LocalClient.connect("master", place) : place.connect());
       this.hasConnected = true;
       const onItem = (item: unknown, body: Uint8Array) => {
         this.itemsHeard++;
@@ -43,12 +58,17 @@ export class MasterClient implements Disposable {
     }
   }
 
+  /** Stops reading from the master's socket, for a reader of items that cannot keep up, or goes on. */
+  setPaused(isPaused: boolean): void {
+    if (this.connection instanceof LocalClient) this.connection.setPaused(isPaused);
+  }
+
   /**
    * Repeats `attempt`, which must be safe to repeat, until it gets through a restart of the master.
    * A master that was never there is not waited for.
    */
   async persist<Result>(attempt: () => Promise<Result>, onLost: (error: Unavailable) => void): Promise<Result> {
-    for (let giveUpAt: number | undefined; ; await Bun.sleep(RECONNECT_MS)) {
+    for (let giveUpAt: number | undefined; ; await Bun.sleep(RECONNECT_MS[this.isRemote ? "remote" : "local"])) {
       const heardBefore = this.itemsHeard;
       try {
         return await attempt();
