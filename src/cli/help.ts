@@ -1,6 +1,7 @@
 // The text of `--help`, `--version` and `--versions-report`.
-import { machine, release, type } from "node:os";
+import { release, type } from "node:os";
 import { SALT_VERSION, VERSION } from "../config/version.ts";
+import { machine } from "../host/grains/machine.ts";
 import { str } from "../value/repr.ts";
 import { type Command, type Flag, infoFlags } from "./flags.ts";
 

@@ -12,6 +12,6 @@ export function selfCommand(...words: string[]): { path: string; argv: string[] 
   return { path: "/proc/self/exe", argv: [...(isCompiled() ? ["saltbox"] : ["bun", entryPath("main.ts")]), ...words] };
 }
 
-/** What `new Worker` takes. `file` is relative to src, and must be among the entry points in scripts/build. */
+/** What `new Worker` takes. `file` is relative to src, and must be among the entry points in scripts/compile.ts. */
 export const entryPath = (file: string): string =>
   isCompiled() ? `/$bunfs/root/${file.replace(/\.ts$/, ".js")}` : join(import.meta.dir, "..", file);

@@ -100,7 +100,7 @@ async function relayedLink(fleet: Fleet) {
 }
 
 export default async ({ isShort, seed }) => {
-  const files = filesOf(seed, isShort ? 1.7 * MB : 3 * MB);
+  const files = filesOf(seed, isShort ? 1.7 * MB : 5 * MB);
   await using fleet = await Fleet.start({
     minions: [],
     master: isShort ? { heartbeat_interval: 0.5 } : {},
