@@ -1,7 +1,9 @@
 // Who besides the master's owner may use it, and for what: `external_auth` and `publisher_acl`, in Salt's syntax.
+import { functionsOf } from "../formats/call.ts";
 import { compileFnmatch } from "../formats/fnmatch.ts";
 import { compileRegex } from "../formats/regex/index.ts";
 import type { Identity } from "../store/records.ts";
+import { arg } from "../value/arg.ts";
 import { Failure, messageOf } from "../value/failure.ts";
 import { str } from "../value/repr.ts";
 import { type Dict, isDict, type Value } from "../value/value.ts";
@@ -62,6 +64,32 @@ function nameTest(pattern: string): (user: string) => boolean {
   if (!/[\\^$+(){}|]|\.[*?]/.test(pattern)) return (user) => user === pattern || fitsGlob(user);
   const regex = compileRegex(pattern);
   return (user) => user === pattern || regex.fullmatch(user) !== null;
+}
+
+export interface Blacklist {
+  bars(user: string, fun: string): boolean;
+}
+
+/** As in Salt, an entry bars what it matches either as a glob or as a regular expression. */
+function barTest(pattern: string): (name: string) => boolean {
+  const fitsGlob = compileFnmatch(pattern);
+  const regex = /^[*?]/.test(pattern) ? undefined : compileRegex(pattern);
+  return (name) => fitsGlob(name) || Boolean(regex?.fullmatch(name));
+}
+
+export function readBlacklist(given: Dict): Blacklist {
+  try {
+    if (given.keys().some((key) => key !== "users" && key !== "modules"))
+      throw new Failure("Its keys are 'users' and 'modules'.");
+    const testsOf = (key: string) => arg.strings("").default([]).read(key, given.get(key)).map(barTest);
+    const [users, modules] = [testsOf("users"), testsOf("modules")];
+    return {
+      bars: (user, fun) =>
+        users.some((fits) => fits(user)) || functionsOf(fun).some((name) => modules.some((fits) => fits(name))),
+    };
+  } catch (error) {
+    throw new Failure(`In 'publisher_acl_blacklist': ${messageOf(error)}`, { cause: error });
+  }
 }
 
 export function readAccessList(setting: string, byName: Dict): AccessList {

@@ -20,6 +20,12 @@ const KEYWORDS_MARK = "__kwarg__";
 export const toArgList = ({ positional, keywords }: Arguments): Value[] =>
   keywords.size === 0 ? positional : [...positional, new Map<Value, Value>([[KEYWORDS_MARK, true], ...keywords])];
 
+/** Unlike Salt's form, it reads back the same whatever the last positional argument is. */
+export const exactArgList = ({ positional, keywords }: Arguments): Value[] => [
+  ...positional,
+  new Map<Value, Value>([...keywords, [KEYWORDS_MARK, true]]),
+];
+
 export function fromArgList(list: Value | undefined): Arguments {
   const positional = [...(itemsOf(list) ?? [])];
   const last = positional.at(-1);

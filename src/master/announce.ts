@@ -79,7 +79,7 @@ export function keyAnnouncer(events: EventBus): Pick<KeyListener, "offered" | "c
     offered(key) {
       if (key.state !== "accepted") announceAuth(events, key);
     },
-    changed: (act, { id }) => events.publish("salt/key", () => ({ result: true, act, id })),
+    changed: (act, { id }) => events.publish("salt/key", () => ({ result: true, act, id }), id),
   };
 }
 

@@ -6,15 +6,19 @@ import type { Reloads } from "../config/reloads.ts";
 import type { Clock } from "../host/clock.ts";
 import type { Logger } from "../host/log.ts";
 import { jidSource } from "../jobs/jids.ts";
-import { MASTER_HOST } from "../store/records.ts";
+import { type JobRecord, MASTER_HOST } from "../store/records.ts";
 import type { Store } from "../store/store.ts";
 import { Encoded, encode } from "../value/codec.ts";
 import { dict } from "../value/value.ts";
 import { Budget } from "../wire/budget.ts";
 import { fingerprint } from "../wire/link-keys.ts";
+import { Denied } from "../wire/local.ts";
 import { Logins } from "./access/logins.ts";
+import { SharedSocket } from "./access/shared-socket.ts";
 import { jobAnnouncer, keyAnnouncer, presenceAnnouncer } from "./announce.ts";
 import { AskedTargets } from "./asked-targets/index.ts";
+import { AuditLog } from "./audit/log.ts";
+import { keyDetails } from "./audit/operations.ts";
 import { EventBus } from "./events.ts";
 import { JobBoard } from "./jobs/board.ts";
 import { counted } from "./jobs/counted.ts";
@@ -39,6 +43,13 @@ interface CoreParts {
 }
 
 export async function startCore({ config, reloads, store, clock, log, closeLinks }: CoreParts) {
+  const audit = new AuditLog(config, log);
+  audit.open("start");
+  const sharedSocket = new SharedSocket(config, log);
+  reloads.prepare(() => () => {
+    audit.open("reload");
+    sharedSocket.followSettings();
+  });
   const events = new EventBus(store, clock, log);
   const listener = counted(jobAnnouncer(events, () => config.max_event_size));
   const roster = new Roster(store, clock, log);
@@ -57,6 +68,9 @@ export async function startCore({ config, reloads, store, clock, log, closeLinks
     offered(key) {
       const fields = { minion: key.id, state: key.state, fingerprint: fingerprint(key.publicKey) };
       log.log(key.state === "denied" ? "warning" : "info", "A minion offered its key.", fields);
+      const { state } = key;
+      if (state === "denied") audit.refusal({ via: "join" }, { ...keyDetails("deny", key), cause: "The id is taken." });
+      else if (state !== "pending") audit.note("key", { via: "join" }, keyDetails(state.replace(/ed$/, ""), key));
       announce.offered(key);
     },
     changed(action, key) {
@@ -97,7 +111,15 @@ export async function startCore({ config, reloads, store, clock, log, closeLinks
   events.isRemembering = () => board.hasJobsOn(MASTER_HOST);
   const [newest] = await store.jobs({ limit: 1 });
   const nextJid = jidSource(clock, "master", newest?.job.jid);
-  const submissions = new Submissions({ store, board, roster, keys, targeting, listener, clock, nextJid });
+  function admit({ user, fun, origin }: JobRecord): void {
+    if (!config.publisher_acl_blacklist?.bars(user, fun)) return;
+    const cause = `The master's setting 'publisher_acl_blacklist' does not let ${user} run ${fun}.`;
+    // The gate notes the refusals of those who pass it.
+    if (origin?.kind === "reaction") audit.refusal({ via: origin.kind, user }, { origin: origin.name, fun, cause });
+    throw new Denied("forbidden", cause);
+  }
+  const overseer = { admit, onStarted: audit.job.bind(audit) };
+  const submissions = new Submissions({ store, board, roster, keys, targeting, listener, clock, nextJid, ...overseer });
   const retention = startRetention(store, config, clock, log);
   const presence = presenceAnnouncer(events, roster, clock);
   const followPresence = () => presence.announceEvery(config.presence_events ? config.loop_interval * 1000 : undefined);
@@ -130,9 +152,12 @@ export async function startCore({ config, reloads, store, clock, log, closeLinks
     workers,
     replies,
     askedTargets,
+    audit,
+    sharedSocket,
     logins: new Logins(store, clock),
     mine,
     async close() {
+      sharedSocket.close();
       retention.cancel();
       presence.announceEvery(undefined);
       roster.close();
@@ -141,7 +166,7 @@ export async function startCore({ config, reloads, store, clock, log, closeLinks
       workers.pillar.close();
       await ownHost.close();
       await board.close();
-      await store.close();
+      await Promise.all([store.close(), audit.close()]);
     },
   };
 }

@@ -113,6 +113,7 @@ export class EventBus {
     stream: Listener["stream"],
     view: View = ({ body }) => body(),
   ): Promise<void> {
+    if (stream.signal.aborted) return Promise.resolve();
     const listener = { matches: compileFnmatch(pattern), view, stream };
     stream.limitBacklog(limits.listenerBytesMax);
     stream.push({});

@@ -1,10 +1,12 @@
 // Where `saltbox key` and `saltbox token` do their work: at the running master, or else in its store.
 import { existsSync } from "node:fs";
 import type { MasterConfig } from "../config/master.ts";
+import { Logger } from "../host/log.ts";
 import type { KeyRecord } from "../store/records.ts";
 import type { Store } from "../store/store.ts";
 import { Unavailable } from "../wire/local.ts";
 import { MasterClient } from "../wire/master-client.ts";
+import type { Operation, Params, Results } from "../wire/operations.ts";
 import type { KeyAction, KeyRing } from "./keys.ts";
 
 /** A master that is starting has its store before it has its socket. */
@@ -23,8 +25,24 @@ export const changeKeys = (config: MasterConfig, action: KeyAction, keys: KeyRec
   atDesk(
     config,
     async (master) => (await master.call("keys.change", { action, keys })).result,
-    async (store) => (await ringIn(store)).change(action, keys),
+    async (store) => noted(config, "keys.change", { action, keys }, await (await ringIn(store)).change(action, keys)),
   );
+
+/** Writes the audit entries that the master would have written, and gives the result back. */
+export async function noted<Name extends Operation>(
+  config: MasterConfig,
+  name: Name,
+  params: Params<Name>,
+  result: Results[Name],
+): Promise<Results[Name]> {
+  const { AuditLog }: typeof import("./audit/log.ts") = require("./audit/log.ts");
+  const { entriesFor }: typeof import("./audit/operations.ts") = require("./audit/operations.ts");
+  const audit = new AuditLog(config, new Logger("warning"));
+  const actor = { via: "store", uid: process.geteuid?.() } as const;
+  for (const [event, details] of entriesFor(name, params, result)) audit.note(event, actor, details);
+  await audit.close();
+  return result;
+}
 
 async function ringIn(store: Store): Promise<KeyRing> {
   const ring = new (require("./keys.ts") as typeof import("./keys.ts")).KeyRing(store, undefined);

@@ -1,5 +1,5 @@
 // Serves a daemon's local socket over the addon's framed connections, so that no client can block the daemon.
-import { chmodSync, closeSync, rmSync } from "node:fs";
+import { chmodSync, closeSync, renameSync, rmSync } from "node:fs";
 import * as v from "valibot";
 import { limits } from "../config/limits.ts";
 import type { Logger } from "../host/log.ts";
@@ -64,14 +64,51 @@ export const LOCAL_LIMITS: FrameLimits = {
   writeMsMax: limits.localWriteMsMax,
 };
 
+const SHARED_LIMITS: FrameLimits = {
+  ...LOCAL_LIMITS,
+  frameBytesMax: limits.sharedFrameBytesMax,
+  outboxBytesMax: limits.listenerBytesMax,
+};
+
+/** What other users hold at once, in all and each. */
+class Quota {
+  private readonly byUser = new Map<number, number>();
+  private total = 0;
+
+  constructor(private readonly most: number) {}
+
+  /** Undefined if there is no room. */
+  take(uid: number): Disposable | undefined {
+    if (this.total >= this.most || (this.byUser.get(uid) ?? 0) >= this.most / limits.sharedParts) return undefined;
+    this.add(uid, 1);
+    return { [Symbol.dispose]: () => this.add(uid, -1) };
+  }
+
+  private add(uid: number, change: number): void {
+    this.total += change;
+    const held = (this.byUser.get(uid) ?? 0) + change;
+    if (held > 0) this.byUser.set(uid, held);
+    else this.byUser.delete(uid);
+  }
+}
+
 export class LocalServer {
   private readonly connections = new Set<FramedConnection>();
+  private readonly quotas: { readonly connections: Quota; readonly requests: Quota } | undefined;
   private stopListening = () => {};
 
+  /** Any user may connect to a `shared` socket, within small limits. Its handler decides what each may do. */
   constructor(
     private readonly handle: LocalHandler,
     private readonly log: Logger,
-  ) {}
+    kind: "private" | "shared" = "private",
+  ) {
+    if (kind === "shared")
+      this.quotas = {
+        connections: new Quota(limits.sharedConnectionsMax),
+        requests: new Quota(limits.sharedRequestsMax),
+      };
+  }
 
   get status(): { connections: number; backlogBytes: number } {
     const backlogBytes = [...this.connections].reduce((sum, connection) => sum + connection.pendingBytes(), 0);
@@ -80,10 +117,13 @@ export class LocalServer {
 
   /** The caller holds the daemon's lock, so a socket that is already there is stale. */
   listen(path: string): void {
-    rmSync(path, { force: true });
-    using short = shortSocketPath(path);
+    // Other users take a missing socket for a refusal, so theirs stays while the master is away, and is replaced whole.
+    const bound = this.quotas ? `${path}.new` : path;
+    rmSync(bound, { force: true });
+    using short = shortSocketPath(bound);
     const listener = addon().listenUnix(short.path);
-    chmodSync(path, 0o600);
+    chmodSync(bound, this.quotas ? 0o666 : 0o600);
+    if (this.quotas) renameSync(bound, path);
     let pause: ReturnType<typeof setTimeout> | undefined;
     const startWatch = (): Watch =>
       addon().watchReadable(listener, () => {
@@ -97,7 +137,7 @@ export class LocalServer {
       clearTimeout(pause);
       watch.stop();
       closeSync(listener);
-      rmSync(path, { force: true });
+      if (!this.quotas) rmSync(path, { force: true });
     };
   }
 
@@ -110,14 +150,14 @@ export class LocalServer {
     try {
       for (let fd = addon().acceptUnix(listener); fd !== undefined; fd = addon().acceptUnix(listener)) {
         const { uid } = addon().peerCredentials(fd);
-        const isOwner = isOwnerUid(uid);
-        if (isOwner && this.connections.size < limits.localConnectionsMax) {
-          this.serve(fd);
+        const isWelcome = this.quotas !== undefined || isOwnerUid(uid);
+        const place = this.quotas?.connections.take(uid);
+        if (this.quotas ? place : isWelcome && this.connections.size < limits.localConnectionsMax) {
+          this.serve(fd, () => place?.[Symbol.dispose]());
         } else {
           closeSync(fd);
-          this.log.warning(`Refused a local client: ${isOwner ? "too many are connected" : "it is another user"}.`, {
-            uid,
-          });
+          const cause = isWelcome ? "too many are connected" : "it is another user";
+          this.log.warning(`Refused a local client: ${cause}.`, { uid });
         }
       }
       return true;
@@ -130,6 +170,10 @@ export class LocalServer {
   /** Takes ownership of a connected socket. */
   serve(fd: number, onClosed?: () => void): void {
     const { pid, uid } = addon().peerCredentials(fd);
+    const { quotas } = this;
+    const frameLimits = quotas ? SHARED_LIMITS : LOCAL_LIMITS;
+    // A large frame fits a small outbox only while that is empty.
+    const congestedBytes = quotas ? 0 : CONGESTED_BYTES;
     const gone = new AbortController();
     let drain: PromiseWithResolvers<void> | undefined;
     let lastOperation: string | undefined;
@@ -144,7 +188,7 @@ export class LocalServer {
     };
     const answer = (message: LocalAnswer, body?: Uint8Array) => void connection.write(pack(message, body));
 
-    const connection: FramedConnection = addon().openFramed(fd, LOCAL_LIMITS, {
+    const connection: FramedConnection = addon().openFramed(fd, frameLimits, {
       onDrain: wake,
       onClose: (reason) => {
         this.connections.delete(connection);
@@ -164,14 +208,16 @@ export class LocalServer {
         const stream: ItemStream = {
           signal: gone.signal,
           push: (item, body) => answer({ type: "item", id, item }, body),
-          isCongested: () => !gone.signal.aborted && connection.pendingBytes() > CONGESTED_BYTES,
+          isCongested: () => !gone.signal.aborted && connection.pendingBytes() > congestedBytes,
           drained: () => {
             drain ??= Promise.withResolvers();
             return drain.promise;
           },
-          limitBacklog: (bytes) => connection.setLimits({ ...LOCAL_LIMITS, outboxBytesMax: bytes }),
+          limitBacklog: (bytes) => connection.setLimits({ ...frameLimits, outboxBytesMax: bytes }),
         };
+        using turn = quotas?.requests.take(uid);
         try {
+          if (quotas && !turn) throw new Unavailable("The master is busy with this user's other requests.");
           if (version !== LOCAL_VERSION) {
             throw new Failure(
               `This command speaks local protocol ${version}, the daemon ${LOCAL_VERSION}. Restart the daemon.`,
@@ -186,6 +232,7 @@ export class LocalServer {
             body: frame.body,
             stream,
           });
+          while (quotas && stream.isCongested()) await stream.drained();
           answer({ type: "reply", id, result }, body);
         } catch (error) {
           if (gone.signal.aborted) return;

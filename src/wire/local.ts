@@ -1,10 +1,30 @@
 // The protocol of a daemon's local socket: requests, each with any number of items and then one reply.
-import { join } from "node:path";
+import { lstatSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { Failure } from "../value/failure.ts";
 
 export const LOCAL_VERSION = 1;
 
-export const socketPath = (role: "master" | "minion", sockDir: string): string => join(sockDir, `${role}.sock`);
+/** Where users other than its owner reach the master. It lies beside the folder, which stays closed to them. */
+export const sharedSocketPath = (sockDir: string): string => `${resolve(sockDir)}-users.sock`;
+
+/** The socket that this process's user can use. */
+export function socketPath(role: "master" | "minion", sockDir: string): string {
+  const uid = process.geteuid?.();
+  return role === "master" && uid !== 0 && isSharedWith(uid, sockDir)
+    ? sharedSocketPath(sockDir)
+    : join(sockDir, `${role}.sock`);
+}
+
+/** A socket that somebody other than the folder's owner has put there is not the master's. */
+function isSharedWith(uid: number | undefined, sockDir: string): boolean {
+  try {
+    const owner = statSync(sockDir).uid;
+    return owner !== uid && lstatSync(sharedSocketPath(sockDir)).uid === owner;
+  } catch {
+    return false;
+  }
+}
 
 /** On whose behalf a request is made. Without one, it is that of the connecting process's user. */
 export interface Credential {
@@ -65,7 +85,10 @@ export class Unavailable extends Failure {
 
 export function connectFailure(role: "master" | "minion", path: string, code: string | undefined): Failure {
   if (code === "EACCES" || code === "EPERM") {
-    return new Failure(`This user may not use the ${role}'s socket ${path}. Run as the user that runs the ${role}.`);
+    const grant = role === "master" ? ", or have its setting 'publisher_acl' name you" : "";
+    return new Failure(
+      `This user may not use the ${role}'s socket ${path}. Run as the user that runs the ${role}${grant}.`,
+    );
   }
   return new Unavailable(
     `No ${role} is running at ${path}. Start one with 'saltbox ${role}', or give -c the folder of its configuration.`,

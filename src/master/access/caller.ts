@@ -1,32 +1,39 @@
 // Somebody other than the master's owner, and what the configuration lets them do and see just now.
 import type { Rights } from "../../config/access.ts";
-import { covers, type Grant, grantsFor } from "../../config/permissions.ts";
 import { type Identity, isMasterJob, type JobRecord, MASTER_HOST } from "../../store/records.ts";
 import type { Value } from "../../value/value.ts";
-import { Denied } from "../../wire/local.ts";
-import type { Targeting } from "../targeting.ts";
-import { impliedCalls } from "./wrappers.ts";
+import type { Denied } from "../../wire/local.ts";
+import type { Core } from "../core.ts";
+import { isEverywhere, type Needed, Permit, targetsOf } from "./permit.ts";
 
 export class Caller {
+  readonly permit: Permit;
+  readonly seesAllHosts: boolean;
   private matchers: ((id: string) => boolean)[] | undefined;
+  private hasJobsGrant: boolean | undefined;
 
   /** `isInRunner`: the master's own code asks for them, within a runner that they were allowed to start. */
   constructor(
     readonly identity: Identity,
     readonly rights: Rights,
     readonly isInRunner: boolean,
-    private readonly targeting: Targeting,
-  ) {}
-
-  get seesAllHosts(): boolean {
-    return this.rights.onHosts.some(({ hosts }) => hosts === undefined || hosts === "*");
+    private readonly core: Pick<Core, "config" | "keys" | "targeting">,
+  ) {
+    this.seesAllHosts = rights.onHosts.some(isEverywhere);
+    this.permit = new Permit({
+      name: identity.user,
+      rights,
+      blacklist: core.config.publisher_acl_blacklist,
+      isFollowed: true,
+      sees: (id) => this.seesAllHosts || (id !== undefined && core.keys.isAccepted(id) && this.sees(id)),
+    });
   }
 
   /** Whether they may run anything at all on the host. */
   sees(id: string): boolean {
     if (id === MASTER_HOST) return false;
     if (this.seesAllHosts) return true;
-    this.matchers ??= targetsOf(this.rights.onHosts).map((target) => this.targeting.matcher(target));
+    this.matchers ??= targetsOf(this.rights.onHosts).map((target) => this.core.targeting.matcher(target));
     return this.matchers.some((matches) => matches(id));
   }
 
@@ -35,7 +42,8 @@ export class Caller {
   }
 
   get mayReadJobs(): boolean {
-    return this.isInRunner || ["list_job", "lookup_jid"].some((name) => this.mayRun(`runner.jobs.${name}`, []));
+    this.hasJobsGrant ??= ["list_job", "lookup_jid"].some((name) => this.mayRun(`runner.jobs.${name}`, []));
+    return this.isInRunner || this.hasJobsGrant;
   }
 
   /** A runner's return may tell of any host. */
@@ -46,47 +54,16 @@ export class Caller {
 
   /** `fun` is `runner.NAME` or `wheel.NAME`. */
   mayRun(fun: string, argList: Value): boolean {
-    return (
-      /^(?:runner|wheel)(?:\.\w+){2}$/.test(fun) && this.rights.onMaster.some(({ allows }) => allows(fun, argList))
-    );
+    return this.permit.mayRun(fun, argList);
   }
 
-  /** What a runner does on the master needs as much as it would on every host. */
-  requireRunner(fun: string, argList: Value): void {
-    if (!this.mayRun(fun, argList)) throw this.denial(`run ${fun}`);
-    for (const grants of this.grantsForImplied(fun, argList))
-      if (!grants.some(({ hosts }) => hosts === undefined || hosts === "*"))
-        throw this.denial(`run ${fun} with these arguments`);
-  }
-
-  /** For each function that the call leads to, the grants that allow it. It throws if one has none. */
-  neededFor(fun: string, argList: Value): Grant[][] {
-    const needed = grantsFor(this.rights.onHosts, fun, argList);
-    if (needed.some((grants) => grants.length === 0)) throw this.denial(`run ${fun}`);
-    const further = this.grantsForImplied(fun, argList);
-    if (further.some((grants) => grants.length === 0)) throw this.denial(`run ${fun} with these arguments`);
-    return [...needed, ...further];
-  }
-
-  async requireHosts(fun: string, needed: readonly Grant[][], ids: readonly string[]): Promise<void> {
-    const members = new Map<string, Set<string>>();
-    for (const target of targetsOf(needed.flat()))
-      members.set(target, new Set((await this.targeting.resolve({ target, targetType: "compound" })).minions));
-    // The hosts are not named: the caller may not know of them.
-    if (!covers(needed, ids, members)) throw this.denial(`run ${fun} on all the hosts of that target`);
+  requireHosts(fun: string, needed: Needed, ids: readonly string[]): Promise<void> {
+    const select = async (target: string) =>
+      (await this.core.targeting.resolve({ target, targetType: "compound" })).minions;
+    return this.permit.requireHosts(fun, needed, ids, select);
   }
 
   denial(what: string): Denied {
-    return new Denied("forbidden", `${this.identity.user} may not ${what}.`);
-  }
-
-  private grantsForImplied(fun: string, argList: Value): Grant[][] {
-    return impliedCalls(fun, argList).flatMap((call) => {
-      if (!call.isOnMaster) return grantsFor(this.rights.onHosts, call.fun, call.argList);
-      if (this.mayRun(call.fun, call.argList)) return [];
-      throw this.denial(`run ${call.fun}`);
-    });
+    return this.permit.denial(what);
   }
 }
-
-const targetsOf = (grants: readonly Grant[]): string[] => [...new Set(grants.flatMap(({ hosts }) => hosts ?? []))];

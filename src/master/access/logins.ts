@@ -9,7 +9,10 @@ import { Denied } from "../../wire/local.ts";
 /** Salt's tokens have as many. */
 const TOKEN_BYTES = 20;
 
-const idOf = (token: string): string => new Bun.CryptoHasher("sha256").update(token).digest("hex");
+export const idOf = (token: string): string => new Bun.CryptoHasher("sha256").update(token).digest("hex");
+
+/** As it is listed and logged. It is enough to revoke the token by. */
+export const shortId = ({ id }: Login): string => id.slice(0, 12);
 
 export class Logins {
   /** Tells the requests that are under way that a login has ended. */
@@ -17,7 +20,7 @@ export class Logins {
 
   constructor(
     private readonly store: Store,
-    private readonly clock: Clock,
+    private readonly clock: Pick<Clock, "wallMs">,
   ) {}
 
   /** Without `lifeMs`, it lasts until it is revoked. */
@@ -40,6 +43,15 @@ export class Logins {
 
   async list(): Promise<Login[]> {
     return (await this.store.logins()).filter((login) => this.isLive(login));
+  }
+
+  /** The start of the id is enough. */
+  async revoke(id: string): Promise<Login> {
+    const [login, other] = (await this.list()).filter((each) => each.id.startsWith(id));
+    if (!login || other)
+      throw new Failure(`${other ? "Several tokens have" : "No token has"} an id that starts with ${id}.`);
+    await this.close(login.id);
+    return login;
   }
 
   async close(id: string): Promise<void> {

@@ -1,18 +1,24 @@
 // What each operation is to a caller who is not the master's owner. An operation without a policy does not compile.
+
+import * as v from "valibot";
 import { limits } from "../../config/limits.ts";
-import { type HostRecord, isMasterJob, type JobRecord, noSuchJob, type StoredJob } from "../../store/records.ts";
+import { type HostRecord, isMasterJob, noSuchJob, type StoredJob } from "../../store/records.ts";
 import { literalIds } from "../../target/index.ts";
+import { encode } from "../../value/codec.ts";
 import { Failure } from "../../value/failure.ts";
-import type { Value } from "../../value/value.ts";
+import { dict, type Value } from "../../value/value.ts";
 import { bodyFault, decodedField, encodedField } from "../../wire/checked.ts";
 import type { ItemStream, Reply } from "../../wire/local-server.ts";
 import type { JobDetail, Operation, Params, Results, WatchItem } from "../../wire/operations.ts";
 import type { Core } from "../core.ts";
 import { storedJob } from "../jobs/submit.ts";
+import { askedFields, targetFields } from "../operations/asked.ts";
 import { fleetPolicies } from "../operations/fleet.ts";
 import type { OperatorCall, OperatorTable } from "../operations/gate.ts";
 import type { Caller } from "./caller.ts";
 import { eventView } from "./event-view.ts";
+import { seenHosts, seenJob, seenPart } from "./job-view.ts";
+import { isEverywhere } from "./permit.ts";
 
 export type Guard<Name extends Operation> = (
   params: Params<Name>,
@@ -35,17 +41,19 @@ function argListIn(body: Uint8Array): Value {
 }
 
 /** A caller's request ids are their own, and so is the user in the record. */
-const signed = <Given extends { requestId: string; parent?: string | undefined }>(params: Given, caller: Caller) => {
-  const { identity, isInRunner } = caller;
-  const requestId = `${identity.eauth} ${identity.user} ${params.requestId}`;
-  return {
-    ...params,
-    requestId,
-    user: identity.user,
-    caller: identity,
-    parent: isInRunner ? params.parent : undefined,
-  };
-};
+function signed<Given extends { requestId: string; parent?: string | undefined }>(
+  params: Given,
+  { principal: { actor } }: Pick<OperatorCall, "principal">,
+  { identity, isInRunner }: Caller,
+) {
+  const requestId = JSON.stringify([identity.eauth, identity.user, params.requestId]);
+  const parent = isInRunner ? params.parent : undefined;
+  return { ...params, requestId, user: identity.user, caller: identity, parent, actor };
+}
+
+/** Returners' settings count too. */
+const neededFor = (fun: string, call: Uint8Array, { permit }: Caller) =>
+  permit.neededFor(fun, argListIn(call), encodedField(call, "ret_kwargs") !== undefined);
 
 function inRunner(caller: Caller, what: string): void {
   if (!caller.isInRunner) throw caller.denial(what);
@@ -56,17 +64,6 @@ export function policiesFor(core: Core, table: OperatorTable): Policies {
 
   const hostsOf = async (jid: string): Promise<readonly HostRecord[]> =>
     board.jobs.get(jid)?.records ?? store.hosts(jid);
-
-  /** The job with only the hosts that the caller sees, or undefined if there are none. */
-  function seenPart<Detail extends JobDetail>(detail: Detail, caller: Caller): Detail | undefined {
-    const hosts = detail.hosts.filter(({ minion }) => caller.seesOn(detail.job, minion));
-    return hosts.length === 0 ? undefined : { ...detail, job: seenJob(detail.job, caller), hosts };
-  }
-
-  function seenJob(job: JobRecord, caller: Caller): JobRecord {
-    if (caller.seesAllHosts || isMasterJob(job) || job.targetType !== "list") return job;
-    return { ...job, target: (literalIds(job.target, "list") ?? []).filter((id) => caller.sees(id)) };
-  }
 
   /** A job that the caller does not see is one that does not exist. */
   async function seenDetail(jid: string, caller: Caller): Promise<JobDetail> {
@@ -91,11 +88,21 @@ export function policiesFor(core: Core, table: OperatorTable): Policies {
     );
   }
 
-  /** Returners' settings can name any file to write. */
-  function neededFor(fun: string, call: Uint8Array, caller: Caller) {
-    const needed = caller.neededFor(fun, argListIn(call));
-    return encodedField(call, "ret_kwargs") ? [...needed, ...caller.neededFor("cmd.run", [])] : needed;
+  /** Half of the memory for arguments is always the owner's. */
+  function requireRoom(call: Uint8Array, caller: Caller): void {
+    const others = [...board.jobs.values()].filter(({ job }) => job.caller);
+    const own = others.filter(({ job }) => caller.owns(job));
+    const bytesWith = (jobs: typeof own) => jobs.reduce((sum, open) => sum + open.call.length, call.length);
+    const half = limits.openArgumentBytesMax / 2;
+    if (
+      own.length >= limits.callerOpenJobsMax ||
+      bytesWith(own) > half / limits.sharedParts ||
+      bytesWith(others) > half
+    )
+      throw new Failure("The master has no room for more unfinished jobs of this user. Cancel some, or wait.");
   }
+
+  const attached = new WeakSet<object>();
 
   return {
     ...fleetPolicies(core, table),
@@ -147,26 +154,34 @@ export function policiesFor(core: Core, table: OperatorTable): Policies {
       if (!caller.isInRunner || !caller.sees(params.id)) throw caller.denial(`read the pillar of ${params.id}`);
       return table["cache.pillar"](params, call);
     },
-    "mine.read"(params, call, caller) {
-      if (!caller.isInRunner || !caller.seesAllHosts) throw caller.denial("read the mine of the whole fleet");
-      return table["mine.read"](params, call);
+    async "mine.read"(params, call, caller) {
+      inRunner(caller, "read the mine");
+      if (caller.seesAllHosts) return table["mine.read"](params, call);
+      const matched = await resolve(askedFields(v.object(targetFields), call.body), caller, call.stream.signal);
+      const target = matched.filter((id) => caller.sees(id));
+      const body = encode(dict({ target, targetType: "list", funs: encodedField(call.body, "funs") }));
+      return table["mine.read"](params, { ...call, body });
     },
 
     // The job goes to the ids that were checked, whoever joins meanwhile.
-    async "jobs.submit"(params, { body, stream }, caller) {
-      const needed = neededFor(params.fun, body, caller);
-      const isAnyHost = needed.every((grants) => grants.some(({ hosts }) => hosts === undefined));
-      const listed = params.targetType === "list" ? literalIds(params.target, "list") : undefined;
-      const matched = await resolve(params, caller, stream.signal);
-      if (!isAnyHost) await caller.requireHosts(params.fun, needed, matched);
-      const minions = isAnyHost && matched.length > 0 ? (listed ?? matched) : matched;
-      return { result: await submissions.submit({ ...signed(params, caller), minions }, body) };
+    async "jobs.submit"(params, call, caller) {
+      const { fun, target, targetType } = params;
+      const needed = neededFor(fun, call.body, caller);
+      const all = await resolve(params, caller, call.stream.signal);
+      // The `manage` runners ping the whole fleet, which to this caller is the part that they see.
+      const matched = caller.isInRunner && fun === "test.ping" ? all.filter((id) => caller.sees(id)) : all;
+      await caller.requireHosts(fun, needed, matched);
+      const reportsKeyless = matched.length > 0 && needed.every((grants) => grants.some(isEverywhere));
+      const minions = (reportsKeyless && targetType === "list" && literalIds(target, "list")) || matched;
+      requireRoom(call.body, caller);
+      return { result: await submissions.submit({ ...signed(params, call, caller), minions }, call.body) };
     },
-    async "jobs.retry"(params, _, caller) {
+    async "jobs.retry"(params, request, caller) {
       const { job, call, hosts } = await seenDetail(params.jid, caller);
-      const ids = hosts.map(({ minion }) => minion).filter((id) => keys.isAccepted(id));
+      const ids = hosts.map(({ minion }) => minion).filter((id) => keys.isAccepted(id) && caller.sees(id));
       if (!isMasterJob(job)) await caller.requireHosts(job.fun, neededFor(job.fun, call, caller), ids);
-      return { result: await submissions.retry({ ...signed(params, caller), minions: ids }) };
+      requireRoom(call, caller);
+      return { result: await submissions.retry({ ...signed(params, request, caller), minions: ids }) };
     },
     async "jobs.cancel"(params, call, caller) {
       const { job, hosts } = await seenDetail(params.jid, caller);
@@ -200,26 +215,39 @@ export function policiesFor(core: Core, table: OperatorTable): Policies {
     }),
     async "jobs.watch"(params, call, caller) {
       const { job, hosts } = await seenDetail(params.jid, caller);
-      const hidden = new Set(hosts.map(({ minion }) => minion).filter((id) => !caller.seesOn(job, id)));
+      const ids = hosts.map(({ minion }) => minion);
+      const isSeen = (id: string) => (call.principal.caller ?? caller).seesOn(job, id);
+      const hidden = ids.filter((id) => !isSeen(id));
       const stream: ItemStream<WatchItem> = {
         ...call.stream,
-        push: (item, body) => void (("output" in item && hidden.has(item.output)) || call.stream.push(item, body)),
+        // Their rights may shrink while they watch.
+        push(item, body) {
+          if ("output" in item) return void (isSeen(item.output) && call.stream.push(item, body));
+          const seen = seenHosts(item.hosts, job, call.principal.caller ?? caller);
+          call.stream.push({ ...item, hosts: seen }, seen.length > 0 ? body : undefined);
+        },
       };
       await table["jobs.watch"]({ ...params, skip: [...(params.skip ?? []), ...hidden] }, { ...call, stream });
-      return { result: seenJob(job, caller) };
+      return { result: seenJob(job, ids.filter(isSeen), caller) };
     },
 
     "runners.check"({ fun }, { body }, caller) {
-      caller.requireRunner(fun, argListIn(body));
+      caller.permit.requireRunner(fun, argListIn(body));
       return {};
     },
-    async "runners.submit"(params, { body }, caller) {
-      caller.requireRunner(params.fun, argListIn(body));
+    async "runners.submit"(params, call, caller) {
+      const { body } = call;
+      caller.permit.requireRunner(params.fun, argListIn(body));
       if (encodedField(body, "ret_kwargs")) throw caller.denial("give a runner's returners their settings");
-      return { result: await submissions.submitToMaster(signed(params, caller), body) };
+      requireRoom(body, caller);
+      return { result: await submissions.submitToMaster(signed(params, call, caller), body) };
     },
     async "runners.attach"(params, call, caller) {
       if (!caller.owns((await seenDetail(params.jid, caller)).job)) throw caller.denial(`end job ${params.jid}`);
+      // Each watch holds a descriptor.
+      const open = board.jobs.get(params.jid);
+      if (!open || attached.has(open)) return {};
+      attached.add(open);
       return table["runners.attach"](params, call);
     },
     "runners.list": async (params, call, caller) => ({
@@ -232,8 +260,10 @@ export function policiesFor(core: Core, table: OperatorTable): Policies {
     },
     // Reactions have the master's rights, and believe what an event says of its host.
     "events.fire"(params, call, caller) {
-      const isHook = params.tag.startsWith("salt/netapi/hook");
-      if (!isHook && !(caller.isInRunner && caller.seesAllHosts)) throw caller.denial("send that event");
+      const isHook = /^salt\/netapi\/hook(?:\/|$)/.test(params.tag) && call.principal.login !== undefined;
+      const isProgress = params.tag.startsWith(`salt/job/${call.principal.actor.parent}/prog/`);
+      if (!isHook && !(caller.isInRunner && (caller.seesAllHosts || isProgress)))
+        throw caller.denial("send that event");
       return table["events.fire"](isHook ? { tag: params.tag } : params, call);
     },
   };

@@ -21,6 +21,7 @@ import { bodyFault, encodedField } from "../../wire/checked.ts";
 import { Unavailable } from "../../wire/local.ts";
 import type { Outcome } from "../../wire/messages.ts";
 import type { Params, Submitted } from "../../wire/operations.ts";
+import type { Actor } from "../audit/log.ts";
 import type { KeyRing } from "../keys.ts";
 import type { Roster } from "../roster.ts";
 import type { Targeting } from "../targeting.ts";
@@ -37,12 +38,17 @@ interface SubmitParts {
   readonly listener: BoardListener;
   readonly clock: Clock;
   nextJid(): string;
+  /** Throws for a job on minions that nobody may start. */
+  admit?(job: JobRecord): void;
+  /** The job is stored. A runner has no hosts. */
+  onStarted?(job: JobRecord, hosts: readonly string[], actor: Actor | undefined): void;
 }
 
 /** Why and for whom a job is made. Only the master's own parts can say so. */
 export type Cause = Pick<JobRecord, "origin" | "chainMark" | "caller"> & {
   /** The hosts that the gate has allowed. The job goes to no others. */
   readonly minions?: readonly string[];
+  readonly actor?: Actor;
 };
 
 /** A job that a minion has started by itself, as it tells of it. */
@@ -86,6 +92,7 @@ export class Submissions {
       const job = this.newJob({ fun, target: MASTER_HOST, targetType: "list", call }, { ...params, timeoutMs: 0 });
       if (skipCause === undefined) {
         await board.add({ job, call }, [MASTER_HOST]);
+        this.parts.onStarted?.(job, [], params.actor);
       } else {
         const skipped = { minion: MASTER_HOST, status: "skipped", cause: skipCause, changedAt: job.createdAt } as const;
         await board.addStarted({ job, call }, skipped);
@@ -187,7 +194,9 @@ export class Submissions {
     const sized = batch && { ...batch, sizes: batchSizes(batch.sizes, present.length) };
     const job = { ...this.newJob(work, delivery), batch: sized };
     const keyless = named.filter((id) => !keys.isAccepted(id));
+    this.parts.admit?.(job);
     await board.add({ job, call: work.call }, minions, keyless);
+    this.parts.onStarted?.(job, minions, delivery.actor);
     return job.jid;
   }
 
@@ -238,7 +247,7 @@ const aloneOn = (minion: string) => ({ target: minion, targetType: "glob", timeo
 const FURTHER_FIELDS = ["metadata", "ret", "ret_config", "ret_kwargs", "schedule"];
 
 /** The arguments are moved into the job's record as bytes: the master never decodes them. */
-function callOf(body: Uint8Array, target: JobRecord["target"], targetType: string): Uint8Array {
+export function callOf(body: Uint8Array, target: JobRecord["target"], targetType: string): Uint8Array {
   const arg = bodyFault(body) === undefined ? encodedField(body, "arg") : undefined;
   if (!arg) throw new Failure("The job's arguments are malformed.");
   // A list target stays on the master: it would tell every minion the names of the others, at great length.

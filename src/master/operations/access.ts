@@ -1,30 +1,27 @@
 // The operations on logins and API tokens.
+import type { MasterConfig } from "../../config/master.ts";
 import { encode } from "../../value/codec.ts";
-import { Failure } from "../../value/failure.ts";
 import { Denied } from "../../wire/local.ts";
-import type { Operation } from "../../wire/operations.ts";
-import { rightsOf } from "../access/principal.ts";
+import type { Operation, Params } from "../../wire/operations.ts";
+import type { Logins } from "../access/logins.ts";
+import { holderOf, rightsOf } from "../access/principal.ts";
 import type { Core } from "../core.ts";
 import type { OperatorTable } from "./gate.ts";
 
 type AccessOperation = Extract<Operation, `${"access" | "audit"}.${string}`>;
 
-export function accessOperations(core: Core): Pick<OperatorTable, AccessOperation> {
-  const { logins } = core;
+export async function openLogin(config: MasterConfig, logins: Logins, params: Params<"access.open">) {
+  const { kind, lifeMs = kind === "api" ? undefined : config.token_expire * 1000, note } = params;
+  const identity = holderOf(params);
+  const rights = rightsOf(config, identity);
+  if (!rights)
+    throw new Denied("unauthenticated", `external_auth grants ${identity.user} nothing under '${identity.eauth}'.`);
+  return { result: await logins.open(identity, kind, lifeMs, note), body: encode([...rights.entries]) };
+}
+
+export function accessOperations({ config, logins, audit }: Core): Pick<OperatorTable, AccessOperation> {
   return {
-    async "access.open"({ kind, lifeMs, note, ...identity }) {
-      const { config } = core;
-      const rights = rightsOf(config, identity);
-      if (!rights)
-        throw new Denied("unauthenticated", `external_auth grants ${identity.user} nothing under '${identity.eauth}'.`);
-      const result = await logins.open(
-        identity,
-        kind,
-        lifeMs ?? (kind === "api" ? undefined : config.token_expire * 1000),
-        note,
-      );
-      return { result, body: encode([...rights.entries]) };
-    },
+    "access.open": (params) => openLogin(config, logins, params),
 
     "access.self": (_, { principal: { caller, login } }) => ({
       result: { identity: caller?.identity, login },
@@ -38,15 +35,14 @@ export function accessOperations(core: Core): Pick<OperatorTable, AccessOperatio
 
     "access.list": async () => ({ result: await logins.list() }),
 
-    async "access.revoke"({ id }) {
-      const [login, other] = (await logins.list()).filter((each) => each.id.startsWith(id));
-      if (!login || other)
-        throw new Failure(`${other ? "Several tokens have" : "No token has"} an id that starts with ${id}.`);
-      await logins.close(login.id);
-      return { result: login };
-    },
+    "access.revoke": async ({ id }) => ({ result: await logins.revoke(id) }),
 
-    // The gate writes the entry, as it does for every operation that the log is for.
-    "audit.note": () => ({}),
+    "audit.note"({ what, user, eauth, cause }, { principal }) {
+      audit.refusal(
+        { ...principal.actor, user: user || undefined, eauth: eauth || undefined },
+        { operation: what, cause },
+      );
+      return {};
+    },
   };
 }

@@ -4,12 +4,14 @@ import { limits } from "../../config/limits.ts";
 import type { Watchdog } from "../../host/watchdog.ts";
 import { Failure } from "../../value/failure.ts";
 import { bodyFault } from "../../wire/checked.ts";
+import { Denied } from "../../wire/local.ts";
 import type { ItemStream, LocalCall, Reply } from "../../wire/local-server.ts";
 import { type Item, type Operation, operatorParams, type Params, type Results } from "../../wire/operations.ts";
 import type { Caller } from "../access/caller.ts";
 import type { Policies } from "../access/policies.ts";
-import { identify, type Principal } from "../access/principal.ts";
+import { actorOf, identify, type Principal } from "../access/principal.ts";
 import { whileAllowed } from "../access/streams.ts";
+import { askedFor, entriesFor } from "../audit/operations.ts";
 import type { Core } from "../core.ts";
 
 const STREAMS: readonly Operation[] = ["jobs.watch", "events.listen"];
@@ -52,17 +54,37 @@ export interface MinionOperation {
 
 export class Gate {
   private policies: Policies | undefined;
+  /** When each token was last noted as used from an address, oldest first. */
+  private readonly tokenUses = new Map<string, number>();
 
   constructor(
     private readonly core: Core,
     private readonly operators: OperatorTable,
     private readonly minions: ReadonlyMap<string, MinionOperation>,
     private readonly watchdog: Watchdog,
-  ) {}
+  ) {
+    core.sharedSocket.leadTo((call) => this.forOperator(call));
+  }
 
-  async forOperator({ uid, credential, operation, params, pid, body, stream }: LocalCall): Promise<Reply> {
-    const identifyNow = () => identify(this.core, uid, credential);
-    const principal = await identifyNow();
+  async forOperator(request: LocalCall): Promise<Reply> {
+    const { uid, credential, operation, params } = request;
+    let principal: Principal | undefined;
+    try {
+      principal = await identify(this.core, uid, credential);
+      this.noteTokenUse(principal);
+      return await this.answer(request, principal);
+    } catch (error) {
+      // A client's probes carry no token.
+      if (error instanceof Denied && (operation !== "ping" || credential?.token !== undefined)) {
+        const details = { operation, ...askedFor(params), cause: error.message };
+        this.core.audit.refusal(principal?.actor ?? actorOf(uid, credential), details);
+      }
+      throw error;
+    }
+  }
+
+  private async answer(request: LocalCall, principal: Principal): Promise<Reply> {
+    const { uid, credential, operation, params, pid, body, stream } = request;
     if (!Object.hasOwn(operatorParams, operation)) throw new Failure(`The master has no operation '${operation}'.`);
     const name = operation as Operation;
     const { caller } = principal;
@@ -74,7 +96,25 @@ export class Gate {
     }
     const answer = (call: OperatorCall) => this.watchdog.during(name, () => handle(parsed.output, call, caller));
     const call = { principal, pid, body, stream };
-    return caller && STREAMS.includes(name) ? whileAllowed(this.core, call, identifyNow, answer) : answer(call);
+    if (caller && STREAMS.includes(name))
+      return whileAllowed(this.core, call, () => identify(this.core, uid, credential), answer);
+    const reply = await answer(call);
+    for (const [event, details] of entriesFor(name, parsed.output, reply.result as Results[Operation]))
+      this.core.audit.note(event, principal.actor, details);
+    return reply;
+  }
+
+  private noteTokenUse({ login, actor }: Principal): void {
+    if (login?.kind !== "api") return;
+    const now = this.core.clock.steadyMs();
+    for (const [use, at] of this.tokenUses) {
+      if (now - at < limits.auditTokenUseMs && this.tokenUses.size < 10 * limits.apiTokensMax) break;
+      this.tokenUses.delete(use);
+    }
+    const use = `${login.id} ${actor.address ?? actor.uid}`;
+    if (this.tokenUses.has(use)) return;
+    this.tokenUses.set(use, now);
+    this.core.audit.note("token", actor, { action: "use" });
   }
 
   private guarded(name: Operation, caller: Caller): Handler {

@@ -33,7 +33,10 @@ export function operatorOperations(core: Core, outside: Outside): OperatorTable 
 
   return {
     ping: () => ({}),
-    status: async () => ({ body: encode((await outside.status()).set("clones", roster.clones.report())) }),
+    async status() {
+      const report = (await outside.status()).set("clones", roster.clones.report());
+      return { body: encode(report.set("audit_entries_dropped", core.audit.droppedCount)) };
+    },
     "targets.resolve": async (params) => ({ result: await targeting.resolve(params) }),
     "minions.list": () => ({ result: keys.accepted().map(summary) }),
 
@@ -67,8 +70,12 @@ export function operatorOperations(core: Core, outside: Outside): OperatorTable 
       return {};
     },
 
-    "jobs.submit": async (params, { body }) => ({ result: await submissions.submit(params, body) }),
-    "jobs.retry": async (params) => ({ result: await submissions.retry(params) }),
+    "jobs.submit": async (params, { body, principal: { actor } }) => ({
+      result: await submissions.submit({ ...params, actor }, body),
+    }),
+    "jobs.retry": async (params, { principal: { actor } }) => ({
+      result: await submissions.retry({ ...params, actor }),
+    }),
     async "jobs.cancel"({ jid }) {
       await storedJob(store, jid);
       return { result: { wasOpen: await board.cancel(jid) } };
@@ -95,7 +102,9 @@ export function operatorOperations(core: Core, outside: Outside): OperatorTable 
       if (!mayOperatorFire(tag, board.jobs.has(parent) ? parent : undefined))
         throw new Failure(`The tag '${tag}' is malformed, or reserved for the master's reports.`);
       const fields = fieldsOf(body);
-      await events.fire({ tag, fields: () => fields, chainMark: board.jobs.get(parent)?.job.chainMark });
+      const from = board.jobs.get(parent)?.job;
+      const job = tag.startsWith(`salt/job/${parent}/`) ? from : undefined;
+      await events.fire({ tag, fields: () => fields, job, chainMark: from?.chainMark });
       return {};
     },
   };

@@ -1,14 +1,16 @@
 // Jobs that a minion publishes, as far as `peer` and `peer_run` allow, and their returns.
 import * as v from "valibot";
 import { limits } from "../../config/limits.ts";
-import type { Grant, Permissions } from "../../config/permissions.ts";
 import { functionsOf } from "../../formats/call.ts";
 import { type HostRecord, isFinal } from "../../store/records.ts";
 import { Encoded, encode } from "../../value/codec.ts";
 import { Failure } from "../../value/failure.ts";
 import { type Dict, dict, type Value } from "../../value/value.ts";
 import { Shares } from "../../wire/budget.ts";
+import { Denied } from "../../wire/local.ts";
 import { count, jid, text } from "../../wire/messages.ts";
+import type { Submitted } from "../../wire/operations.ts";
+import type { Permit } from "../access/permit.ts";
 import type { Core } from "../core.ts";
 import type { OpenJob } from "../jobs/open-job.ts";
 import { askedFields, takeTurn, targetFields } from "./asked.ts";
@@ -32,35 +34,39 @@ const returnsSchema = v.object({ jid });
 const WAIT_MS_MAX = 1000;
 const DELIVERY_MS = 5000;
 
-const permissionRules = (): typeof import("../../config/permissions.ts") => require("../../config/permissions.ts");
-
 /** A host that is out of reach may stay so for weeks, and is no work that the minion has caused. */
 const isAtWork = (host: HostRecord): boolean => !isFinal(host) && host.status !== "unreachable";
 
 export function peerOperations(core: Core): Record<(typeof PEER_OPERATIONS)[number], MinionOperation> {
-  const { config, store, board, submissions, askedTargets, replies, clock, log } = core;
+  const { config, store, board, submissions, askedTargets, replies, clock, log, audit } = core;
   const shares = new Shares(1);
 
-  /** Each function of the call needs one of its grants. Undefined if one has none. */
-  function neededGrants(permissions: Permissions | undefined, minion: string, fun: string, arg: Value[]) {
-    if (!permissions || functionsOf(fun).some((name) => name.startsWith("publish."))) return undefined;
-    const needed = permissionRules().grantsFor(permissions.grantsOf(minion), fun, arg);
-    return needed.every((grants) => grants.length > 0) ? needed : undefined;
+  function permitOf(minion: string): Permit {
+    const { Permit }: typeof import("../access/permit.ts") = require("../access/permit.ts");
+    const onMaster = (config.peer_run?.grantsOf(minion) ?? []).map(({ allows }) => ({
+      hosts: undefined,
+      allows: (fun: string, argList?: Value) =>
+        fun.startsWith("runner.") && allows(fun.replace("runner.", ""), argList),
+    }));
+    return new Permit({
+      name: `peer:${minion}`,
+      rights: { onHosts: config.peer?.grantsOf(minion) ?? [], onMaster },
+      blacklist: config.publisher_acl_blacklist,
+      isFollowed: false,
+      sees: () => true,
+    });
   }
 
-  async function isCovered(needed: Grant[][], ids: string[], { minion, signal }: MinionCall): Promise<boolean> {
-    const members = new Map<string, Set<string>>();
-    for (const { hosts } of needed.flat()) {
-      if (hosts === undefined || members.has(hosts)) continue;
-      const target = { target: hosts, targetType: "compound", isPillarExact: false } as const;
-      members.set(hosts, new Set(await askedTargets.select(target, { id: minion, signal }, ids)));
+  /** As in Salt, a refusal is an answer and not an error. */
+  async function unlessDenied(setting: string, minion: string, fun: string, start: () => Promise<Submitted>) {
+    try {
+      return dict({ jid: (await start()).jid });
+    } catch (error) {
+      if (!(error instanceof Denied)) throw error;
+      log.warning(`Refused a minion's job, which '${setting}' does not allow.`, { minion, fun });
+      audit.refusal({ via: "peer", user: `peer:${minion}` }, { origin: minion, fun, cause: error.message });
+      return dict({ refusal: `The master's setting '${setting}' does not allow this call. ${error.message}` });
     }
-    return permissionRules().covers(needed, ids, members);
-  }
-
-  function refusal(setting: string, minion: string, fun: string): Dict {
-    log.warning(`Refused a minion's job, which '${setting}' does not allow.`, { minion, fun });
-    return dict({ refusal: `The master's setting '${setting}' does not allow this call of '${fun}' from ${minion}.` });
   }
 
   /** What marks a job as the minion's. It throws if the minion may start no further one. */
@@ -110,23 +116,35 @@ export function peerOperations(core: Core): Record<(typeof PEER_OPERATIONS)[numb
       using _turn = await takeTurn(shares, call);
       const { target, targetType, ret, ...asked } = askedFields(publishSchema, call.body);
       const { fun, arg } = asked;
-      const needed = neededGrants(config.peer, minion, fun, arg);
-      if (!needed) return refusal("peer", minion, fun);
-      const ids = await askedTargets.select({ target, targetType, isPillarExact: true }, { id: minion, signal });
-      if (!(await isCovered(needed, ids, call))) return refusal("peer", minion, fun);
-      // The job goes to the ids that were checked, with the arguments that were checked.
-      const job = { ...signature(call, asked), fun, target: ids, targetType: "list", timeoutMs: DELIVERY_MS } as const;
-      return dict({ jid: (await submissions.submit(job, encode(dict({ arg, ret: ret || undefined })))).jid });
+      return await unlessDenied("peer", minion, fun, async () => {
+        const permit = permitOf(minion);
+        if (functionsOf(fun).some((name) => name.startsWith("publish."))) throw permit.denial("publish through others");
+        const needed = permit.neededFor(fun, arg);
+        const asker = { id: minion, signal };
+        const ids = await askedTargets.select({ target, targetType, isPillarExact: true }, asker);
+        await permit.requireHosts(fun, needed, ids, (hosts) =>
+          askedTargets.select({ target: hosts, targetType: "compound", isPillarExact: false }, asker, ids),
+        );
+        // The job goes to the ids that were checked, with the arguments that were checked.
+        const job = {
+          ...signature(call, asked),
+          fun,
+          target: ids,
+          targetType: "list",
+          timeoutMs: DELIVERY_MS,
+        } as const;
+        return submissions.submit(job, encode(dict({ arg, ret: ret || undefined })));
+      });
     }),
 
     "peers.run": operation(async (call) => {
       using _turn = await takeTurn(shares, call);
       const asked = askedFields(runSchema, call.body);
-      const { fun, arg } = asked;
-      if (neededGrants(config.peer_run, call.minion, fun, arg)?.length !== 1)
-        return refusal("peer_run", call.minion, fun);
-      const job = { ...signature(call, asked), fun: `runner.${fun}` };
-      return dict({ jid: (await submissions.submitToMaster(job, encode(dict({ arg })))).jid });
+      const fun = `runner.${asked.fun}`;
+      return await unlessDenied("peer_run", call.minion, fun, () => {
+        permitOf(call.minion).requireRunner(fun, asked.arg);
+        return submissions.submitToMaster({ ...signature(call, asked), fun }, encode(dict({ arg: asked.arg })));
+      });
     }),
 
     // Answers whether the job is over.

@@ -16,7 +16,9 @@ export function runnerOperations({
   log,
 }: Core): Pick<OperatorTable, RunnerOperation> {
   return {
-    "runners.submit": async (params, { body }) => ({ result: await submissions.submitToMaster(params, body) }),
+    "runners.submit": async (params, { body, principal: { actor } }) => ({
+      result: await submissions.submitToMaster({ ...params, actor }, body),
+    }),
 
     "runners.check": () => ({}),
 

@@ -7,6 +7,7 @@ import type { Store } from "../../store/store.ts";
 import type { TokenAnswer, TokenOffer, TokenRefusal } from "../../wire/join.ts";
 import { isSameProof, proofOf, tokenOf } from "../../wire/join-token.ts";
 import type { KeyPair } from "../../wire/link-keys.ts";
+import type { AuditLog } from "../audit/log.ts";
 import type { keyVerdicts } from "../autosign.ts";
 import type { KeyRing } from "../keys.ts";
 import type { Roster } from "../roster.ts";
@@ -19,6 +20,7 @@ export interface RedeemParts {
   readonly verdictFor: ReturnType<typeof keyVerdicts>;
   readonly clock: Clock;
   readonly log: Logger;
+  readonly audit: AuditLog;
 }
 
 /** A minion keeps trying, and anybody can send a wrong token, so refusals are logged once and only so many a period. */
@@ -41,12 +43,14 @@ export class Redeemer {
       refusal = await keys.inTurn(() => this.admit(offer, isBarred, address));
     }
     if (refusal === undefined) return { proof: proofOf("admission", token, offer) };
+    const details = { operation: "join", minion: offer.id, id: offer.token, cause: refusal };
+    this.parts.audit.refusal({ via: "join", address }, details);
     this.logRefusal(offer, refusal, address);
     return { refusal };
   }
 
   private async admit(offer: TokenOffer, isBarred: boolean, address: string): Promise<TokenRefusal | undefined> {
-    const { keys, roster, clock, log } = this.parts;
+    const { keys, roster, clock, log, audit } = this.parts;
     const { id, publicKey } = offer;
     // A repeat, which changes nothing: an offer does not prove that its sender holds the key, so it may set no labels.
     if (keys.ownerOf(publicKey) === id) return undefined;
@@ -64,6 +68,7 @@ export class Redeemer {
       throw error;
     }
     roster.noteLabels(id, labels);
+    audit.note("join_token", { via: "join", address }, { action: "use", id: token.id, minion: id });
     log.info("A join token admitted a minion.", { minion: id, token: token.id, address });
     return undefined;
   }
