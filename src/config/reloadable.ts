@@ -26,8 +26,9 @@ export const RELOADED = names(`
 
   auto_accept autosign_file autoreject_file timeout show_jid cli_summary reconnect_grace presence_events
   keep_jobs_seconds keep_jobs_bytes max_event_size runner_count_max peer peer_run mine_get
-  external_auth publisher_acl permissive_acl token_expire sharedsecret audit_log
   rest_cherrypy netapi_enable_clients rest_timeout
+  external_auth publisher_acl permissive_acl token_expire sharedsecret audit_log audit_log_bytes
+  publisher_acl_blacklist
   reactor reactor_depth_max reactor_rate_max reactor_minion_rate_max
 
   master master_finger join_token minion_id_caching grains saltenv test verify_ssl ca_bundle http_request_timeout

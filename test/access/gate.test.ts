@@ -2,16 +2,10 @@
 import { expect, test } from "bun:test";
 import { decodeDict } from "../../src/value/codec.ts";
 import { Fleet, until } from "../support/fleet.ts";
-import { clientFor, clientOf, logIn, runAs } from "./support.ts";
+import { clientFor, clientOf, logIn, refusal, runAs } from "./support.ts";
 
 const start = (users) =>
   Fleet.start({ minions: ["web1", "db1"], master: { external_auth: { file: users }, nodegroups: { all: "*" } } });
-
-const refusal = (work) =>
-  work.then(
-    () => "allowed",
-    (error) => error.kind ?? error.message,
-  );
 
 test("a user limited to web* reaches db1 through no form of target", async () => {
   await using fleet = await start({ ann: [{ "web*": ["test.*"] }] });

@@ -4,7 +4,7 @@ export default {
   // Other users
 
   /** The arguments of a call that the master holds against permissions, which it has to decode. */
-  checkedCallBytesMax: 4 * MiB,
+  checkedCallBytesMax: 5 * MiB,
   /** The calls that one such call may lead to through its arguments. More are refused. */
   checkedCallsMax: 256,
   /** Unfinished jobs of one user who is not the master's owner. A further one is refused. */
@@ -18,13 +18,13 @@ export default {
   /** A change of a local account's groups takes effect within this time. */
   accountCacheMs: 10 * SECOND,
   /** Connections to the socket for other local users. One more is refused. */
-  sharedConnectionsMax: 128,
+  sharedConnectionsMax: 96,
   /** Requests in progress there. One more is told to try again. */
-  sharedRequestsMax: 256,
+  sharedRequestsMax: 128,
   /** One user may have one part in so many of those connections and requests. */
   sharedParts: 4,
-  /** One request there. A larger one closes its connection. */
-  sharedFrameBytesMax: 2 * MiB,
+  /** One request there, with room for a piece of `saltbox cp`. A larger one closes its connection. */
+  sharedFrameBytesMax: 5 * MiB,
 
   // The audit log
 
