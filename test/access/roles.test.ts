@@ -2,8 +2,10 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
 import { readdirSync } from "node:fs";
 import * as v from "valibot";
+import { zmq } from "../../src/host/native/load.ts";
 import { encode } from "../../src/value/codec.ts";
 import { dict } from "../../src/value/value.ts";
+import { fromZ85 } from "../../src/wire/link-keys.ts";
 import { operatorParams } from "../../src/wire/operations.ts";
 import { Fleet, until } from "../support/fleet.ts";
 import { clientFor, clientOf, logIn, refusal, runAs } from "./support.ts";
@@ -36,7 +38,7 @@ afterAll(async () => {
 
 /** The plainest value that fits the schema, aimed at db1 and its job. */
 function sampleOf(schema, name?) {
-  const key = Buffer.alloc(32).toString("base64");
+  const key = fromZ85(zmq().curveKeyPair()).publicKey;
   const wanted = { jid, fun: "runner.test.arg", targetType: "glob", publicKey: key }[name];
   if (schema.type === "object")
     return Object.fromEntries(Object.entries(schema.entries).map(([name, field]) => [name, sampleOf(field, name)]));

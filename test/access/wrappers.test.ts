@@ -151,7 +151,7 @@ test("a call that leads to very many is refused", async () => {
 /** Their arguments only look as if they named a function or a template. */
 const HARMLESS = `
   file.get_diff git.init postgres.db_create slsutil.merge slsutil.merge_all
-  mine.get mine.delete saltutil.is_running sys.argspec sys.state_argspec test.provider test.retcode
+  mine.get mine.delete saltutil.is_running sys.argspec sys.runner_argspec sys.state_argspec test.provider test.retcode
   runner.mine.get runner.cache.clear_mine_func runner.jobs.last_run runner.jobs.list_jobs
 `
   .trim()

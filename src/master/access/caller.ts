@@ -57,6 +57,10 @@ export class Caller {
     return this.permit.mayRun(fun, argList);
   }
 
+  neededFor(fun: string, argList: Value, hasReturnerSettings = false): Needed {
+    return this.permit.neededFor(fun, argList, hasReturnerSettings);
+  }
+
   requireHosts(fun: string, needed: Needed, ids: readonly string[]): Promise<void> {
     const select = async (target: string) =>
       (await this.core.targeting.resolve({ target, targetType: "compound" })).minions;

@@ -52,8 +52,8 @@ function signed<Given extends { requestId: string; parent?: string | undefined }
 }
 
 /** Returners' settings count too. */
-const neededFor = (fun: string, call: Uint8Array, { permit }: Caller) =>
-  permit.neededFor(fun, argListIn(call), encodedField(call, "ret_kwargs") !== undefined);
+const neededFor = (fun: string, call: Uint8Array, caller: Caller) =>
+  caller.neededFor(fun, argListIn(call), encodedField(call, "ret_kwargs") !== undefined);
 
 function inRunner(caller: Caller, what: string): void {
   if (!caller.isInRunner) throw caller.denial(what);
