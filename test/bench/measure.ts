@@ -33,7 +33,18 @@ async function timeOnce({ argv, check, ...options }: Contender): Promise<number>
   return elapsed;
 }
 
-function summarize(samples: readonly number[]): Times {
+/** Times work that is done in this process. A first round warms caches. */
+export async function repeat(rounds: number, work: () => Promise<unknown>): Promise<Times> {
+  const samples = [];
+  for (let round = 0; round <= rounds; round++) {
+    const start = performance.now();
+    await work();
+    samples.push(performance.now() - start);
+  }
+  return summarize(samples.slice(1));
+}
+
+export function summarize(samples: readonly number[]): Times {
   const sorted = samples.toSorted((a, b) => a - b);
   const middle = (sorted.length - 1) / 2;
   const median = (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;

@@ -1,10 +1,10 @@
 // What the daemons cost a host while they have nothing to do.
 import { deepStrictEqual, strictEqual } from "node:assert";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { systemText } from "../../src/host/system-file.ts";
 import { Fleet } from "../support/fleet.ts";
 import type { Report } from "./report.ts";
-import { echoStates, numbers } from "./support.ts";
+import { echoStates, megabytes, numberIn, numbers } from "./support.ts";
 
 const STATES = 1023;
 const SETTLE_MS = 5000;
@@ -44,11 +44,6 @@ function describe(pid: number) {
   const sizes = Object.entries(fields).map(([name, field]) => `${megabytes(pid, field).toFixed(1)} MB ${name}`);
   return `${sizes.join(", ")}, ${threadsOf(pid).length} threads`;
 }
-
-const numberIn = (path: string, field: string) =>
-  Number(new RegExp(`^${field}:\\s*(\\d+)`, "m").exec(readFileSync(path, "utf8"))[1]);
-
-const megabytes = (pid: number, field: string) => numberIn(`/proc/${pid}/smaps_rollup`, field) / 1024;
 
 const threadsOf = (pid: number) => readdirSync(`/proc/${pid}/task`).map((thread) => `/proc/${pid}/task/${thread}`);
 

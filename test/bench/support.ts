@@ -1,4 +1,5 @@
 // Set-ups that several benchmarks share.
+import { readFileSync } from "node:fs";
 import { type Scratch, saltbox } from "../support/binary.ts";
 import type { Fleet } from "../support/fleet.ts";
 
@@ -33,3 +34,8 @@ export function localCall(scratch: Scratch, name: string, fileRoot: string): str
   scratch.write(`${name}/etc/minion`, JSON.stringify(settings));
   return ["--local", "-c", scratch.path(name, "etc"), "--out=json"];
 }
+
+export const numberIn = (path: string, field: string) =>
+  Number(new RegExp(`^${field}:\\s*(\\d+)`, "m").exec(readFileSync(path, "utf8"))[1]);
+
+export const megabytes = (pid: number, field: string) => numberIn(`/proc/${pid}/smaps_rollup`, field) / 1024;
