@@ -1,5 +1,6 @@
 // What the HTTP API and the dashboard cost, when they are used and when they are off.
 import { deepStrictEqual, match, ok, strictEqual } from "node:assert";
+import { chmodSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { MasterClient } from "../../src/wire/master-client.ts";
 import { startApiFleet } from "../api/support.ts";
@@ -40,6 +41,7 @@ async function whileOn(report: Report) {
   const jid = await fillStore(fleet.master.dataDir);
   await fleet.master.start();
   await fleet.minion("live").start();
+  report.amount("the master of this fleet", megabytes(fleet.master.process.pid, "Rss"), "MB resident");
   const queries = await timeRoutes(report, admin, half, jid);
   if (chromiumPath) await timePages(report, admin, jid);
   else report.note("The pages are not timed, since there is no Chromium.");
@@ -131,7 +133,10 @@ async function timePages(report: Report, { url, token }, jid: string) {
 async function whileOff(report: Report, earlier: string) {
   using scratch = new Scratch();
   await using masters = new AsyncDisposableStack();
-  const sides = Object.entries({ now: saltbox, earlier: [earlier] }).map(([name, program]) => {
+  const sides = Object.entries({ now: saltbox[0], earlier }).map(([name, binary]) => {
+    // How a file came into the page cache decides how much of it a process maps, so both are copied alike.
+    const program = [scratch.write(`${name}/saltbox`, readFileSync(binary))];
+    chmodSync(program[0], 0o755);
     const settings = {
       root_dir: scratch.path(name),
       interface: "127.0.0.1",

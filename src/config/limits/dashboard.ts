@@ -4,7 +4,7 @@ export default {
   // The dashboard
 
   /** One look through the jobs keeps the store from other work for about this long. */
-  overviewSliceMs: 8,
+  overviewSliceMs: 5,
   /** A search of the jobs answers with what it has after this long, and says where to go on. */
   jobSearchMsMax: 500,
   /** Jobs in the tree of one job's page. The oldest of the deepest are left out. */

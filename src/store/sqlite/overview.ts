@@ -12,18 +12,23 @@ const CALL_BYTES_MAX = 512 * 1024;
 const STANDING = "CASE WHEN status != 'returned' THEN status WHEN retcode = 0 THEN 'ok' ELSE 'failed' END";
 
 const IS_WANTED = `(?4 IS NULL OR EXISTS (SELECT 1 FROM hosts WHERE jid = jobs.jid AND minion = ?4))
+  AND (NOT ?7 OR EXISTS (SELECT 1 FROM hosts INDEXED BY failed_hosts
+    WHERE jid = jobs.jid AND is_final = 1 AND (status != 'returned' OR retcode IS NOT 0)))
   AND (?5 IS NULL OR coalesce(record ->> '$.origin.kind', 'user') = ?5)
   AND (?6 IS NULL OR instr(lower(concat_ws(' ', jid, record ->> 'fun', record ->> 'user', record ->> 'target')), lower(?6)))`;
 
 function windowOf(database: Database, query: TallyQuery, before: string) {
-  const { jids, parents, host = null, origin = null, text = null } = query;
+  const { jids, parents, host = null, origin = null, text = null, isFailed = false } = query;
   const listed = (column: string, place: string, list: unknown) =>
     list ? `${column} IN (SELECT value FROM json_each(${place}))` : `${place} IS NULL`;
   const sql = `SELECT jid, ${IS_WANTED} FROM jobs
     WHERE jid < ?1 AND ${listed("jid", "?2", jids)} AND ${listed("parent_jid", "?3", parents)}
     ORDER BY jid DESC LIMIT ${WINDOW_JOBS}`;
   const lists = [jids, parents].map((list) => (list ? JSON.stringify(list) : null));
-  return database.query(sql).values(before, ...lists, host, origin, text) as [jid: string, isWanted: number][];
+  return database.query(sql).values(before, ...lists, host, origin, text, isFailed) as [
+    jid: string,
+    isWanted: number,
+  ][];
 }
 
 function countHosts(database: Database, jid: string, among: ReadonlySet<string> | undefined) {
