@@ -1,14 +1,24 @@
 // Minions' keys. Each request needs the right to the wheel function that does the same.
 import * as v from "valibot";
+import type { Arguments } from "../../formats/arguments.ts";
 import type { KeyRecord } from "../../store/records.ts";
 import { dict } from "../../value/value.ts";
 import { fingerprint } from "../../wire/link-keys.ts";
+import { MasterClient } from "../../wire/master-client.ts";
 import { text } from "../../wire/messages.ts";
+import type { Call } from "../call.ts";
 import { HttpFailure } from "../route.ts";
 import type { KeyState } from "./contract.ts";
-import { asRunner, countsBy, dataRoute, hostId, paging, search } from "./requests.ts";
+import { callBody, countsBy, dataRoute, hostId, paging, search } from "./requests.ts";
 
 const STATES: readonly KeyState[] = ["pending", "denied", "rejected", "accepted"];
+
+/** A connection with the rights of that runner, once the master has said that the caller may run it so. */
+async function asRunner(call: Call, fun: string, given: Arguments): Promise<MasterClient> {
+  await call.master.call("runners.check", { fun }, { body: callBody(given) });
+  const credential = { token: call.session.token, address: call.address, isInRunner: true };
+  return call.hold(new MasterClient(call.config.sock_dir, undefined, credential));
+}
 
 export const keys = dataRoute(
   { state: v.optional(v.picklist(STATES)), search, ...paging },

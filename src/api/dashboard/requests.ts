@@ -4,7 +4,6 @@ import type { Arguments } from "../../formats/arguments.ts";
 import { toArgList } from "../../formats/call.ts";
 import { encode } from "../../value/codec.ts";
 import { dict } from "../../value/value.ts";
-import { MasterClient } from "../../wire/master-client.ts";
 import { text } from "../../wire/messages.ts";
 import type { Call } from "../call.ts";
 import type { DataRoutes } from "./contract.ts";
@@ -45,10 +44,3 @@ export function countsBy<Item, Kind extends string>(
 }
 
 export const callBody = (given: Arguments): Uint8Array => encode(dict({ arg: toArgList(given) }));
-
-/** A connection with the rights of that runner, once the master has said that the caller may run it so. */
-export async function asRunner(call: Call, fun: string, given: Arguments): Promise<MasterClient> {
-  await call.master.call("runners.check", { fun }, { body: callBody(given) });
-  const credential = { token: call.session.token, address: call.address, isInRunner: true };
-  return call.hold(new MasterClient(call.config.sock_dir, undefined, credential));
-}

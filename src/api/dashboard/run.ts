@@ -3,6 +3,7 @@ import * as v from "valibot";
 import { functionsOf, parseCall } from "../../formats/call.ts";
 import { splitShellWords } from "../../formats/shell-words.ts";
 import { isOrchestration, isStateRun } from "../../formats/state-runs.ts";
+import { TARGET_TYPES, type TargetType } from "../../target/index.ts";
 import { Failure } from "../../value/failure.ts";
 import { count, jid, text } from "../../wire/messages.ts";
 import type { Submitted } from "../../wire/operations.ts";
@@ -13,24 +14,10 @@ import { callBody, dataRoute } from "./requests.ts";
 
 const PREVIEW_HOSTS_MAX = 1000;
 
-const TYPES = [
-  "glob",
-  "pcre",
-  "list",
-  "grain",
-  "grain_pcre",
-  "pillar",
-  "pillar_pcre",
-  "label",
-  "ipcidr",
-  "nodegroup",
-  "compound",
-] as const;
-
-const targetFields = { target: v.optional(v.string(), ""), targetType: v.optional(v.picklist(TYPES), "glob") };
+const targetFields = { target: v.optional(v.string(), ""), targetType: v.optional(v.picklist(TARGET_TYPES), "glob") };
 const requestId = v.optional(v.pipe(text(64), v.nonEmpty()), () => crypto.randomUUID());
 
-function targetOf({ target, targetType }: { target: string; targetType: (typeof TYPES)[number] }) {
+function targetOf({ target, targetType }: { target: string; targetType: TargetType }) {
   if (target.trim() === "") throw new Failure("Name a target, such as '*'.");
   return { target: targetType === "list" ? target.split(/[,\s]+/).filter(Boolean) : target.trim(), targetType };
 }

@@ -4,12 +4,13 @@ import { limits } from "../../config/limits.ts";
 import { TRIGGER_OPTIONS } from "../../schedule/options.ts";
 import { succeeded } from "../../store/records.ts";
 import { str } from "../../value/repr.ts";
-import { asDict, type Dict, dict, isDict, itemsOf, type Value } from "../../value/value.ts";
+import { type Dict, dict, isDict, itemsOf, type Value } from "../../value/value.ts";
 import { followJob } from "../../wire/follow-job.ts";
 import { hostValue } from "../../wire/host-result.ts";
 import type { Call } from "../call.ts";
+import { runDirectly } from "../salt/direct.ts";
 import type { Schedule, Schedules } from "./contract.ts";
-import { asRunner, callBody, dataRoute, hostId } from "./requests.ts";
+import { callBody, dataRoute, hostId } from "./requests.ts";
 import { delivery } from "./run.ts";
 import { cutText, valueText } from "./texts.ts";
 
@@ -35,14 +36,13 @@ const listed = (all: Dict): Schedules => ({
 
 const unanswered = (cause: Value): Schedules => ({ isEnabled: true, schedules: [], cause: lineOf(cause) });
 
+const patience = ({ signal }: Call) => AbortSignal.any([signal, AbortSignal.timeout(limits.scheduleAnswerMsMax)]);
+
 async function ofMaster(call: Call): Promise<Schedules> {
-  const master = await asRunner(call, "runner.schedule.list", AS_DATA);
-  const { list }: typeof import("../../runners/schedule.ts") = require("../../runners/schedule.ts");
-  const { unattendedContext }: typeof import("../../runners/execute.ts") = require("../../runners/execute.ts");
-  const { config, log } = call.api;
-  const job = { jid: "", isFollowed: false, retcode: 0, output() {}, stateFinished() {} };
-  const context = unattendedContext({ config, master, log, job, isStored: false, isForTemplate: false, notice() {} });
-  return listed(asDict(await list.call([], AS_DATA.keywords, context)));
+  const fun = "runner.schedule.list";
+  await call.master.call("runners.check", { fun }, { body: callBody(AS_DATA) });
+  const value = (await runDirectly(call, fun, AS_DATA, patience(call)))?.value ?? null;
+  return isDict(value) ? listed(value) : unanswered(value);
 }
 
 async function ofHost(call: Call, id: string): Promise<Schedules> {
@@ -58,7 +58,7 @@ async function ofHost(call: Call, id: string): Promise<Schedules> {
   let answer = unanswered(`It has not answered within ${limits.scheduleAnswerMsMax / 1000} s. See job ${jid}.`);
   await followJob(master, jid, {
     timeoutMs: job.timeoutMs,
-    signal: AbortSignal.any([call.signal, AbortSignal.timeout(limits.scheduleAnswerMsMax)]),
+    signal: patience(call),
     onNotice() {},
     onResult(host, body) {
       const value = body.length > limits.shownStatesLengthMax ? "It is too large to show." : hostValue(jid, host, body);

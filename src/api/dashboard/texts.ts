@@ -12,26 +12,28 @@ export const cutText = (text: string, lengthMax = limits.shownTextLengthMax): Te
 
 /** Lists and mappings are YAML. What lies past the limit is dropped first, so a huge value costs little. */
 export function valueText(value: Value, lengthMax = limits.shownTextLengthMax): Text {
+  if (value instanceof Uint8Array) return cutText(str(value.subarray(0, lengthMax)), lengthMax);
   if (!isDict(value) && !itemsOf(value)) return cutText(str(value), lengthMax);
   let room = lengthMax;
-  const hasRoom = () => room-- > 0;
-  function startOf(part: Value): Value {
-    if (isDict(part)) {
-      const entries: [Value, Value][] = [];
-      for (const [key, item] of part) {
-        if (!hasRoom()) break;
-        entries.push([startOf(key), startOf(item)]);
-      }
-      return new Map(entries);
+  /** Each line costs its indentation too. */
+  function* fitting<Item>(items: Iterable<Item>, depth: number) {
+    for (const item of items) {
+      room -= depth;
+      if (room < 0) return;
+      yield item;
     }
+  }
+  function startOf(part: Value, depth: number): Value {
+    const inner = (item: Value) => startOf(item, depth + 1);
+    if (isDict(part)) return new Map(fitting(part, depth).map(([key, item]) => [inner(key), inner(item)]));
     const items = itemsOf(part);
-    if (items) return items.slice(0, Math.max(0, room)).flatMap((item) => (hasRoom() ? [startOf(item)] : []));
+    if (items) return fitting(items, depth).map(inner).toArray();
     if (typeof part !== "string" && !(part instanceof Uint8Array)) return part;
     const start = part.slice(0, Math.max(0, room));
     room -= part.length;
     return start;
   }
-  const yaml = dumpYaml(startOf(value), { flowStyle: false, sortKeys: false, width: -1 }).trimEnd();
+  const yaml = dumpYaml(startOf(value, 1), { flowStyle: false, sortKeys: false, width: -1 }).trimEnd();
   const { text, isCut } = cutText(yaml, lengthMax);
   return { text, isCut: isCut || room < 0 };
 }

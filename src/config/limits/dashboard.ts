@@ -23,6 +23,6 @@ export default {
   liveEventsMax: 50,
   /** The live stream asks the master, and sends a heartbeat, this often. */
   liveHeartbeatMs: 3 * SECOND,
-  /** How long a host has to tell the dashboard its schedule. */
+  /** How long a host, or the master, has to tell the dashboard its schedule. */
   scheduleAnswerMsMax: 8 * SECOND,
 };
