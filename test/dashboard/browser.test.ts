@@ -1,6 +1,7 @@
 // An operator's sessions in Chromium, against a real master and minions.
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
+import type { Browser } from "playwright-core";
 import { restartWithWeb, startApiFleet } from "../api/support.ts";
 import { until } from "../support/fleet.ts";
 import { chromiumPath, launchChromium, openLoggedIn, openTab } from "./support.ts";
@@ -33,8 +34,8 @@ finish:
 };
 
 describe.skipIf(!chromiumPath)("the dashboard (needs chromium)", () => {
-  let browser;
-  let fleet;
+  let browser: Browser;
+  let fleet: Awaited<ReturnType<typeof startApiFleet>>;
 
   beforeAll(async () => {
     const users = { limited: [{ web1: ["test.ping"] }] };
