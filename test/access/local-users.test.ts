@@ -37,7 +37,7 @@ needs("a local user runs what publisher_acl grants, and only while it is set (ne
   expect(existsSync(sharedSocketPath(sockDir))).toBe(false);
   expect((await run(NOBODY, "web1", "test.ping")).stderr).toContain("'publisher_acl' name you");
 
-  await reload(fleet, { publisher_acl: { nobody: [{ "web*": ["test.*", "cmd.run"] }] } });
+  await reload(fleet, { publisher_acl: { nobody: [{ "web*": ["test.*", "cmd.run"] }, "@manage"] } });
   expect(await run(NOBODY, "web1", "test.ping")).toMatchObject({ status: 0, stdout: expect.stringContaining("true") });
   await audited(auditPath(fleet), { event: "job", via: "socket", user: "nobody", uid: NOBODY, fun: "test.ping" });
   const large = await run(NOBODY, "web1", "cmd.run", "head -c 12000000 /dev/zero | tr '\\0' x");
@@ -46,6 +46,9 @@ needs("a local user runs what publisher_acl grants, and only while it is set (ne
   expect((await run(DAEMON, "web1", "test.ping")).stderr).toContain("grants daemon nothing");
   await audited(auditPath(fleet), { event: "refusal", user: "daemon", uid: DAEMON });
   expect((await runProcess(command(NOBODY, "token", "list"))).stderr).toContain("nobody may not");
+  const runner = (...words) => runProcess(command(NOBODY, "runner", "--out=json", ...words));
+  expect(JSON.parse((await runner("manage.up")).stdout)).toEqual(["web1"]);
+  expect((await runner("cache.grains")).stderr).toContain("nobody may not run runner.cache.grains");
   expect(statSync(sockDir).mode & 0o077).toBe(0);
 
   const waiting = new Running(command(NOBODY, "run", "-v", "web1", "cmd.run", HELD));

@@ -126,6 +126,7 @@ test("another's job names no other host: not in its target, its batch or a retry
     expect(job.target).toEqual(["web1"]);
     heard.push(JSON.stringify([job, hosts]), Buffer.from(call).toString());
   }
+  heard.push(Buffer.from((await owner.call("jobs.get", { jid: retried.jid })).result.call).toString());
   expect(heard.filter((text) => text.includes("db1"))).toEqual([]);
 });
 

@@ -140,7 +140,9 @@ export class Submissions {
       const batch = params.batch ?? (job.batch && { ...job.batch, sizes: job.batch.sizes.join(",") });
       if (batch && !params.batch && target.length > 0)
         warnings.push(`The job runs in batches of ${batch.sizes}, as it did before. Give -b to change that.`);
-      const work = { fun: job.fun, target, targetType: "list", call, retryOf: job.jid } as const;
+      // The first job's target may name hosts that a limited caller does not know of.
+      const sent = params.caller ? callOf(call, target, "list") : call;
+      const work = { fun: job.fun, target, targetType: "list", call: sent, retryOf: job.jid } as const;
       return { jid: await this.start(work, { ...params, batch }, target), fun: job.fun, warnings };
     });
   }
