@@ -1,5 +1,5 @@
 // Runners about which minions are there.
-import { VERSION } from "../config/version.ts";
+import { SALT_VERSION, VERSION } from "../config/version.ts";
 import { TARGET_TYPES } from "../target/index.ts";
 import { type ArgValues, arg } from "../value/arg.ts";
 import { encode } from "../value/codec.ts";
@@ -98,20 +98,24 @@ export {
 
 const VERSION_HEADINGS = ["Minion requires update", "Up to date", "Minion newer than master"];
 
+const isVersion = (release: string): boolean => /^\d+\.\d+\.\d+$/.test(release);
+
+/** Salt's tools read these as Salt's own versions, and would take a bare 0.1.0 for a very old one. */
+const shownVersion = (release: string): string => (isVersion(release) ? `${SALT_VERSION}+saltbox.${release}` : release);
+
 function versionHeading(release: string): string {
-  const isVersion = /^\d+\.\d+\.\d+$/.test(release);
-  return VERSION_HEADINGS[isVersion ? Bun.semver.order(release, VERSION) + 1 : 0] ?? "";
+  return VERSION_HEADINGS[isVersion(release) ? Bun.semver.order(release, VERSION) + 1 : 0] ?? "";
 }
 
 export const versions = defineDirectRunner({
-  doc: "Group the minions by how their saltbox version compares with the master's.",
+  doc: `Group the minions by how their saltbox version compares with the master's. Each reads ${SALT_VERSION}+saltbox.VERSION.`,
   args: {},
   async run(_, { master }) {
     const groups = new Map<Value, Dict>();
     for (const { id, isConnected, release = "" } of (await master.call("minions.list", undefined)).result) {
       const heading = isConnected ? versionHeading(release) : "Minion offline";
-      groups.set(heading, (groups.get(heading) ?? new Map()).set(id, isConnected && release));
+      groups.set(heading, (groups.get(heading) ?? new Map()).set(id, isConnected && shownVersion(release)));
     }
-    return new Map<Value, Value>([...groups, ["Master", VERSION]]);
+    return new Map<Value, Value>([...groups, ["Master", shownVersion(VERSION)]]);
   },
 });

@@ -87,12 +87,15 @@ const modify = defineEdit({
     ...itemArgs,
     replace: arg.boolean("Replace the options even without a trigger.").default(false),
     ...editArgs,
+    args: arg.value("`job_args`, under the name that `schedule.list` shows.").optional(),
+    kwargs: arg.value("`job_kwargs`, likewise.").optional(),
   },
   edit(args, { schedule, write }, side) {
     const { name } = args;
     const { given, source } = entryOf(schedule, name);
     const old = shown(name, given);
-    const options = givenOptions(args);
+    const { job_args = args.args, job_kwargs = args.kwargs } = args;
+    const options = givenOptions({ ...args, job_args, job_kwargs });
     const kept = args.replace || hasTrigger(options) ? dict({ function: old.get("function") }) : old;
     const item = itemOf(name, new Map([...kept, ...options]));
     checkNew(name, item, schedule, side);

@@ -1,6 +1,6 @@
 // The runners about jobs and minions, against one fleet with a short history.
 import { afterAll, beforeAll, expect, test } from "bun:test";
-import { VERSION } from "../../src/config/version.ts";
+import { SALT_VERSION, VERSION } from "../../src/config/version.ts";
 import { Fleet } from "../support/fleet.ts";
 import { attended, HELD, MAY_FAIL, makeFail, release, takeDown } from "../support/jobs.ts";
 
@@ -108,10 +108,11 @@ test("the manage runners tell who is there", async () => {
   expect(await fleet.runner("manage.down", "tgt=down,good", "tgt_type=list")).toEqual(["down"]);
   expect(await fleet.runner("manage.present", "show_ip=True")).toEqual({ bad: "127.0.0.1", good: "127.0.0.1" });
   expect(await fleet.runner("manage.not_present")).toEqual(["down"]);
+  const version = `${SALT_VERSION}+saltbox.${VERSION}`;
   expect(await fleet.runner("manage.versions")).toEqual({
-    "Up to date": { bad: VERSION, good: VERSION },
+    "Up to date": { bad: version, good: version },
     "Minion offline": { down: false },
-    Master: VERSION,
+    Master: version,
   });
 });
 

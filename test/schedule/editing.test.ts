@@ -34,6 +34,8 @@ test("jobs are added, changed and deleted, with Salt's shapes", async () => {
   expect(await list()).toEqual({ a: old });
   expect(await call("schedule.list")).toContain("    saved: true\n");
   expect((await call("schedule.modify", "a", "splay=5")).changes).toEqual({ a: { old, new: { ...old, splay: 5 } } });
+  const asListed = await call("schedule.modify", "a", "hours=2", "args=[2]", "kwargs={b: 3}");
+  expect(asListed.changes.a.new).toEqual({ ...common, hours: 2, args: [2], kwargs: { b: 3 } });
   expect((await call("schedule.modify", "a", "days=1")).changes.a.new).toEqual({ ...common, days: 1 });
   expect((await call("schedule.disable_job", "a")).changes).toEqual({ a: "disabled" });
   expect(await call("schedule.is_enabled", "a")).toMatchObject({ enabled: false });
