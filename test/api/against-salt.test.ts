@@ -100,7 +100,7 @@ const CASES = [
   [
     "a list with an unknown id",
     run({ ...ping, tgt: ["web1", "none"], tgt_type: "list" }),
-    (body) => body.return[0].none.split(" [")[0],
+    (body) => keysOf(body.return[0]),
   ],
   ["a compound target", run({ ...ping, tgt: "G@id:web1 and web*", tgt_type: "compound" })],
   [
