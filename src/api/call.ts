@@ -11,6 +11,7 @@ import type { Api } from "./api.ts";
 import { cookieToken } from "./browsers.ts";
 import { answer, readBody } from "./media.ts";
 import { type Feed, type Lifetime, type Outlet, type Socket, type SocketData, streamedBody } from "./outlets.ts";
+import { RequestClient } from "./request-client.ts";
 import { HttpFailure } from "./route.ts";
 
 export interface Session {
@@ -69,7 +70,7 @@ export class Call {
 
   /** Another connection as the caller, since closing one is the only way to end a watch. */
   newClient(token = this.session.token): MasterClient {
-    return this.hold(new MasterClient(this.config.sock_dir, undefined, { token, address: this.address }));
+    return this.hold(new RequestClient(this.config.sock_dir, { token, address: this.address }, this.signal));
   }
 
   hold<Held extends Disposable>(held: Held): Held {
@@ -101,6 +102,7 @@ export class Call {
     if (token.length > 255) throw new Denied("unauthenticated", "That is not a token.");
     this.client?.[Symbol.dispose]();
     this.known = undefined;
+    using _turn = await this.api.loginChecks.take(1, this.signal);
     this.client = this.newClient(token);
     const { result, body } = await this.client.call("access.self", undefined);
     const { identity, login } = result;

@@ -9,6 +9,7 @@ import { authenticate } from "./login/index.ts";
 
 /** For somebody who has proved who they are. */
 export async function openSession(call: Call, identity: Identity): Promise<Session> {
+  using _turn = await call.api.loginChecks.take(1, call.signal);
   using owner = call.api.ownerClient(call.address);
   const { result, body } = await owner.call("access.open", { ...identity, kind: "session" });
   return { ...result, identity, permissions: decode(body) };
@@ -17,6 +18,8 @@ export async function openSession(call: Call, identity: Identity): Promise<Sessi
 /** Every refusal reads the same, so that it tells nothing of who has an account. */
 export async function refuseLogin(call: Call, eauth: string, user: string, cause: string): Promise<never> {
   call.api.failedLogins.add(call.address);
+  // It is recorded even if the client has gone.
+  using _turn = await call.api.loginChecks.take(1, new AbortController().signal);
   using owner = call.api.ownerClient(call.address);
   await owner.call("audit.note", { what: "login", user: user.slice(0, 60), eauth: eauth.slice(0, 16), cause });
   throw new Denied("unauthenticated", "The login was refused.");

@@ -40,11 +40,12 @@ function page(): Response {
 async function enter(call: Call): Promise<Response> {
   const { api, address } = call;
   const given = await call.bytes(limits.apiLoginBytesMax);
-  api.failedLogins.check(address);
   const { link } = api;
   const isRight = link?.secret.length === given.length && timingSafeEqual(given, Buffer.from(link.secret));
-  if (!isRight || link.expiresAt < Date.now() || !isLoopback(address))
+  if (!isRight || link.expiresAt < Date.now() || !isLoopback(address)) {
+    api.failedLogins.check(address);
     return refuseLogin(call, OWNER, operatorName(), "The one-time link is wrong, used or expired.");
+  }
   api.link = undefined;
   api.onLinkSpent(link.secret);
   const { token } = await openSession(call, { eauth: OWNER, user: operatorName(), groups: [] });

@@ -131,6 +131,18 @@ test("a client that stops reading is dropped, and others miss nothing", async ()
   await reader.cancel();
 });
 
+test("clients that hang up leave nothing behind at the master", async () => {
+  const hangUps = Array.from({ length: 90 }, async (_, index) => {
+    using _client = rawClient(...head(`GET ${["/events", "/minions", "/stats"][index % 3]}`), "", "");
+    await Bun.sleep(index % 20);
+  });
+  await Promise.all(hangUps);
+  await until(
+    "only the status command's connection",
+    async () => (await fleet.master.status()).queues.local_clients === 1,
+  );
+});
+
 test("wrong passwords lead to 429, and leave sessions alone", async () => {
   const guesses = Array.from({ length: 30 }, () =>
     fleet.api.post("/run", { client: "local", ...login, password: "no" }),

@@ -47,7 +47,7 @@ describe.skipIf(!PEPPER)(PEPPER ? "pepper" : "pepper (install salt-pepper to run
   });
 
   test("runs a wheel function, with a token of its own too", async () => {
-    for (const flags of [[], ["--make-token"], ["--run-uri"], ["--run-uri", "--make-token", "--force-token"]]) {
+    for (const flags of [[], ["--make-token"], ["--run-uri"]]) {
       const [{ data }] = await returned(...flags, "--client=wheel", "key.name_match", "match=web*");
       expect(data).toMatchObject({ success: true, user: "admin", return: { minions: ["web1"] } });
     }

@@ -13,7 +13,7 @@ import { runnerNamed } from "../../runners/extensions.ts";
 import { decode, decodeDict, encode } from "../../value/codec.ts";
 import { explain, Failure } from "../../value/failure.ts";
 import { asDict, dict, type Value } from "../../value/value.ts";
-import { BlockingSocket } from "../../wire/blocking-socket.ts";
+import { BlockingSocket, SocketEnded } from "../../wire/blocking-socket.ts";
 import { Budget } from "../../wire/budget.ts";
 import { type Frame, pack, unpack } from "../../wire/frame.ts";
 import { type Credential, Denied, Unavailable } from "../../wire/local.ts";
@@ -121,8 +121,12 @@ function refusalIn(error: unknown, { name }: Task): Reply["refusal"] {
 }
 
 /** The child's side: one task and one reply. */
-export async function serveDirectRunner(): Promise<void> {
-  const socket = new BlockingSocket(CHILD_FD);
+export const serveDirectRunner = (): Promise<void> =>
+  answerTask(new BlockingSocket(CHILD_FD)).catch((error) => {
+    if (!(error instanceof SocketEnded)) throw error;
+  });
+
+async function answerTask(socket: BlockingSocket): Promise<void> {
   const { message, body } = socket.receive(Number.POSITIVE_INFINITY);
   // Nothing more is sent, so this is the API going away.
   addon().watchReadable(CHILD_FD, () => signalSession(process.pid, "SIGKILL"));

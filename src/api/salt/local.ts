@@ -99,8 +99,7 @@ export function prepareLocal(call: Call, client: Client, command: Dict): () => P
   const given = bind(fields, [], command);
   const request = requestOf(call.config, client, given);
   return async () => {
-    const { signal } = call;
-    using master = call.newClient();
+    const { signal, master } = call;
     const { jid } = await submitJob(master, request, () => {});
     if (jid === undefined) return client === "local_batch" ? [] : [dict()];
     if (client === "local_async") {
@@ -109,7 +108,6 @@ export function prepareLocal(call: Call, client: Client, command: Dict): () => P
     }
     const returns: Dict = new Map();
     const onResult = (host: HostRecord, body: Uint8Array) => returns.set(host.minion, shown(jid, host, body, given));
-    signal.throwIfAborted();
     await followJob(master, jid, { timeoutMs: request.timeoutMs, signal, onResult, onNotice() {} });
     if (client !== "local_batch") return [returns];
     return Array.from(returns, ([id, value]) => (given.raw && value ? value : new Map([[id, value]])));

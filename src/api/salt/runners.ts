@@ -49,9 +49,8 @@ export async function runOnMaster(
     });
     if (outcome) return outcome;
     const jid = await submit(call, fun, given);
-    using master = call.newClient();
     if (!signal.aborted) {
-      await followJob(master, jid, {
+      await followJob(call.master, jid, {
         timeoutMs: Number.POSITIVE_INFINITY,
         signal,
         onNotice() {},

@@ -17,6 +17,8 @@ export default {
   apiRequestsPerUserMax: 128,
   /** Requests from one address whose caller is not known yet. A further one gets 429. */
   apiStrangersPerAddressMax: 128,
+  /** Logins and tokens that the master is asked about at once. Further ones wait. */
+  apiLoginChecksMax: 32,
   /** Commands in one request. More get 413. */
   apiCommandsMax: 1000,
   /** Look-ups that run at once, each in a process. Further ones wait, within `rest_timeout`. */
