@@ -74,7 +74,16 @@ test.concurrent("a request that may come from another host needs a token", async
     users: { prometheus: ["test.ping"] },
     rest: { allowed_hosts: ["salt.example"] },
   });
-  const { token } = await fleet.api.logIn("prometheus");
+  const create = [
+    "token",
+    "create",
+    "--api",
+    "--user=prometheus",
+    "--eauth=sharedsecret",
+    "-c",
+    fleet.master.configDir,
+  ];
+  const token = (await fleet.command(create)).stdout.trim();
   for (const from of [{ "X-Forwarded-For": "192.0.2.1" }, { Forwarded: "for=192.0.2.1" }, { Host: "salt.example" }]) {
     const statusWith = async (headers) => (await fleet.api.get("/metrics", { ...from, ...headers })).status;
     expect(await statusWith({})).toBe(401);

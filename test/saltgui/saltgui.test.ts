@@ -2,16 +2,15 @@
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import { chmodSync } from "node:fs";
 import { resolve } from "node:path";
-import { type Browser, chromium, type Page } from "playwright-core";
+import type { Browser, Page } from "playwright-core";
 import { EVERYTHING, PASSWORD, startApiFleet } from "../api/support.ts";
+import { launchChromium } from "../dashboard/support.ts";
 import { Scratch } from "../support/binary.ts";
 import { until } from "../support/fleet.ts";
 import * as site from "./site.ts";
 
 const { SALTGUI, SCREENSHOTS } = process.env;
 if (!SALTGUI) console.warn("Skipping the tests of SaltGUI: set SALTGUI to a checkout of it.");
-
-const QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
 
 describe.skipIf(!SALTGUI)("SaltGUI", () => {
   let fleet: Awaited<ReturnType<typeof startApiFleet>>;
@@ -61,7 +60,7 @@ describe.skipIf(!SALTGUI)("SaltGUI", () => {
     });
     highstate = await fleet.submit("*", "state.apply");
     await Promise.all(["web1", "db1"].map((id) => fleet.reaches(highstate, id, "returned")));
-    browser = await chromium.launch({ executablePath: Bun.which("chromium"), args: QUIET });
+    browser = await launchChromium();
     page = await browser.newPage({ viewport: { width: 1400, height: 700 } });
     page.on("pageerror", (error) => faults.push(error.stack));
     page.on("console", (line) => line.text().includes("Content Security Policy") && faults.push(line.text()));
