@@ -221,3 +221,6 @@ test.each([
   expect([jobs, errors]).toEqual([[], [expect.stringMatching(message)]]);
   expect(errors[0]).not.toContain("secret");
 });
+
+test("an option of local that Salt passes over does not stop the reaction", () =>
+  expect(only(local("- queue: True"))).toMatchObject({ fun: "test.arg", kwarg: {}, target: "web1" }));

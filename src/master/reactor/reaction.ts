@@ -2,6 +2,7 @@
 import { limits } from "../../config/limits.ts";
 import type { MasterConfig } from "../../config/master.ts";
 import { bind } from "../../declare/bind.ts";
+import { dropStrays } from "../../declare/strays.ts";
 import { type Arguments, parseArguments } from "../../formats/arguments.ts";
 import { fromArgList, toArgList } from "../../formats/call.ts";
 import type { StandIns } from "../../render/stand-ins.ts";
@@ -64,6 +65,8 @@ export function reactionOf({ kind, fun, options: given, place }: Declaration, sc
   if (kind === "local") {
     // As in Salt, any declaration may have a name, which means nothing here.
     options.delete("name");
+    for (const warning of dropStrays(localOptions, options))
+      scope.warn(`${place}: ${warning} The function's arguments go under 'args'.`);
     const settings = bind(localOptions, [], asDict(standIns.fill(options)));
     const { ret, ret_config, ret_kwargs, metadata } = settings;
     const body = bodyOf(filled(call, standIns), { ret: ret?.join(","), ret_config, ret_kwargs, metadata });

@@ -34,6 +34,7 @@ export interface Rendered {
 }
 
 const SALTENV = "base";
+const WARNINGS_MAX = 1000;
 
 /** Its answer is a packed `Rendered`. */
 export function reactionService(config: MasterConfig): Service {
@@ -43,7 +44,9 @@ export function reactionService(config: MasterConfig): Service {
   const hashes = new HashCache();
   const warned = new Set<string>();
   function warn(message: string): void {
-    if (!warned.has(message)) log.warning(message);
+    // A warning may quote an event's field, so there is no end to the different ones.
+    if (warned.has(message) || warned.size >= WARNINGS_MAX) return;
+    log.warning(message);
     warned.add(message);
   }
 
