@@ -32,9 +32,16 @@ interface OwnParts {
 
 export class OwnJobs {
   private readonly nextJid: () => string;
+  /** By schedule, the latest start among the jobs that the minion process before this one left in the journal. */
+  readonly earlierStarts = new Map<string, number>();
 
   constructor(private readonly parts: OwnParts) {
     this.nextJid = jidSource(parts.clock, "minion");
+    for (const { order } of parts.table.jobs.values()) {
+      if (order?.own?.origin.kind !== "schedule") continue;
+      const { origin, startedAt } = order.own;
+      this.earlierStarts.set(origin.name, Math.max(startedAt, this.earlierStarts.get(origin.name) ?? 0));
+    }
   }
 
   /** Gives the jid that the job has on this host. It throws a Failure if the minion can hold no further job. */

@@ -22,6 +22,7 @@ export async function startSchedules({ config, reloads, clock, log, jobs, pillar
       start: (run) => void jobs.start(requestFor(run)),
       skip: (run, cause) => jobs.skip(requestFor(run), cause),
       unfinished: (name) => jobs.unfinished({ kind: "schedule", name }),
+      lastStartBefore: (name) => jobs.earlierStarts.get(name),
     },
     pillar: () => asDict(pillar.get("schedule")),
     whens: () => new Map([...asDict(grains().get("whens")), ...asDict(pillar.get("whens"))]),

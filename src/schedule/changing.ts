@@ -3,9 +3,11 @@ import { limits } from "../config/limits.ts";
 import { type Description, defineFunction } from "../declare/function.ts";
 import { type ArgTable, type ArgValues, arg } from "../value/arg.ts";
 import { Failure } from "../value/failure.ts";
-import { type Dict, dict, equals, type Value } from "../value/value.ts";
+import { asDict, type Dict, dict, equals, itemsOf, type Value } from "../value/value.ts";
+import { explicitInstant } from "./definition.ts";
 import { Desk, type Pen, type Side } from "./desk.ts";
 import { checkItem, editArgs, givenOptions, hasTrigger, isEnabled, itemArgs, itemOf, shown } from "./items.ts";
+import { explicitOptions } from "./options.ts";
 import type { Entry, Schedule } from "./sources.ts";
 
 export const name = arg.string("The job's name.");
@@ -190,7 +192,49 @@ const run_job = defineFunction({
   },
 });
 
+const timeArgs = {
+  name,
+  current_time: arg.string("When the run is due, as `schedule.show_next_fire_time` gives it."),
+};
+const { time_fmt } = explicitOptions;
+
+/** Adds a time to the job's `skip_explicit` or `run_explicit`, and drops those that are over. */
+function addTimes(name: string, times: Record<string, string>, format: string, pen: Pen, side: Side): void {
+  const item = shown(name, entryOf(pen.schedule, name).given);
+  const isAhead = (option: string, given: Value) => explicitInstant(option, asDict(given)) + 1000 > Date.now();
+  for (const [option, time] of Object.entries(times)) {
+    const added = dict({ time, time_fmt: format });
+    if (!isAhead(option, added)) throw new Failure(`The time ${time} has passed.`);
+    const others = itemsOf(item.get(option))?.filter((given) => isAhead(option, given) && !equals(given, added));
+    item.set(option, [...(others ?? []), added]);
+  }
+  checkNew(name, item, pen.schedule, side);
+  pen.write(name, item);
+}
+
+const skip_job = defineEdit({
+  doc: "Leave out one run of a job.",
+  example: "nightly 2030-01-31T02:30:00",
+  args: { ...timeArgs, time_fmt },
+  edit({ name, current_time, time_fmt }, pen, side) {
+    addTimes(name, { skip_explicit: current_time }, time_fmt, pen, side);
+    return { comment: `Skipped the run of ${name} at ${current_time}.` };
+  },
+});
+
+const postpone_job = defineEdit({
+  doc: "Move one run of a job to another time.",
+  example: "nightly 2030-01-31T02:30:00 2030-01-31T05:00:00",
+  args: { ...timeArgs, new_time: arg.string("When it is to run instead."), time_fmt },
+  edit({ name, current_time, new_time, time_fmt }, pen, side) {
+    addTimes(name, { skip_explicit: current_time, run_explicit: new_time }, time_fmt, pen, side);
+    return { comment: `Postponed the run of ${name} at ${current_time} to ${new_time}.` };
+  },
+});
+
 export const changing = {
+  skip_job,
+  postpone_job,
   add,
   modify,
   delete: remove,

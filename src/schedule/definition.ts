@@ -1,6 +1,7 @@
 // Checks a scheduled job's definition, and turns it into what the scheduler acts on.
 import { limits } from "../config/limits.ts";
 import { bind } from "../declare/bind.ts";
+import { dropStrays } from "../declare/strays.ts";
 import { toArgList } from "../formats/call.ts";
 import { encode } from "../value/codec.ts";
 import { Failure, messageOf } from "../value/failure.ts";
@@ -8,7 +9,15 @@ import { str } from "../value/repr.ts";
 import { type Dict, dict, isDict, typeName, type Value } from "../value/value.ts";
 import { parseCron } from "./cron.ts";
 import { isDated, type Moment, nextInstant, parseFormatted, parseMoment, type Span } from "./moment.ts";
-import { INTERVAL_OPTIONS, type JobOptions, jobOptions, rangeOptions, SECONDS_MAX, spanOptions } from "./options.ts";
+import {
+  explicitOptions,
+  INTERVAL_OPTIONS,
+  type JobOptions,
+  jobOptions,
+  rangeOptions,
+  SECONDS_MAX,
+  spanOptions,
+} from "./options.ts";
 
 /** `key` is the same for two triggers that give the same times. */
 export type Trigger = { readonly key: string } & (
@@ -24,8 +33,12 @@ export interface Definition {
   readonly skipRange: Span | undefined;
   readonly after: Moment | undefined;
   readonly until: Moment | undefined;
+  /** The instants of `skip_explicit` and `run_explicit`. */
+  readonly skipsAt: readonly number[];
+  readonly extrasAt: readonly number[];
   /** As a job's record has it. */
   readonly call: Dict;
+  readonly warnings: readonly string[];
 }
 
 /** What a definition is read against. */
@@ -44,10 +57,14 @@ const SETTINGS = ["enabled", ...SHARED_OPTIONS];
 /** Salt keeps its own housekeeping under names with two underscores, and writes them to its schedule file. */
 export const isJobName = (name: string): boolean => !SETTINGS.includes(name) && !name.startsWith("__");
 
-/** A definition without what Salt notes in it while it runs, and with the one name for its function. */
+const USUAL_NAMES = dict({ fun: "function", func: "function", job_args: "args", job_kwargs: "kwargs" });
+
+export const renamed = (options: Iterable<[Value, Value]>): Dict =>
+  new Map(Array.from(options, ([key, value]) => [USUAL_NAMES.get(key) ?? key, value]));
+
+/** A definition without what Salt notes in it while it runs, and with one name for each option. */
 export function tidied(given: Dict): Dict {
-  const kept = [...given].filter(([key, value]) => value !== null && !/^(_.*|run|saved|persist)$/.test(str(key)));
-  return new Map(kept.map(([key, value]) => [key === "fun" || key === "func" ? "function" : key, value]));
+  return renamed([...given].filter(([key, value]) => value !== null && !/^(_.*|run|saved|persist)$/.test(str(key))));
 }
 
 function zoneOf({ timezone }: JobOptions): string {
@@ -60,7 +77,7 @@ function zoneOf({ timezone }: JobOptions): string {
 }
 
 function onceOf(once: string, format: string | undefined, zone: string): Moment {
-  const moment = format === undefined ? parseMoment("once", once, zone) : parseFormatted(once, format, zone);
+  const moment = format === undefined ? parseMoment("once", once, zone) : parseFormatted("once", once, format, zone);
   if (isDated(moment)) return moment;
   throw new Failure(`'once' needs a whole date, such as 2030-01-31T17:00:00, not '${once}'.`);
 }
@@ -102,6 +119,15 @@ function spanOf(option: "range" | "skip_during_range", given: Dict, zone: string
   }
 }
 
+/** In the host's zone whatever the job's, since that is how `schedule.show_next_fire_time` gives a time. */
+export function explicitInstant(option: string, given: Dict): number {
+  const { time, time_fmt } = bind(explicitOptions, [], given);
+  return nextInstant(parseFormatted(option, time, time_fmt, Temporal.Now.timeZoneId()), 0);
+}
+
+const instantsOf = (option: "skip_explicit" | "run_explicit", options: JobOptions): number[] =>
+  options[option].map((given) => explicitInstant(option, given));
+
 function callOf(name: string, options: JobOptions, returners: readonly string[]): Dict {
   const { args = [], kwargs = new Map(), metadata, returner, return_config, return_kwargs } = options;
   const call = dict({
@@ -126,6 +152,7 @@ export function checkDefinition(name: string, given: Value, { defaults, whens, r
   if (!isDict(given)) throw new Failure(`A job must be a mapping of options, not a ${typeName(given)}.`);
   const own = new Map([...defaults, ...tidied(given)]);
   own.delete("name");
+  const warnings = dropStrays(jobOptions, own);
   const options = bind(jobOptions, [], own);
   if (!/^\w+(\.\w+){1,2}$/.test(options.function) || options.function.length > limits.scheduleNameLengthMax)
     throw new Failure(`'function' must be a name such as test.ping, not '${options.function}'.`);
@@ -140,6 +167,9 @@ export function checkDefinition(name: string, given: Value, { defaults, whens, r
     skipRange: skip_during_range?.size ? spanOf("skip_during_range", skip_during_range, zone()) : undefined,
     after: after === undefined ? undefined : parseMoment("after", after, zone()),
     until: until === undefined ? undefined : parseMoment("until", until, zone()),
+    skipsAt: instantsOf("skip_explicit", options),
+    extrasAt: instantsOf("run_explicit", options),
     call: callOf(name, options, returners),
+    warnings,
   };
 }

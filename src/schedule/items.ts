@@ -2,14 +2,13 @@
 import { type Arg, type ArgValues, arg } from "../value/arg.ts";
 import { Failure } from "../value/failure.ts";
 import { asDict, type Dict, dict, isDict, type Value } from "../value/value.ts";
-import { checkDefinition, tidied } from "./definition.ts";
+import { checkDefinition, renamed, tidied } from "./definition.ts";
 import type { Side } from "./desk.ts";
 import { jobOptions, TRIGGER_OPTIONS } from "./options.ts";
 import type { Schedule } from "./sources.ts";
 
 const { args, kwargs, ...sameNamed } = jobOptions;
 const spelled = { ...sameNamed, job_args: args, job_kwargs: kwargs };
-const STORED_NAMES: Readonly<Record<string, string>> = { job_args: "args", job_kwargs: "kwargs" };
 
 /** They take any value, which is stored as it was given. `checkItem` judges the whole. */
 export const itemArgs = Object.fromEntries(
@@ -26,7 +25,7 @@ export const editArgs = {
 /** The options that were given, under the names that they are stored by. */
 export function givenOptions(given: ItemArgs): Dict {
   const names = Object.keys(itemArgs) as (keyof ItemArgs)[];
-  return dict(Object.fromEntries(names.map((name) => [STORED_NAMES[name] ?? name, given[name]])));
+  return renamed(dict(Object.fromEntries(names.map((name) => [name, given[name]]))));
 }
 
 export const hasTrigger = (options: Dict): boolean =>

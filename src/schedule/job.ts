@@ -20,6 +20,8 @@ export interface Launcher {
   skip(run: Run, cause: string): void;
   /** The job's runs that have not ended, those of an earlier run of the daemon included. */
   unfinished(name: string): number;
+  /** When the daemon before this one last started or skipped the job. The master knows a run by its id instead. */
+  lastStartBefore?(name: string): number | undefined;
 }
 
 export interface JobParts {
@@ -41,8 +43,29 @@ export function resume(
   // A `once` whose time was over before it was first seen still gets its record.
   const start = kind === "interval" ? now : kind === "once" && !known ? 0 : since;
   const doneTo = known && kind !== "interval" ? Math.max(start, known.position.doneTo) : start;
-  return { position: newPosition(definition, doneTo, random), isEnabled, lastRunAt: before?.lastRunAt };
+  return {
+    position: newPosition(definition, doneTo, random),
+    isEnabled,
+    lastRunAt: before?.lastRunAt,
+    extrasDoneTo: since,
+  };
 }
+
+const extraAt = ({ extrasAt }: Definition, { extrasDoneTo = 0 }: JobProgress): number =>
+  Math.min(...extrasAt.filter((at) => at > extrasDoneTo));
+
+/** Infinity if the job will not run again. */
+export function nextRunAt(definition: Definition, progress: JobProgress, timeline: Timeline): number {
+  const { isEnabled, makeUpAt = Number.POSITIVE_INFINITY } = progress;
+  return isEnabled ? Math.min(timeline.nextAt, makeUpAt, extraAt(definition, progress)) : Number.POSITIVE_INFINITY;
+}
+
+/** Whether `skip_explicit` names a run that is due at one of these instants. */
+const isLeftOut = ({ skipsAt }: Definition, ...instants: number[]): boolean =>
+  instants.some((at) => skipsAt.includes(Math.floor(at / 1000) * 1000));
+
+const LEFT_OUT: Skip = { reason: "skip_explicit", cause: "The job's skip_explicit names this run." };
+const DRY_RUN: Skip = { reason: "dry_run", cause: "The job has dry_run: True." };
 
 const timeText = (ms: number): string => new Date(ms).toISOString().replace(/\.\d+Z$/, "Z");
 
@@ -61,8 +84,7 @@ export class ScheduledJob {
   }
 
   get nextAt(): number {
-    const { isEnabled, makeUpAt = Number.POSITIVE_INFINITY } = this.progress;
-    return isEnabled ? Math.min(this.timeline.nextAt, makeUpAt) : Number.POSITIVE_INFINITY;
+    return nextRunAt(this.definition, this.progress, this.timeline);
   }
 
   /** Accounts for the times before `watchedSince`, from which on this daemon has answered for the job. */
@@ -70,6 +92,7 @@ export class ScheduledJob {
     const { timeline, definition } = this;
     if (!this.progress.isEnabled) return;
     timeline.followStep(0, now);
+    if (isFirstSight) this.passStarted(now);
     const runsNow = isFirstSight && definition.options.run_on_start;
     const { trigger } = definition;
     if (isFirstSight || trigger.kind === "once") {
@@ -85,12 +108,18 @@ export class ScheduledJob {
 
   /** However many times have come, there is one run. */
   fire(now: number): void {
+    const { definition, progress } = this;
+    const extra = extraAt(definition, progress);
     const due = this.timeline.takeDue(now);
     const why = `the ${this.parts.launcher.role} was held up or suspended, or its clock was set forward`;
     if (due && due.count > 1) this.miss(due, due.count - 1, why, now);
-    const id = due?.lastId ?? `after${this.progress.makeUpAt}`;
-    const bar = barAt(this.definition, now);
-    this.progress.makeUpAt = bar?.makeUpAt;
+    const id = due?.lastId ?? (extra <= now ? `extra${extra}` : `after${progress.makeUpAt}`);
+    const instants = due ? [progress.position.doneTo, ...(due.count === 1 ? [due.firstAt] : [])] : [extra];
+    // A run that was asked for by its time still happens if one that is left out falls with it.
+    const isWanted = extra <= now && !isLeftOut(definition, extra);
+    const bar = barAt(definition, now) ?? (!isWanted && isLeftOut(definition, ...instants) ? LEFT_OUT : undefined);
+    progress.makeUpAt = bar?.makeUpAt;
+    if (extra <= now) progress.extrasDoneTo = now;
     if (bar) this.skip(id, bar, now);
     else this.run(id, now);
   }
@@ -99,11 +128,12 @@ export class ScheduledJob {
   run(id: string, now: number): string | undefined {
     const { name, definition, progress } = this;
     const { launcher, log } = this.parts;
-    const { maxrunning, jid_include } = definition.options;
-    if (jid_include && launcher.unfinished(name) >= maxrunning) {
+    const { maxrunning, jid_include, dry_run } = definition.options;
+    if (dry_run || (jid_include && launcher.unfinished(name) >= maxrunning)) {
       const cause = `The job was still running, and its maxrunning is ${maxrunning}.`;
-      this.skip(id, { reason: "maxrunning", cause }, now);
-      return cause;
+      const skip = dry_run ? DRY_RUN : { reason: "maxrunning", cause };
+      this.skip(id, skip, now);
+      return skip.cause;
     }
     try {
       launcher.start({ name, definition, id });
@@ -120,6 +150,16 @@ export class ScheduledJob {
   endStreak(): void {
     this.recordShared();
     this.streak = undefined;
+  }
+
+  /** Progress is noted after a run starts, so a crash can leave a run that only the daemon's journal knows of. */
+  private passStarted(now: number): void {
+    const { progress } = this;
+    const at = this.parts.launcher.lastStartBefore?.(this.name);
+    if (at === undefined || at > now || at < this.nextAt) return;
+    this.timeline.takeDue(at);
+    progress.extrasDoneTo = at;
+    if (at >= (progress.makeUpAt ?? 0)) progress.makeUpAt = undefined;
   }
 
   private miss({ firstAt, firstId, isExact }: Due, count: number, why: string, now: number): void {

@@ -84,13 +84,13 @@ const DIRECTIVES: Readonly<Record<string, string>> = {
   Z: "utc|gmt",
 };
 
-/** Reads `once` by its `once_fmt`, a format of Python's `strptime`. */
-export function parseFormatted(text: string, format: string, zone: string): Moment {
+/** Reads a date and time by a format of Python's `strptime`. */
+export function parseFormatted(option: string, text: string, format: string, zone: string): Moment {
   const codes: string[] = [];
   const pattern = format.replace(/%?./gs, (piece) => {
     if (piece.length === 1 || piece === "%%") return RegExp.escape(piece.slice(-1));
     const code = piece.slice(1);
-    if (!DIRECTIVES[code]) throw new Failure(`'once_fmt' has ${piece}, which is not supported.`);
+    if (!DIRECTIVES[code]) throw new Failure(`The format of '${option}' has ${piece}, which is not supported.`);
     codes.push(code);
     return `(${DIRECTIVES[code]})`;
   });
@@ -101,14 +101,17 @@ export function parseFormatted(text: string, format: string, zone: string): Mome
   const clock = `${H ?? I ?? 0}:${(M ?? "0").padStart(2, "0")}:${(S ?? "0").padStart(2, "0")}${(I && p) ?? ""}`;
   const moment = match && momentIn(`${Y ?? `20${y}`} ${m ?? b ?? B} ${d} ${clock}${z ?? Z ?? ""}`, zone);
   if (moment) return moment;
-  throw new Failure(`'once' is '${text}', which is not a whole date in the format '${format}'.`);
+  throw new Failure(`'${option}' is '${text}', which is not a whole date in the format '${format}'.`);
 }
 
 export const isDated = (moment: Moment): boolean => moment.year !== undefined;
 
+export const timeAt = (ms: number, zone: string): Temporal.ZonedDateTime =>
+  Temporal.Instant.fromEpochMilliseconds(Math.floor(ms)).toZonedDateTimeISO(zone);
+
 /** Days since 1970 on the zone's calendar. */
 function dayAt(ms: number, zone: string): number {
-  const { offsetNanoseconds } = Temporal.Instant.fromEpochMilliseconds(Math.floor(ms)).toZonedDateTimeISO(zone);
+  const { offsetNanoseconds } = timeAt(ms, zone);
   return Math.floor((ms + offsetNanoseconds / 1e6) / DAY_MS);
 }
 

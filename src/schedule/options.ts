@@ -1,6 +1,6 @@
 // The options of a scheduled job, as configuration and pillar spell them.
 import { type ArgValues, arg } from "../value/arg.ts";
-import { isDict, itemsOf, type Value } from "../value/value.ts";
+import { type Dict, isDict, itemsOf, type Value } from "../value/value.ts";
 
 /** About a century, which keeps every sum a valid date. */
 export const SECONDS_MAX = 36_500 * 86_400;
@@ -21,8 +21,29 @@ function toTimes(value: Value): readonly string[] | undefined {
   return items.length > 0 && items.every((item) => typeof item === "string") ? items : undefined;
 }
 
+/** Salt's manual also writes these as a list, like a state's arguments. */
+function toMapping(value: Value): Dict | undefined {
+  const parts = itemsOf(value) ?? [value];
+  return parts.every(isDict) ? new Map(parts.flatMap((part) => [...part])) : undefined;
+}
+
+const span = (doc: string) => arg.custom(doc, "a mapping", toMapping).optional();
+
 export const spanOptions = { start: time("When it begins."), end: time("When it ends.") };
 export const rangeOptions = { ...spanOptions, invert: arg.boolean("Run only outside it.").default(false) };
+
+export const TIME_FORMAT = "%Y-%m-%dT%H:%M:%S";
+export const explicitOptions = {
+  time: arg.string("The time."),
+  time_fmt: arg.string("Its format.").default(TIME_FORMAT),
+};
+
+function toMappings(value: Value): readonly Dict[] | undefined {
+  const items = itemsOf(value);
+  return items?.every(isDict) ? items : undefined;
+}
+
+const explicit = (doc: string) => arg.custom(doc, "a list of mappings with time and time_fmt", toMappings).default([]);
 
 export const INTERVAL_OPTIONS = ["seconds", "minutes", "hours", "days"] as const;
 export const TRIGGER_OPTIONS = [...INTERVAL_OPTIONS, "cron", "when", "once"] as const;
@@ -47,13 +68,16 @@ export const jobOptions = {
       toSplay,
     )
     .optional(),
-  range: arg.dict("Run only between `start` and `end`, or with `invert`, only outside them.").optional(),
-  skip_during_range: arg.dict("Do not run between `start` and `end`.").optional(),
+  range: span("Run only between `start` and `end`, or with `invert`, only outside them."),
+  skip_during_range: span("Do not run between `start` and `end`."),
   run_after_skip_range: arg.boolean("If a run was skipped in that range, run when it ends.").default(false),
   after: time("Do not run before this time.").optional(),
   until: time("Do not run after this time.").optional(),
   run_on_start: arg.boolean("Also run when the daemon starts, or first sees the job.").default(false),
   maxrunning: arg.integer("Skip a run while this many are unfinished.", 1).default(1),
+  dry_run: arg.boolean("Record each run as skipped, and start none.").default(false),
+  skip_explicit: explicit("Single runs to leave out, by their times on the host's clock."),
+  run_explicit: explicit("Further runs, by their times on the host's clock."),
   jid_include: arg.boolean("With False, `maxrunning` does not apply.").default(true),
   enabled: arg.boolean("With False, the job stays in the schedule and does not run.").default(true),
   return_job: arg

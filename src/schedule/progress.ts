@@ -17,6 +17,8 @@ export interface JobProgress {
   skipped?: { readonly at: number; readonly reason: string; readonly cause: string } | undefined;
   /** From `run_after_skip_range`. */
   makeUpAt?: number | undefined;
+  /** The times of `run_explicit` up to this one have been dealt with. */
+  extrasDoneTo?: number | undefined;
 }
 
 export type Progress = ReadonlyMap<string, JobProgress>;

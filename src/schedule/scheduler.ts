@@ -84,10 +84,13 @@ export class Scheduler {
     try {
       if (this.jobs.size >= limits.schedulesMax) throw new Failure(`There are ${limits.schedulesMax} jobs already.`);
       const definition = checkDefinition(name, entry.given, schedule);
+      for (const warning of definition.warnings) parts.log.warning(warning, { schedule: name });
       const before = updatedAt === undefined ? parts.earlier.get(name) : old?.progress;
       const since = Math.min(now, Math.max(entry.since ?? now, updatedAt ?? 0));
       const isEnabled = definition.options.enabled && schedule.enabled !== false;
       const progress = resume(definition, isEnabled, before, { since, now, random: parts.random });
+      // An edit must not start a further run that it dates in the past, nor lose one that has just come due.
+      if (old) progress.extrasDoneTo = Math.min(now, old.nextAt - 1);
       const job = new ScheduledJob(name, definition, progress, parts);
       this.jobs.set(name, job);
       const isCarriedOn = old?.progress.isEnabled && old.definition.trigger.key === definition.trigger.key;

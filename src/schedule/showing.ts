@@ -9,11 +9,10 @@ import { name, noSuchJob } from "./changing.ts";
 import { checkDefinition, type Definition } from "./definition.ts";
 import { Desk, type Side } from "./desk.ts";
 import { editArgs, isEnabled, shown } from "./items.ts";
-import { resume } from "./job.ts";
+import { nextRunAt, resume } from "./job.ts";
+import { TIME_FORMAT } from "./options.ts";
 import type { Entry, Schedule } from "./sources.ts";
 import { Timeline } from "./timeline.ts";
-
-const TIME_FORMAT = "%Y-%m-%dT%H:%M:%S";
 
 /** The definition, or what is wrong with it. */
 function judged(name: string, { given }: Entry, schedule: Schedule): Definition | string {
@@ -80,8 +79,8 @@ function statusOf(name: string, side: Side) {
   const progress = resume(definition, isOn, desk.progress(name), { since: now, now, random });
   const timeline = new Timeline(definition, progress.position, random);
   if (!desk.hasDaemon && trigger.kind !== "interval") timeline.takeDue(now);
-  const nextAt = Math.max(now, Math.min(timeline.nextAt, progress.makeUpAt ?? Number.POSITIVE_INFINITY));
-  return { item, definition, progress, nextAt: isOn && Number.isFinite(nextAt) ? nextAt : undefined };
+  const nextAt = Math.max(now, nextRunAt(definition, progress, timeline));
+  return { item, definition, progress, nextAt: Number.isFinite(nextAt) ? nextAt : undefined };
 }
 
 const timeText = (format: string, ms: number | undefined) =>

@@ -152,3 +152,32 @@ test("a minion that has no master runs its schedule", async () => {
   await started(alone, 2);
   expect(await alone.stop()).toBe(0);
 });
+
+test("a minion that crashed before it noted a run does not repeat it, nor call it missed", async () => {
+  const schedule = { job: { function: "cmd.run", args: [HELD], hours: 1 } };
+  await using fleet = await Fleet.start({ minion: { schedule } });
+  const web1 = fleet.minion("web1");
+  await web1.stop();
+  const progress = Bun.file(`${web1.dataDir}/schedule-progress`);
+  const overdue = (await progress.text()).replace(/(?<="doneTo":)\d+/, (ms) => String(Number(ms) - 3_600_000));
+  await progress.write(overdue);
+  await web1.start();
+  await until("the overdue run", () => runsOn(web1) === 1);
+  await web1.stop("SIGKILL");
+  await progress.write(overdue);
+  await web1.start();
+  expect(await remote(fleet, "schedule.job_status", "job")).not.toContainAnyKeys(["_last_run", "_skipped"]);
+  release(web1);
+  await recorded(fleet, "cmd.run", "returned");
+  expect(runsOn(web1)).toBe(1);
+});
+
+test("postpone_job moves the run that show_next_fire_time names", async () => {
+  await using fleet = await Fleet.start({ minion: { schedule: { job: { function: "test.true", days: 1 } } } });
+  const due = (await remote(fleet, "schedule.show_next_fire_time", "job")).next_fire_time;
+  expect((await remote(fleet, "schedule.skip_job", "job", "2020-01-01T00:00:00")).comment).toContain("has passed");
+  const soon = new Date(Date.parse(`${due}Z`) - 3_600_000).toISOString().slice(0, 19);
+  expect(await remote(fleet, "schedule.postpone_job", "job", due, soon)).toMatchObject({ result: true });
+  const status = await remote(fleet, "schedule.job_status", "job");
+  expect(status).toMatchObject({ _next_fire_time: soon, skip_explicit: [{ time: due }] });
+});

@@ -14,6 +14,7 @@ export class Simulated {
   runs = [];
   skips = [];
   errors = [];
+  warnings = [];
   wakes = 0;
   busy = 0;
   private offset;
@@ -49,7 +50,12 @@ export class Simulated {
     this.scheduler = new Scheduler({
       clock: { wallMs: () => this.now, steadyMs: () => this.steady, after },
       launcher: { role: "minion", start: note(this.runs), skip: note(this.skips), unfinished: () => this.busy },
-      log: { debug() {}, info() {}, error: (text, { schedule }) => this.errors.push(`${schedule}: ${text}`) },
+      log: {
+        debug() {},
+        info() {},
+        warning: (text) => this.warnings.push(text),
+        error: (text, { schedule }) => this.errors.push(`${schedule}: ${text}`),
+      },
       random: () => this.random.next(),
       earlier: new Map(JSON.parse(this.saved)),
       onProgress() {},

@@ -120,7 +120,7 @@ test("a long row of skips shares records, which count every one", () => {
   world.busy = 1;
   world.pass(3 * HOUR).busy = 0;
   expect(world.pass(SECOND).runs).toHaveLength(1);
-  expect(world.skips).toHaveLength(13);
+  expect(world.skips).toHaveLength(103);
   const counts = causes(world).map((cause) => Number(/last record: (\d+)/.exec(cause)?.[1] ?? 1));
   expect(counts.reduce((sum, count) => sum + count)).toBe(3 * 3600);
 });
@@ -141,4 +141,40 @@ test("a hundred jobs share one timer, and a bad one costs only itself", () => {
   expect([world.wakes, world.runs.length]).toEqual([240, 0]);
   expect(world.pass(MINUTE).runs).toHaveLength(100);
   expect(world.errors).toEqual([expect.stringMatching(/^bad: .*configuration.*'second'.*seconds/)]);
+});
+
+test.each([
+  ["0 23 L * *", ["01-31T23", "02-28T23", "03-31T23"]],
+  ["0 0 * * tue#2", ["01-08T00", "02-12T00", "03-12T00"]],
+  ["0 3 ? * L5", ["01-25T03", "02-22T03", "03-29T03"]],
+  ["0 3 * * 4#5", ["01-31T03"]],
+])("the cron %s picks its day of the month", (cron, times) =>
+  expect(simulate(MONDAY, { cron }).pass(85 * DAY).times).toEqual(times.map((time) => `2030-${time}:00:00Z`)),
+);
+
+test("an option that Salt passes over is warned of, and the job runs", () => {
+  const skip_during_range = [{ start: "1am" }, { end: "1:30am" }];
+  const world = simulate(MONDAY, { hours: 1, description: "x", job_args: [1], skip_during_range }).pass(2 * HOUR);
+  expect(world.warnings).toEqual(["There is no option 'description', so it has no effect."]);
+  expect(world.times).toEqual(["2030-01-07T02:00:00Z"]);
+  expect(world.runs[0].definition.call.get("arg")).toEqual([1]);
+});
+
+test.each([{ hours: 1 }, { cron: "0 * * * *" }])("single runs of %j are left out and added, once each", (trigger) => {
+  const at = (time) => ({ time: `2030-01-07 ${time}Z`, time_fmt: "%Y-%m-%d %H:%M%z" });
+  const job = { function: "a.b", timezone: "UTC", ...trigger };
+  const world = new Simulated(MONDAY, { job }).pass(30 * MINUTE);
+  world.set({ job: { ...job, skip_explicit: [at("02:00")], run_explicit: [at("00:10"), at("02:20"), at("03:30")] } });
+  world
+    .pass(2 * HOUR)
+    .restartAfter(MINUTE)
+    .pass(39 * MINUTE)
+    .restartAfter(30 * MINUTE);
+  expect(world.times.map((time) => time.slice(11, 16))).toEqual(["01:00", "02:20", "03:00", "03:40"]);
+  expect(causes(world)).toEqual(["The job's skip_explicit names this run."]);
+});
+
+test("with dry_run, each run is recorded and none starts", () => {
+  const world = simulate(MONDAY, { hours: 1, dry_run: true, run_on_start: true }).pass(HOUR);
+  expect([world.runs.length, world.skips.length]).toEqual([0, 2]);
 });

@@ -13,7 +13,7 @@ export default {
   /** Missed times of `cron` and `when` are counted up to this many. */
   scheduleMissedCountMax: 500,
   /** Skips in a row for one reason that each get a record. Later ones share records. */
-  scheduleSkipsSingly: 10,
+  scheduleSkipsSingly: 100,
   /** The time between those shared records. */
   scheduleSkipsSharedMs: 60 * MINUTE,
   /** How long `schedule.*` waits for the daemon. An edit then goes ahead without it. */
