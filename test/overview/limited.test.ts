@@ -56,6 +56,15 @@ test("jobs are those on their hosts, and no count, filter or target tells of ano
     expect((await reader.tryGet(name, query)).status).toBe(404);
 });
 
+test("neither a halted batch nor a compound target names another host", async () => {
+  const more = { targetType: "compound", batch: "1", failuresMax: 1 };
+  const { jid, hosts } = await admin.run("db1 or web1", "cmd.run false", more);
+  expect(hosts[1]).toMatchObject({ id: "web1", status: "skipped", cause: expect.stringContaining("db1") });
+  const seen = [await reader.get("job", { jid }), await reader.get("return", { jid, host: "web1" })];
+  expect(JSON.stringify(seen)).not.toContain("db1");
+  expect(await jidsOf(reader, { search: "db1" })).toEqual([]);
+});
+
 test("without @jobs, they have only their own jobs", async () => {
   const { jid } = await pinger.run("web1", "test.ping");
   expect(await jidsOf(pinger)).toEqual([jid]);

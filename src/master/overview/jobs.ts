@@ -18,10 +18,12 @@ import type { FleetResults, HostStanding, JobOverview } from "../../wire/fleet-o
 import type { Reply } from "../../wire/local-server.ts";
 import type { Params } from "../../wire/operations.ts";
 import type { Caller } from "../access/caller.ts";
+import { seenHosts, seenJob } from "../access/job-view.ts";
 import type { Core } from "../core.ts";
 import { jsonOfSlices, slicesOf } from "./slices.ts";
 
 const TARGET_LENGTH_MAX = 300;
+const HIDDEN_TARGET = "(not shown)";
 const ARG_LIST_BYTES_MAX = 4096;
 
 export const viewOf = (core: Core, caller: Caller | undefined): JobView => new JobView(core, caller);
@@ -34,33 +36,36 @@ function hostStanding(host: HostRecord): HostStanding {
 
 class JobView {
   /** The hosts that are counted, for a caller who does not see all. */
-  private among: Promise<Set<string> | undefined>;
+  private readonly among: Promise<Set<string> | undefined>;
 
   constructor(
     private readonly core: Core,
     private readonly caller: Caller | undefined,
   ) {
-    this.among = this.seenHosts();
+    this.among = this.countedHosts();
   }
 
   async list({ search, status, jids, ...query }: Params<"fleet.jobs">): Promise<FleetResults["fleet.jobs"]> {
+    const { caller } = this;
     const { host } = query;
-    if (host !== undefined && host !== MASTER_HOST && this.caller?.sees(host) === false) return { jobs: [] };
+    if (host !== undefined && host !== MASTER_HOST && caller?.sees(host) === false) return { jobs: [] };
     const among = await this.among;
     const isWanted = ({ job, counts }: JobTally) => {
       if (status === "open" && !hasOpen(counts)) return false;
       if (status === "ok" && (hasOpen(counts) || hasFailure(counts))) return false;
+      if (!search || !among) return true;
       // The store has also searched the names of hosts that the caller does not see.
-      const texts = () => [job.jid, job.fun, job.user, ...targetOf(job, among)].join(" ").toLowerCase();
-      return !search || !among || texts().includes(search.toLowerCase());
+      const { jid, fun, user, target } = shownJob(job, caller);
+      return [jid, fun, user, target].flat().join(" ").toLowerCase().includes(search.toLowerCase());
     };
     const listed = jids ?? (status === "open" ? [...this.core.board.jobs.keys()] : undefined);
     const asked = { ...query, jids: listed, text: search, isFailed: status === "failed" };
     const { tallies, next } = await this.find(asked, isWanted, limits.jobSearchMsMax);
-    return { jobs: tallies.map((tally) => overviewOf(tally, among)), next };
+    return { jobs: tallies.map((tally) => overviewOf(tally, caller)), next };
   }
 
   async detail(jid: string): Promise<Reply<FleetResults["fleet.job"]>> {
+    const { caller } = this;
     const { board, store, ownHost } = this.core;
     const [tally] = (await this.find({ jids: [jid], limit: 1 })).tallies;
     if (!tally) return {};
@@ -68,7 +73,7 @@ class JobView {
     const among = await this.among;
     const records = board.jobs.get(jid)?.records ?? (await store.hosts(jid));
     const body = await jsonOfSlices(records, (slice) =>
-      slice.filter(({ minion }) => among?.has(minion) ?? true).map(hostStanding),
+      (caller ? seenHosts(slice, job, caller) : slice).map(hostStanding),
     );
     const descendants: JobTally[] = [];
     let isTreeCut = false;
@@ -80,10 +85,10 @@ class JobView {
       parents = tallies.map((child) => child.job.jid);
     }
     const result = {
-      job: overviewOf(tally, among),
+      job: overviewOf(tally, caller),
       haltCause: job.haltCause,
       batchSizes: among ? undefined : job.batch?.sizes,
-      descendants: descendants.slice(0, limits.jobTreeJobsMax).map((each) => overviewOf(each, among)),
+      descendants: descendants.slice(0, limits.jobTreeJobsMax).map((each) => overviewOf(each, caller)),
       isTreeCut,
       step: isMasterJob(job) && board.jobs.has(jid) ? await ownHost.stepOf(jid) : undefined,
     };
@@ -91,20 +96,23 @@ class JobView {
   }
 
   async returnOf(jid: string, minion: string): Promise<Reply<FleetResults["fleet.return"]>> {
+    const { caller } = this;
     const { board, store } = this.core;
     const [tally] = (await this.find({ jids: [jid], limit: 1 })).tallies;
-    if (!tally || this.caller?.seesOn(tally.job, minion) === false) return {};
-    const host = board.jobs.get(jid)?.hosts.get(minion)?.record ?? (await store.hosts(jid, minion))[0];
+    if (!tally) return {};
+    const open = board.jobs.get(jid)?.hosts.get(minion);
+    const records = open ? [open.record] : await store.hosts(jid, minion);
+    const [host] = caller ? seenHosts(records, tally.job, caller) : records;
     if (!host) return {};
     const body = host.hasBody ? await store.body(jid, minion) : undefined;
     const bytes = body?.length ?? 0;
     return {
-      result: { job: overviewOf(tally, await this.among), standing: hostStanding(host), host, bytes },
+      result: { job: overviewOf(tally, caller), standing: hostStanding(host), host, bytes },
       body: bytes > limits.shownReturnBytesMax ? undefined : body,
     };
   }
 
-  private async seenHosts(): Promise<Set<string> | undefined> {
+  private async countedHosts(): Promise<Set<string> | undefined> {
     const { caller, core } = this;
     if (!caller || caller.seesAllHosts) return undefined;
     const seen = new Set<string>();
@@ -133,20 +141,21 @@ class JobView {
   }
 }
 
-function targetOf({ target, targetType }: JobRecord, among: ReadonlySet<string> | undefined): readonly string[] {
-  if (!among || targetType !== "list") return typeof target === "string" ? [target] : target;
-  return (literalIds(target, "list") ?? []).filter((id) => among.has(id));
+/** A target that could name other hosts is cut to those that the caller sees, or is not shown. */
+function shownJob(job: JobRecord, caller: Caller | undefined): JobRecord {
+  if (!caller || caller.seesAllHosts) return job;
+  const listed = job.targetType === "list" ? literalIds(job.target, "list") : undefined;
+  return seenJob(job, listed?.filter((id) => caller.sees(id)) ?? [HIDDEN_TARGET], caller);
 }
 
-function overviewOf({ job, call, counts, changedAt }: JobTally, among: ReadonlySet<string> | undefined): JobOverview {
-  const { jid, fun, user, targetType, createdAt, origin, retryOf } = job;
-  const target = targetOf(job, among).slice(0, TARGET_LENGTH_MAX).join(",");
+function overviewOf({ job, call, counts, changedAt }: JobTally, caller: Caller | undefined): JobOverview {
+  const { jid, fun, user, target: given, targetType, createdAt, origin, retryOf } = shownJob(job, caller);
+  const target = [given].flat().slice(0, TARGET_LENGTH_MAX).join(",");
   const argList = call && encodedField(call, "arg")?.bytes;
-  const namesHiddenHost = origin?.kind === "peer" && among?.has(origin.name) === false;
   return {
     jid,
     fun,
-    user: namesHiddenHost ? "a peer" : user,
+    user,
     target: target.length > TARGET_LENGTH_MAX ? `${target.slice(0, TARGET_LENGTH_MAX)}…` : target,
     targetType,
     argList: argList && argList.length <= ARG_LIST_BYTES_MAX ? argList : undefined,
@@ -154,7 +163,7 @@ function overviewOf({ job, call, counts, changedAt }: JobTally, among: ReadonlyS
     changedAt,
     counts,
     isCancelled: job.isCancelled ?? false,
-    origin: namesHiddenHost ? { kind: "peer", name: "" } : origin,
+    origin,
     parent: job.lineage?.at(-1),
     retryOf,
   };
