@@ -149,6 +149,7 @@ describe.skipIf(!chromiumPath)("the dashboard (needs chromium)", () => {
     await page.button("Run on the master").click();
     await page.reaches("Failed");
     await page.locator(".tree > li", { hasText: /^Failed\s*finish/ }).waitFor();
+    expect(await page.button(/^Retry/).count()).toBe(0);
     await page.locator(".tree > li", { hasText: "greet" }).getByRole("link", { name: "test.echo hello" }).click();
     await page.link(/^web1 Succeeded/).click();
     expect(await page.locator("pre").textContent()).toBe("hello");

@@ -49,7 +49,12 @@ function View({ me, at: { path, query } }: { me: Me; at: Place }) {
 
 function PendingKeys() {
   const { data } = useData("GET keys", { state: "pending", limit: 1 }, ({ stale }) => stale.includes("keys"));
-  return data?.matched ? <span class="count">{number(data.matched)} pending</span> : null;
+  return data?.matched ? (
+    <span class="count">
+      {number(data.matched)}
+      <span> pending</span>
+    </span>
+  ) : null;
 }
 
 function LostMaster() {

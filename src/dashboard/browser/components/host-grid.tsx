@@ -21,7 +21,7 @@ function Tile({ jid, host: { id, status, cause, states, durationMs } }: { jid: s
           <Status look={look} />
           <span class="muted end">{duration(durationMs)}</span>
         </span>
-        {detail && <span class="clipped muted">{detail}</span>}
+        {detail && <span class="cause muted">{detail}</span>}
       </a>
     </li>
   );
@@ -35,14 +35,19 @@ export function HostGrid({ job, query }: { job: JobDetail; query: Place["query"]
     return (status ? [status] : keysOf(HOST_STATUSES)).flatMap((each) => found.filter((host) => host.status === each));
   }, [job, status, search]);
   const offset = offsetOf(query);
+  const isSingle = job.hosts.length === 1;
   return (
     <section aria-labelledby="hosts">
-      <h2 id="hosts">Hosts</h2>
-      <StatusBar counts={job.counts} />
-      <div class="toolbar">
-        <Search label="Search this job's hosts" hint="Search hosts" />
-        <Chips label="Filter by status" name="status" looks={HOST_STATUSES} counts={job.counts} />
-      </div>
+      <h2 id="hosts">{isSingle ? "Result" : "Hosts"}</h2>
+      {!isSingle && (
+        <>
+          <StatusBar counts={job.counts} />
+          <div class="toolbar">
+            <Search label="Search this job's hosts" hint="Search hosts" />
+            <Chips label="Filter by status" name="status" looks={HOST_STATUSES} counts={job.counts} />
+          </div>
+        </>
+      )}
       {hosts.length === 0 && <Empty title="No host matches" />}
       <ul class="tiles">
         {hosts.slice(offset, offset + PAGE_SIZE).map((host) => (

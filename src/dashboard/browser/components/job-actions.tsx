@@ -1,6 +1,6 @@
 // Cancelling a job, and running it again where it did not succeed.
 import { useMemo, useState } from "preact/hooks";
-import { type Job, newRequestId, RequestFailure, request } from "../data/api.ts";
+import { type Job, MASTER_HOST, newRequestId, RequestFailure, request } from "../data/api.ts";
 import { draft } from "../data/draft.ts";
 import { go, link } from "../data/location.ts";
 import { plural, sum } from "../format.ts";
@@ -13,6 +13,7 @@ export function JobActions({ job }: { job: Job }) {
   const requestId = useMemo(newRequestId, [asked]);
   const { jid } = job;
   const hosts = plural(sum(RETRIED.map((status) => job.counts[status] ?? 0)), "host");
+  const mayRetry = !job.isOpen && job.target !== MASTER_HOST && RETRIED.some((status) => job.counts[status]);
   const command = <pre>{`${job.fun} ${job.args}`}</pre>;
   const retry = async () => {
     const started = await request("POST retry", { jid, requestId });
@@ -26,7 +27,7 @@ export function JobActions({ job }: { job: Job }) {
           Cancel job
         </button>
       )}
-      {!job.isOpen && RETRIED.some((status) => job.counts[status]) && (
+      {mayRetry && (
         <button type="button" onClick={() => ask("retry")}>
           Retry on {hosts}
         </button>

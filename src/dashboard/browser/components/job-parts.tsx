@@ -38,7 +38,10 @@ export const jobDuration = (job: Job): string => (job.isOpen ? "" : duration(job
 /** With `host`, each line leads to that host's result. */
 export function JobTable({ jobs, host }: { jobs: readonly Job[]; host?: string | undefined }) {
   return (
-    <Table label="Jobs" columns={["Status", "Command", "Target", "Hosts", "By", "Started", "Took"]}>
+    <Table
+      label="Jobs"
+      columns={[host ? "On all hosts" : "Status", "Command", "Target", "Hosts", "By", "Started", "Took"]}
+    >
       {jobs.map((job) => (
         <tr key={job.jid}>
           <td>

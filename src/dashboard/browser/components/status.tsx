@@ -67,13 +67,14 @@ export const KEY_STATES: Record<KeyState, Look> = {
   accepted: look("Accepted", "good", "tick"),
 };
 
-export const JOB_STATUSES = { open: HOST_STATUSES.running, failed: HOST_STATUSES.failed, ok: HOST_STATUSES.ok };
+/** Nothing failed, but some host did not run it. */
+const INCOMPLETE = look("Incomplete", "warn", "ring");
 
 export function jobLook({ isOpen, isCancelled, counts }: Job): Look {
-  if (isOpen) return JOB_STATUSES.open;
+  if (isOpen) return HOST_STATUSES.running;
   if (isCancelled) return HOST_STATUSES.cancelled;
-  const isAllOk = Object.entries(counts).every(([status, count]) => status === "ok" || !count);
-  return isAllOk ? JOB_STATUSES.ok : JOB_STATUSES.failed;
+  if (counts.failed || counts.died) return HOST_STATUSES.failed;
+  return Object.entries(counts).some(([status, count]) => status !== "ok" && count) ? INCOMPLETE : HOST_STATUSES.ok;
 }
 
 export const keysOf = <Key extends string>(table: Readonly<Record<Key, unknown>>) => Object.keys(table) as Key[];

@@ -8,6 +8,9 @@ export type RouteName = keyof DataRoutes;
 export type RequestOf<Name extends RouteName> = DataRoutes[Name]["request"];
 export type ResponseOf<Name extends RouteName> = DataRoutes[Name]["response"];
 
+/** The one host of a runner's job. */
+export const MASTER_HOST = "the master";
+
 const REQUEST_MS_MAX = 60_000;
 
 /** `ended` is a login that was good earlier in this page's life. */

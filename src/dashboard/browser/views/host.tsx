@@ -20,7 +20,7 @@ function About({ host }: { host: HostDetail }) {
   const skewMs = host.clockSkewMs ?? 0;
   return (
     <>
-      {isAway && <Note text={host.closeReason} />}
+      {isAway && <Note text={host.closeReason && `It has no link: ${host.closeReason}.`} />}
       <Facts
         facts={{
           "Last state run": <LastResult host={host} />,

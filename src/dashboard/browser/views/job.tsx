@@ -5,7 +5,7 @@ import { jobDuration, starter } from "../components/job-parts.tsx";
 import { JobTree } from "../components/job-tree.tsx";
 import { Facts, Heading, Note, Waiting } from "../components/page.tsx";
 import { jobLook, Status } from "../components/status.tsx";
-import type { JobDetail } from "../data/api.ts";
+import { type JobDetail, MASTER_HOST } from "../data/api.ts";
 import type { Update } from "../data/live.ts";
 import { link } from "../data/location.ts";
 import { changesJobs, useData } from "../data/use-data.ts";
@@ -19,11 +19,12 @@ const JobLink = ({ jid }: { jid: string }) => (
 );
 
 function About({ job }: { job: JobDetail }) {
+  const isPlainTarget = job.targetType === "glob" || job.target === MASTER_HOST;
   return (
     <Facts
       facts={{
         Arguments: job.args && <code>{job.args}</code>,
-        [job.targetType === "glob" ? "Target" : `Target (${job.targetType})`]: <code>{job.target}</code>,
+        [isPlainTarget ? "Target" : `Target (${job.targetType})`]: <code>{job.target}</code>,
         Batch: job.batchSizes?.join(", "),
         By: starter(job),
         Started: dateAndClock(job.createdAt),

@@ -2,9 +2,15 @@
 import { Chips, Choice, Search } from "../components/filters.tsx";
 import { JobList } from "../components/job-list.tsx";
 import { Empty, Heading } from "../components/page.tsx";
-import { JOB_STATUSES } from "../components/status.tsx";
+import { HOST_STATUSES } from "../components/status.tsx";
 import { link, oneOf } from "../data/location.ts";
 import type { ViewProps } from "./view.ts";
+
+const JOB_STATUSES = {
+  open: HOST_STATUSES.running,
+  failed: { ...HOST_STATUSES.failed, label: "Failed or incomplete" },
+  ok: HOST_STATUSES.ok,
+};
 
 const ORIGINS = {
   user: "By users",

@@ -5,13 +5,12 @@ import { Empty, Facts, Heading, Note, Waiting } from "../components/page.tsx";
 import { StateList } from "../components/state-list.tsx";
 import { HOST_STATUSES, Status } from "../components/status.tsx";
 import { TimeChart } from "../components/time-chart.tsx";
-import type { HostReturn } from "../data/api.ts";
+import { type HostReturn, MASTER_HOST } from "../data/api.ts";
 import { link, type Place } from "../data/location.ts";
 import { useData } from "../data/use-data.ts";
 import { dateAndClock, duration, plural } from "../format.ts";
 import type { ViewProps } from "./view.ts";
 
-const MASTER_HOST = "the master";
 const AWAITED = ["queued", "sent", "running", "unreachable"];
 
 function Returned({ result, query }: { result: HostReturn; query: Place["query"] }) {

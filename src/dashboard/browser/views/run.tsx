@@ -133,7 +133,7 @@ function RunForm() {
         <div class="fields">
           <label class="grows">
             Batch size
-            <input placeholder="All at once, or 10, or 25%" disabled={isRunner} {...field("batch")} />
+            <input placeholder="All, 10 or 25%" disabled={isRunner} {...field("batch")} />
           </label>
           <label class="grows">
             Stop after failures
