@@ -3,11 +3,13 @@
 import access from "./limits/access.ts";
 import api from "./limits/api.ts";
 import beacons from "./limits/beacons.ts";
+import bridge from "./limits/bridge.ts";
 import dashboard from "./limits/dashboard.ts";
 import delivery from "./limits/delivery.ts";
 import host from "./limits/host.ts";
 import install from "./limits/install.ts";
 import logins from "./limits/logins.ts";
+import migration from "./limits/migration.ts";
 import mine from "./limits/mine.ts";
 import monitoring from "./limits/monitoring.ts";
 import orchestration from "./limits/orchestration.ts";
@@ -38,6 +40,8 @@ export const limits = {
   ...logins,
   ...dashboard,
   ...monitoring,
+  ...bridge,
+  ...migration,
 };
 
 export type Limits = typeof limits;

@@ -4,6 +4,7 @@ import { type ArgValues, arg } from "../value/arg.ts";
 import { type Dict, isDict } from "../value/value.ts";
 import { accessKeys } from "./access-keys.ts";
 import { apiKeys } from "./api.ts";
+import { bridgeKeys } from "./bridge.ts";
 import { type Configured, configure } from "./configure.ts";
 import { reactorKeys } from "./reactor.ts";
 import { masterReturnerKeys } from "./returners.ts";
@@ -46,6 +47,7 @@ export const masterKeys = {
     "The mine functions that minions may read, in the same form; by default, all.",
   ).optional(),
   ...accessKeys,
+  ...bridgeKeys,
   ...apiKeys,
   ...masterScheduleKeys,
   ...reactorKeys,

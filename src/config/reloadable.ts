@@ -7,7 +7,7 @@ const names = (text: string): ReadonlySet<string> => new Set(text.trim().split(/
 /** These name what the process holds open or has told its peers, or choose what it is made of. */
 export const FIXED = names(`
   root_dir pki_dir data_dir cachedir sock_dir interface link_port join_port id
-  log_format watchdog_timeout heartbeat_interval file_client master_type
+  log_format watchdog_timeout heartbeat_interval file_client master_type salt_minions publish_port ret_port
 `);
 
 export const RELOADED = names(`
@@ -29,6 +29,7 @@ export const RELOADED = names(`
   rest_cherrypy netapi_enable_clients rest_timeout
   external_auth publisher_acl permissive_acl token_expire sharedsecret audit_log audit_log_bytes
   publisher_acl_blacklist
+  salt_minions_v2
   reactor reactor_depth_max reactor_rate_max reactor_minion_rate_max
 
   master master_finger join_token minion_id_caching grains saltenv test verify_ssl ca_bundle http_request_timeout

@@ -12,7 +12,7 @@ import { ensurePrivateFolder } from "../host/private-files.ts";
 import { Watchdog } from "../host/watchdog.ts";
 import { openStore } from "../store/open.ts";
 import { OPEN_STATUSES } from "../store/records.ts";
-import { errorCode, Failure, messageOf } from "../value/failure.ts";
+import { Failure } from "../value/failure.ts";
 import { type Dict, dict } from "../value/value.ts";
 import { ensureKeyPair, fingerprint, fromZ85 } from "../wire/link-keys.ts";
 import { socketPath } from "../wire/local.ts";
@@ -22,11 +22,13 @@ import { operatorParams } from "../wire/operations.ts";
 import type { ApiKeeper } from "./api-keeper.ts";
 import type { Web } from "./api-listener.ts";
 import { keyVerdicts } from "./autosign.ts";
+import type { Bridge } from "./bridge/index.ts";
 import { type Core, startCore } from "./core.ts";
 import { serveJoin } from "./join-server.ts";
 import { BodyIntake } from "./link/intake.ts";
 import { LinkServer } from "./link/server.ts";
 import { linkActivity } from "./link/session.ts";
+import { listening } from "./listening.ts";
 import { Gate } from "./operations/gate.ts";
 import { MINION_OPERATIONS, minionOperations } from "./operations/minion.ts";
 import { operatorOperations } from "./operations/operator.ts";
@@ -61,7 +63,10 @@ export async function startMaster(
     store,
     clock,
     log,
-    closeLinks: (id, reason) => links.closeAll(id, reason),
+    closeLinks(id, reason) {
+      links.closeAll(id, reason);
+      bridge?.withdraw(id, reason);
+    },
   });
   // Before anything can happen that it should react to.
   const reactor = await startReactor(core);
@@ -71,7 +76,7 @@ export async function startMaster(
   const watchdog = new Watchdog(activities, config.watchdog_timeout * 1000, config.log_format, log);
   const intake = new BodyIntake(data_dir);
   const operators = operatorOperations(core, {
-    addressOf: (id) => links.addressOf(id),
+    addressOf: (id) => links.addressOf(id) ?? bridge?.addressOf(id),
     status: async () => dict({ ...processHealth(watchdog, daemonLog), ...(await coreStatus(core)), queues: queues() }),
   });
   const gate = new Gate(core, operators, minionOperations(core), watchdog);
@@ -101,6 +106,9 @@ export async function startMaster(
   );
   const joinParts = { ...core, address, keyPair, masterKey: keyPair.publicKey, verdictFor: keyVerdicts(config, log) };
   const join = listening("join_port", address, join_port, (port) => serveJoin({ ...joinParts, port }));
+  const bridge: Bridge | undefined = config.salt_minions
+    ? (require("./bridge/index.ts") as typeof import("./bridge/index.ts")).startBridge(core, gate, address)
+    : undefined;
   local.listen(socketPath("master", sock_dir));
   let api: ApiKeeper | undefined;
   const apiFor = ({ rest_cherrypy }: MasterConfig) => {
@@ -122,6 +130,7 @@ export async function startMaster(
       local.close();
       join.stop();
       links.close();
+      await bridge?.close();
       await core.close();
     },
   };
@@ -133,21 +142,6 @@ async function listenAddress(name: string): Promise<string> {
   if (!found)
     throw new Failure(`'interface' is '${name}', which is not an address or a known name. Use 0.0.0.0 for all.`);
   return found.address;
-}
-
-function listening<T>(key: "link_port" | "join_port", address: string, port: number, listen: (port: number) => T): T {
-  try {
-    return listen(port);
-  } catch (error) {
-    const remedies: Record<string, string> = {
-      EADDRINUSE: `the port is in use. Stop what has it, or choose another with --${key.replace("_", "-")}`,
-      EACCES: `this user may not use that port. Set ${key} to one above 1023`,
-      EADDRNOTAVAIL: "this host does not have that address. Set 'interface' to one that it has",
-    };
-    throw new Failure(
-      `Cannot listen on ${address} port ${port} (${key}): ${remedies[errorCode(error) ?? ""] ?? messageOf(error)}.`,
-    );
-  }
 }
 
 async function coreStatus({ keys, roster, board, store }: Core): Promise<Record<string, Dict | number | null>> {

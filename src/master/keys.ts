@@ -1,6 +1,6 @@
 // Minion keys and their states. Memory changes first, so a revoked key is out at once; a failed write puts it back.
 import { limits } from "../config/limits.ts";
-import type { KeyRecord, KeyState } from "../store/records.ts";
+import { isSaltKey, type KeyRecord, type KeyState } from "../store/records.ts";
 import type { Change, Store } from "../store/store.ts";
 import type { JoinAnswer } from "../wire/join.ts";
 import { KEY_DELETED } from "./jobs/decide.ts";
@@ -20,6 +20,8 @@ interface Edit {
   readonly removed: readonly KeyRecord[];
   readonly added?: KeyRecord | undefined;
 }
+
+const slotOf = ({ id, publicKey }: KeyRecord): string => (isSaltKey(publicKey) ? `Salt ${id}` : publicKey);
 
 export class KeyRing {
   private readonly held = new Map<string, KeyRecord>();
@@ -56,7 +58,12 @@ export class KeyRing {
     return [...this.acceptedIds.values()].sort();
   }
 
-  /** The id that this key is accepted for. */
+  saltKeyOf(id: string): string | undefined {
+    const held = this.held.get(id);
+    return held?.state === "accepted" && isSaltKey(held.publicKey) ? held.publicKey : undefined;
+  }
+
+  /** The id that this key is accepted for. A Salt key has none, since Salt lets several ids share one. */
   ownerOf(publicKey: string): string | undefined {
     return this.acceptedIds.get(publicKey);
   }
@@ -194,7 +201,7 @@ export class KeyRing {
     const present = table.get(key.id);
     if (present) this.remove(present);
     table.set(key.id, key);
-    if (key.state === "accepted") this.acceptedIds.set(key.publicKey, key.id);
+    if (key.state === "accepted") this.acceptedIds.set(slotOf(key), key.id);
     else if (key.state !== "rejected") this.undecided++;
   }
 
@@ -202,7 +209,7 @@ export class KeyRing {
     const table = key.state === "denied" ? this.denied : this.held;
     if (table.get(key.id) !== key) return;
     table.delete(key.id);
-    if (key.state === "accepted") this.acceptedIds.delete(key.publicKey);
+    if (key.state === "accepted") this.acceptedIds.delete(slotOf(key));
     else if (key.state !== "rejected") this.undecided--;
   }
 }

@@ -21,6 +21,8 @@ export interface HostLink {
   /** What the minion's own clock will read, at the least, at this time on the master's. */
   clockAt(wallMs: number): number;
   send(message: ToMinion, body?: Uint8Array): void;
+  /** For a host that has no journal, and so is never sent a job twice: finds out what has become of one. */
+  inquire?(jid: string): void;
 }
 
 export class Roster {
@@ -85,6 +87,16 @@ export class Roster {
 
   linkTo(id: string): HostLink | undefined {
     return id === MASTER_HOST ? this.ownLink : this.links.get(id);
+  }
+
+  /** For a host that has shown a sign of life, and whose link is about to come. */
+  expect(id: string, graceMs: number): void {
+    if (this.links.has(id) || this.expected.has(id)) return;
+    const heardAt = this.clock.wallMs();
+    this.expected.add(id);
+    this.clock.after(graceMs, () => {
+      if (this.expected.has(id)) this.markAbsent(id, "it made a request, but did not subscribe to jobs", heardAt);
+    });
   }
 
   isExpected(id: string): boolean {

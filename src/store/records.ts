@@ -185,6 +185,12 @@ export const KEY_SECTIONS: Readonly<Record<KeyState, string>> = {
   denied: "minions_denied",
 };
 
+/** A Salt minion's key is RSA in PEM form, and a saltbox minion's is 64 hex digits. */
+export const isSaltKey = (publicKey: string): boolean => publicKey.startsWith("-----");
+
+/** Stands for the journal that a Salt minion does not have. */
+export const SALT_JOURNAL = "Salt";
+
 /** An id has at most one key that is accepted, pending or rejected, and one that is denied for differing from it. */
 export interface KeyRecord {
   readonly id: string;

@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createPrivateFile } from "../host/private-files.ts";
+import { isSaltKey } from "../store/records.ts";
 import { errorCode, Failure } from "../value/failure.ts";
 
 export const KEY_PATTERN = /^[0-9a-f]{64}$/;
@@ -14,10 +15,10 @@ export interface KeyPair {
 
 export const keyBytes = (key: string): Uint8Array => Buffer.from(key, "hex");
 
-/** SHA-256 in colon-separated pairs, as Salt shows its fingerprints. */
+/** SHA-256 in colon-separated pairs, as Salt shows its fingerprints. A Salt key has the one that Salt gives it. */
 export const fingerprint = (key: string): string =>
   new Bun.CryptoHasher("sha256")
-    .update(keyBytes(key))
+    .update(isSaltKey(key) ? key.replace(/-----.*-----\n/g, "") : keyBytes(key))
     .digest("hex")
     .replace(/..(?!$)/g, "$&:");
 

@@ -103,7 +103,7 @@ export const operatorParams = {
   /** Each key is named with the state and value that the operator saw, so one that changed since is left alone. */
   "keys.change": v.object({
     action: v.picklist(["accept", "reject", "delete"]),
-    keys: v.array(v.object({ id, state: v.picklist(KEY_STATES), publicKey: text(64) })),
+    keys: v.array(v.object({ id, state: v.picklist(KEY_STATES), publicKey: text(4096) })),
   }),
   /** Body: the labels, a mapping. */
   "tokens.create": v.object({

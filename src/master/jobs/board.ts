@@ -54,7 +54,10 @@ export class JobBoard {
     const { store, clock } = this.parts;
     for (const jid of await store.openJids()) {
       const stored = await store.job(jid);
-      if (stored) this.track(new OpenJob(stored, await store.hosts(jid)));
+      if (!stored) continue;
+      const open = new OpenJob(stored, await store.hosts(jid));
+      for (const host of open.hosts.values()) host.mayHaveLeft = host.record.sentAt !== undefined;
+      this.track(open);
     }
     const reviewAll = () => {
       for (const open of this.jobs.values()) this.reviewJob(open);
@@ -228,6 +231,7 @@ export class JobBoard {
         journalId: isAnothers ? "" : link.journalId,
         phase: link.inventory.get(jid),
         isSynced: host?.syncedLink === link,
+        isUnsure: link.inquire !== undefined && host?.mayHaveLeft === true,
       },
       isExpected: roster.isExpected(minion),
       absence: () => roster.absence(minion),
@@ -289,6 +293,8 @@ export class JobBoard {
     if (action.kind !== "sync") return;
     const link = this.parts.roster.linkTo(host.record.minion);
     host.syncedLink = link;
+    host.mayHaveLeft = true;
+    if (!action.isToSend) link?.inquire?.(host.open.job.jid);
     if (!link || !action.isToSend) return;
     const { job, call } = host.open;
     const { deliverBy, startBy } = deadlines(job, host.record.sentAt ?? 0);

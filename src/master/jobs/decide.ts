@@ -6,9 +6,17 @@ import type { Phase } from "../../wire/messages.ts";
 
 export interface Facts {
   readonly now: number;
-  /** Undefined while the host has no link. `phase` is what the minion said of this job when the link came up. */
+  /**
+   * Undefined while the host has no link. `phase` is what the minion said of this job when the link came up.
+   * `isUnsure`: the job may have reached the host before, and the host has no journal to tell.
+   */
   readonly link:
-    | { readonly journalId: string; readonly phase: Phase | undefined; readonly isSynced: boolean }
+    | {
+        readonly journalId: string;
+        readonly phase: Phase | undefined;
+        readonly isSynced: boolean;
+        readonly isUnsure: boolean;
+      }
     | undefined;
   /** The host was connected when the master stopped, and still has time to come back. */
   readonly isExpected: boolean;
@@ -107,6 +115,10 @@ function decideSent(job: JobRecord, record: HostRecord, sentAt: number, facts: F
   // A journal keeps the host's own jobs until they are acknowledged, so the minion does not list those.
   const phase = job.hostJid !== undefined && link.journalId === record.journalId ? "running" : link.phase;
   if (phase) return { kind: "sync", record: withPhase(record, phase, now), isToSend: false };
+  if (link.isUnsure && link.journalId === record.journalId) {
+    const status = record.startedAt === undefined ? "sent" : "running";
+    return { kind: "sync", record: withStatus(record, status, "", now), isToSend: false };
+  }
   if (record.journalId === RESTORED_JOURNAL) return finish(record, "died", RESTORED, facts);
   if (link.journalId !== record.journalId || record.startedAt !== undefined) {
     const cause = "The host has lost its journal, so the outcome is unknown. The job is not sent again.";

@@ -19,6 +19,8 @@ export class OpenHost {
   syncedLink: HostLink | undefined;
   cancelledLink: HostLink | undefined;
   isKeyDeleted = false;
+  /** The job has been handed to a link, or may have been by an earlier master. */
+  mayHaveLeft = false;
 
   constructor(
     readonly open: OpenJob,
