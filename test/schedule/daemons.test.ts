@@ -172,12 +172,13 @@ test("a minion that crashed before it noted a run does not repeat it, nor call i
   expect(runsOn(web1)).toBe(1);
 });
 
-test("postpone_job moves the run that show_next_fire_time names", async () => {
+test("postpone_job moves the run that show_next_fire_time names, and a state keeps that", async () => {
   await using fleet = await Fleet.start({ minion: { schedule: { job: { function: "test.true", days: 1 } } } });
   const due = (await remote(fleet, "schedule.show_next_fire_time", "job")).next_fire_time;
   expect((await remote(fleet, "schedule.skip_job", "job", "2020-01-01T00:00:00")).comment).toContain("has passed");
   const soon = new Date(Date.parse(`${due}Z`) - 3_600_000).toISOString().slice(0, 19);
   expect(await remote(fleet, "schedule.postpone_job", "job", due, soon)).toMatchObject({ result: true });
+  await remote(fleet, "state.single", "schedule.present", "job", "function=test.ping", "days=1");
   const status = await remote(fleet, "schedule.job_status", "job");
-  expect(status).toMatchObject({ _next_fire_time: soon, skip_explicit: [{ time: due }] });
+  expect(status).toMatchObject({ function: "test.ping", _next_fire_time: soon, skip_explicit: [{ time: due }] });
 });

@@ -40,16 +40,20 @@ export const present = defineState({
   observe(args, context) {
     const schedule = scheduleFor(args, context);
     const entry = schedule.jobs.get(args.name);
-    const item = itemOf(args.name, givenOptions(args));
+    // The next state run must not undo an operator's `skip_job` or `postpone_job`.
+    const had = asDict(entry?.given);
+    const { skip_explicit = had.get("skip_explicit"), run_explicit = had.get("run_explicit") } = args;
+    const wanted = { ...args, skip_explicit, run_explicit };
+    const item = itemOf(args.name, givenOptions(wanted));
     checkNew(args.name, item, schedule, minionSide(context));
-    return { item, entry };
+    return { item, entry, wanted };
   },
-  plan(args, { item, entry }) {
+  plan(args, { item, entry, wanted }) {
     if (!entry) return edit("add", args, "added", "added");
     const old = shown(args.name, entry.given);
     const isKept = !args.persist || entry.source !== "passing";
     if (isKept && equals(item, itemOf(args.name, old))) return unchanged(`The job ${args.name} is as it should be.`);
-    return edit("modify", { ...args, replace: true }, dict({ old, new: item }), "modified");
+    return edit("modify", { ...wanted, replace: true }, dict({ old, new: item }), "modified");
   },
 });
 
