@@ -192,3 +192,20 @@ test("states that were synced to the master run there, in parallel too", async (
   });
   expect([steps.here.comment, steps.aside.comment]).toEqual(["here", "aside"]);
 });
+
+test("a step takes top, subset, batch, batch_wait and ret", async () => {
+  fleet.scratch.write("salt/other.sls", "base: {'*': [pretend]}");
+  writeSls(fleet, "pretend", { ok: ["test.succeed_with_changes"] });
+  const { steps } = await orchestrate(fleet, {
+    top: ["salt.state", { tgt: "web*", top: "other.sls", batch: 1, batch_wait: 0.5, ret: "rawfile_json" }],
+    one: ["salt.function", { name: "test.ping", tgt: "web*", subset: 1 }],
+  });
+  expect(steps.top).toMatchObject({ result: true, comment: expect.stringContaining("Changed: web1, web2") });
+  expect(steps.top.duration).toBeGreaterThan(500);
+  expect(Object.keys(steps.one.changes.ret)).toHaveLength(1);
+  const record = () =>
+    Bun.file(`${fleet.minion("web2").root}/var/log/saltbox/events`)
+      .json()
+      .catch(() => undefined);
+  expect(await until("the returner", record)).toMatchObject({ fun: "state.top", jid: steps.top.__jid__ });
+});
