@@ -10,3 +10,6 @@ export type Report =
   | { readonly type: "ready" }
   /** A `run_once` beacon has run. */
   | { readonly type: "spent"; readonly beacon: string };
+
+/** The field that tells one event from all others, so that the reactor knows an event which was sent again. */
+export const BEACON_EVENT_KEY = "_uuid";

@@ -60,7 +60,7 @@ export class Outbox {
     if (length > 0) this.log.warning(`Dropped ${length} beacon event(s): the minion is stopping.`);
   }
 
-  /** An event whose answer was lost is sent again: a second repair does less harm than none. */
+  /** An event whose answer was lost is sent again. The reactor starts no job twice for it. */
   private async isDoneWith(event: Outgoing): Promise<boolean> {
     try {
       await this.fire(event);

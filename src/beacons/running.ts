@@ -10,7 +10,7 @@ import type { Value } from "../value/value.ts";
 import type { Beacon } from "./definition.ts";
 import { Drops } from "./drops.ts";
 import type { BeaconEvent, Probe } from "./kind.ts";
-import type { Report } from "./messages.ts";
+import { BEACON_EVENT_KEY, type Report } from "./messages.ts";
 
 const REST_FACTOR = 10;
 const COMPLAINTS_KEPT = 100;
@@ -102,7 +102,7 @@ export class RunningBeacon {
     this.allowance -= allowed.length;
     this.drops.add(events.length - allowed.length);
     for (const { tag = "", data } of allowed) {
-      const body = encode(data);
+      const body = encode(new Map(data).set(BEACON_EVENT_KEY, crypto.randomUUID()));
       // A file's name may hold characters that a tag may not.
       const whole = `salt/beacon/${config.id}/${name}/${tag.replace(/\p{C}/gu, "?")}`;
       if (body.length <= limits.chunkBytes) report({ type: "event", tag: whole }, body);

@@ -74,6 +74,7 @@ test("a running minion follows edits, and its events outlast a killed process an
   writeFileSync(path, "1");
   expect(await until("the event", () => events(BEACON)[0])).toEqual({
     _stamp: expect.any(String),
+    _uuid: expect.any(String),
     tag: `${BEACON}inotify/${path}`,
     id: "web1",
     path,

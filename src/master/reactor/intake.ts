@@ -1,4 +1,5 @@
 // Takes events from the store to the queues of their files, and removes each only when all its jobs are stored.
+import { BEACON_EVENT_KEY } from "../../beacons/messages.ts";
 import { limits } from "../../config/limits.ts";
 import type { ReactorRule } from "../../config/reactor.ts";
 import { compileFnmatch } from "../../formats/fnmatch.ts";
@@ -89,8 +90,10 @@ export class Intake implements Keeper, Reactor {
     const { number, tag, data } = stored;
     const id = smallField(data, "id", ID_BYTES_MAX);
     const source = typeof id === "string" ? id : "";
+    const uuid = tag.startsWith("salt/beacon/") && smallField(data, BEACON_EVENT_KEY, ID_BYTES_MAX);
+    const key = typeof uuid === "string" ? `${source}/${uuid}` : String(number);
     this.open.set(number, { files: new Set(), left: 1 });
-    this.enqueue({ number, tag, source, bytes: data.length, ...placeOf(stored) }, this.filesFor(stored), true);
+    this.enqueue({ number, key, tag, source, bytes: data.length, ...placeOf(stored) }, this.filesFor(stored), true);
     void this.release(number);
   }
 

@@ -7,6 +7,8 @@ import type { ChainPlace } from "./chains.ts";
 /** An event, without its data, which stays in the store. */
 export interface Waiting extends ChainPlace {
   readonly number: number;
+  /** Names its jobs. It is the same for both copies of a beacon's event that was sent again. */
+  readonly key: string;
   readonly tag: string;
   /** The minion that it is from or about, or "". */
   readonly source: string;

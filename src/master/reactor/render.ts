@@ -1,5 +1,6 @@
 // In a worker: renders one reaction file for one event.
 import { existsSync, globSync } from "node:fs";
+import { BEACON_EVENT_KEY } from "../../beacons/messages.ts";
 import { limits } from "../../config/limits.ts";
 import type { MasterConfig } from "../../config/master.ts";
 import type { Context } from "../../declare/context.ts";
@@ -91,6 +92,8 @@ export function reactionService(config: MasterConfig): Service {
     const [file, tag] = [str(request.get("file") ?? ""), str(request.get("tag") ?? "")];
     try {
       const data = decodeDict(request.get("data") as Uint8Array);
+      // Some beacons use names as keys, and files loop over them.
+      if (tag.startsWith("salt/beacon/")) data.delete(BEACON_EVENT_KEY);
       return packed(withTimeLimit("The reaction file", limits.reactionMsMax, () => render(file, tag, data)));
     } catch (error) {
       return packed({ files: [], reactions: [], errors: [explain(error)] });

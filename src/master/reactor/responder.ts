@@ -70,7 +70,7 @@ export class Responder {
       // After a restart the file is rendered again. Its IDs and arguments may then differ, as when they hold the time.
       const count = counts.getOrInsert(fun, 0);
       counts.set(fun, count + 1);
-      const requestId = `reaction:${event.number}:${Bun.hash(`${file}\0${fun}`).toString(36)}:${count}`;
+      const requestId = `reaction:${event.key}:${Bun.hash(`${file}\0${fun}`).toString(36)}:${count}`;
       try {
         const { jid, warnings } = await this.persist(limits.reactionTriesMax, () =>
           this.submit(event, file, reaction, requestId),
