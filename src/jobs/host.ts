@@ -10,6 +10,7 @@ import { messageOf } from "../value/failure.ts";
 import type { Dict } from "../value/value.ts";
 import { journalFolder } from "./files.ts";
 import { Journal } from "./journal.ts";
+import type { Order } from "./order.ts";
 import { returnerDispatch } from "./returners.ts";
 import { ProcessRunner } from "./runner.ts";
 import { type JobRunner, JobTable } from "./table.ts";
@@ -25,11 +26,12 @@ interface HostParts {
   runningMax(): number;
   spoolBytesMax(): number;
   grains(): Dict;
+  readonly refusal?: ((order: Order) => string | undefined) | undefined;
   answerAtOnce: JobRunner["answerAtOnce"];
 }
 
 export async function openJobHost(parts: HostParts): Promise<{ table: JobTable; journal: Journal }> {
-  const { config, clock, log } = parts;
+  const { config, clock, log, refusal } = parts;
   ensurePrivateFolder(journalFolder(config.data_dir));
   const journal = await Journal.open(journalFolder(config.data_dir));
   const configured = () => ({
@@ -37,7 +39,13 @@ export async function openJobHost(parts: HostParts): Promise<{ table: JobTable; 
     runningMax: parts.runningMax(),
     spoolBytesMax: parts.spoolBytesMax(),
   });
-  const tableParts = { clock, log, ...configured(), onFinished: returnerDispatch({ config, journal, clock, log }) };
+  const tableParts = {
+    clock,
+    log,
+    refusal,
+    ...configured(),
+    onFinished: returnerDispatch({ config, journal, clock, log }),
+  };
   const table = new JobTable(tableParts);
   parts.reloads.follow("any", () => {
     Object.assign(tableParts, configured());

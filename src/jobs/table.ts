@@ -73,6 +73,8 @@ interface TableParts {
   readonly log: Logger;
   readonly runningMax: number;
   readonly spoolBytesMax: number;
+  /** Why the host will not run this job, if it will not. */
+  readonly refusal?: ((order: Order) => string | undefined) | undefined;
   /** Told of every outcome, before it can be acknowledged and its files removed. */
   onFinished?(order: Order, call: Uint8Array, finished: Finished): void;
 }
@@ -150,10 +152,12 @@ export class JobTable {
     const held: HeldJob = { jid, order, call, stage: "waiting", isJournaled: false };
     this.jobs.set(jid, held);
     const isLate = clock.steadyMs() >= order.deliverByMs;
+    const refusal = this.parts.refusal?.(order);
     // Nobody would send the host's own job again, so it goes through the journal.
-    const answer = isLate || order.own ? undefined : runner.answerAtOnce(order, call);
+    const answer = isLate || refusal || order.own ? undefined : runner.answerAtOnce(order, call);
     const isSpoolFull = this.spoolBytes > spoolBytesMax;
     if (isLate) this.decline(held, "expired", "The job reached the host too late.");
+    else if (refusal) this.decline(held, "skipped", `${REFUSED} ${refusal}`);
     else if (answer) this.finish(held, answer);
     else if (isSpoolFull) this.decline(held, "skipped", `${REFUSED} its unsent returns exceed ${spoolBytesMax} bytes.`);
     else if (order.isNested || JUMPS_THE_QUEUE.test(order.fun)) this.start(held, order);

@@ -19,6 +19,7 @@ import { type Dict, dict, equals } from "../value/value.ts";
 import { fingerprint } from "../wire/link-keys.ts";
 import { socketPath } from "../wire/local.ts";
 import { LocalServer } from "../wire/local-server.ts";
+import { blackoutCause } from "./blackout.ts";
 import { startDuties } from "./duties.ts";
 import { minionIdentity } from "./identity.ts";
 import { instantAnswers } from "./instant.ts";
@@ -55,6 +56,7 @@ export async function startMinion(
   const clock = systemClock(addon().bootClockMs);
   const watchdog = new Watchdog(Object.values(ACTIVITIES), config.watchdog_timeout * 1000, config.log_format, log);
 
+  const pillar = new PillarSettings(config, log);
   const { table, journal } = await openJobHost({
     config,
     reloads,
@@ -63,13 +65,13 @@ export async function startMinion(
     command: "job",
     grains: () => grains,
     answerAtOnce: instantAnswers(config, () => grains, log),
+    refusal: ({ fun }) => blackoutCause(fun, pillar, grains),
     runningMax: () =>
       config.process_count_max > 0 ? config.process_count_max : minionKeys.process_count_max.read("", null),
     spoolBytesMax: () => config.spool_bytes_max,
   });
   const hasMaster = config.master_type !== "disable";
   const jobs = new OwnJobs({ table, journalId: journal.id, hasMaster, clock, log });
-  const pillar = new PillarSettings(config, log);
 
   const checkMaster = followMaster(config, reloads, () => keeper.live);
   let isFirstLink = true;

@@ -6,7 +6,15 @@ import { readValues, writeValues } from "../host/stored-values.ts";
 import { messageOf } from "../value/failure.ts";
 import { type Dict, equals, type Value } from "../value/value.ts";
 
-export const PILLAR_SETTINGS = ["schedule", "whens", "beacons", "mine_functions", "mine_interval"] as const;
+export const PILLAR_SETTINGS = [
+  "schedule",
+  "whens",
+  "beacons",
+  "mine_functions",
+  "mine_interval",
+  "minion_blackout",
+  "minion_blackout_whitelist",
+] as const;
 export type PillarSetting = (typeof PILLAR_SETTINGS)[number];
 
 export const settingsIn = (field: (name: string) => Value | undefined): Dict =>
