@@ -45,7 +45,7 @@ export async function logIn(call: Call, fields: Dict): Promise<Session> {
   const places = api_acl?.size ? (api_acl.get(username) ?? api_acl.get("*") ?? []) : ["*"];
   if (!places.includes("*") && !places.includes(address)) return refuse("api_acl does not have that address.");
 
-  const identity = await authenticate(config, { eauth, username, password }, signal);
+  const identity = await authenticate(config, { eauth, username, password }, signal, api.log);
   // Guesses that were sent all at once learn no more than those sent in turn.
   api.failedLogins.check(address);
   if (!identity) return refuse("The name or the password is wrong, or the account is locked.");

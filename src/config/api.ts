@@ -10,5 +10,6 @@ export const apiKeys = {
     .optional(),
   netapi_enable_clients: arg.strings("The clients that the API takes, such as `local` and `runner`.").default([]),
   rest_timeout: arg.number("Seconds that an API request waits for a runner or a wheel function.", 0.001).default(300),
+  "auth.pam.service": arg.string("The PAM service that checks logins.").default("login"),
   sharedsecret: arg.string("The password of every user under `external_auth: sharedsecret`.").optional(),
 };

@@ -10,7 +10,7 @@ export interface Configured {
   readonly options: Dict;
 }
 
-const OWN_PATHS = ["pki_dir", "data_dir", "cachedir", "sock_dir", "log_file"];
+const OWN_PATHS = ["pki_dir", "data_dir", "cachedir", "sock_dir", "log_file", "audit_log"];
 /** Left out of `options`, which jobs are given, templates read and `config.items` prints. */
 const SECRETS = ["join_token", "sharedsecret"];
 
@@ -31,7 +31,7 @@ export function configure<Table extends ArgTable>(keys: Table, given: Dict): Arg
   place("root_dir", root);
   for (const name of OWN_PATHS) {
     const path = settings[name];
-    if (typeof path === "string")
+    if (typeof path === "string" && path !== "")
       place(name, path === root || path.startsWith(join(root, "/")) ? path : join(root, path));
   }
   return { ...(settings as ArgValues<Table>), config_dir: String(given.get("config_dir") ?? "/etc/saltbox"), options };

@@ -41,7 +41,7 @@ export function readWay(config: MasterConfig, name: string): Way {
   if (unknown !== undefined) throw new Failure(`It has no setting '^${unknown}'.${suggestion(unknown, known)}`);
   if (name === "file") return { name, ...readFileSettings(given) };
   if (name === "pam") {
-    const service = str(config.options.get("auth.pam.service") ?? "login");
+    const service = config["auth.pam.service"];
     if (!/^\w[\w.-]*$/.test(service)) throw new Failure("'auth.pam.service' must be a name in /etc/pam.d.");
     return { name, service };
   }

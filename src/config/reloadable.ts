@@ -26,7 +26,7 @@ export const RELOADED = names(`
 
   auto_accept autosign_file autoreject_file timeout show_jid cli_summary reconnect_grace presence_events
   keep_jobs_seconds keep_jobs_bytes max_event_size runner_count_max peer peer_run mine_get
-  rest_cherrypy netapi_enable_clients rest_timeout
+  rest_cherrypy netapi_enable_clients rest_timeout auth.pam.service
   external_auth publisher_acl permissive_acl token_expire sharedsecret audit_log audit_log_bytes
   publisher_acl_blacklist
   salt_minions_v2

@@ -162,8 +162,8 @@ export async function startCore({ config, reloads, store, clock, log, closeLinks
       presence.announceEvery(undefined);
       roster.close();
       askedTargets.close();
-      workers.files.close();
-      workers.pillar.close();
+      workers.files.stop();
+      workers.pillar.stop();
       await ownHost.close();
       await board.close();
       await Promise.all([store.close(), audit.close()]);

@@ -15,6 +15,8 @@ export interface RemoteMaster {
 
 export class MasterClient implements Disposable {
   private connection: Connection | undefined;
+  /** Calls that are made at once share it. */
+  private connecting: Promise<Connection> | undefined;
   private hasConnected: boolean;
   private itemsHeard = 0;
 
@@ -40,8 +42,7 @@ export class MasterClient implements Disposable {
     options?: CallOptions<Item<Name>>,
   ): Promise<Answered<Results[Name]>> {
     try {
-      const { place } = this;
-      this.connection ??= await (typeof place === "string" ? LocalClient.connect("master", place) : place.connect());
+      this.connection ??= await this.connect();
       this.hasConnected = true;
       const onItem = (item: unknown, body: Uint8Array) => {
         this.itemsHeard++;
@@ -83,6 +84,14 @@ export class MasterClient implements Disposable {
         if (now > giveUpAt) throw error;
       }
     }
+  }
+
+  private connect(): Promise<Connection> {
+    const { place } = this;
+    this.connecting ??= (typeof place === "string" ? LocalClient.connect("master", place) : place.connect()).finally(
+      () => (this.connecting = undefined),
+    );
+    return this.connecting;
   }
 
   [Symbol.dispose](): void {

@@ -86,7 +86,7 @@ test("an API token is made, listed and revoked, with or without a running master
 });
 
 function auditIn(scratch, lines = []) {
-  const config = { root_dir: scratch.root, audit_log: "/audit", audit_log_bytes: 4096 };
+  const config = { audit_log: scratch.path("audit"), audit_log_bytes: 4096 };
   return new AuditLog(config, new Logger("error", "text", (line) => lines.push(line)));
 }
 

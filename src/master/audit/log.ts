@@ -1,5 +1,4 @@
 // The audit log: one JSON line for each job, decision and refusal. It has names and ids, and never arguments.
-import { join } from "node:path";
 import { limits } from "../../config/limits.ts";
 import type { MasterConfig } from "../../config/master.ts";
 import type { Logger } from "../../host/log.ts";
@@ -106,8 +105,8 @@ export class AuditLog {
   }
 
   private pathWith(ending: string): string | undefined {
-    const { audit_log: path, root_dir: root } = this.config;
-    return path ? (path.startsWith(join(root, "/")) ? path : join(root, path)) + ending : undefined;
+    const { audit_log } = this.config;
+    return audit_log ? audit_log + ending : undefined;
   }
 
   private add(event: string, fields: object): void {

@@ -19,6 +19,7 @@ export class WorkerPool {
   private readonly workers = new Set<PoolWorker>();
   /** The most recently used is last, so that it keeps its caches warm and the others go idle. */
   private idle: PoolWorker[] = [];
+  private isStopping = false;
 
   /** `options` is the master's encoded configuration. */
   constructor(
@@ -34,6 +35,7 @@ export class WorkerPool {
     using _place = await this.places.take(1, signal);
     const worker = this.idle.pop() ?? this.start();
     const { message, body } = await worker.run(task, request).catch((error: Error) => {
+      if (this.isStopping) throw error;
       tally("worker_failures");
       this.log.error(error.message, { minion: task.minion, operation: task.operation });
       throw error;
@@ -49,6 +51,12 @@ export class WorkerPool {
     this.options = options;
     for (const worker of this.idle) worker.end(OUTDATED);
     return [...this.workers].flatMap(({ task }) => task?.promise.catch(() => {}) ?? []);
+  }
+
+  /** A task that is under way fails, and that is no fault. */
+  stop(): void {
+    this.isStopping = true;
+    this.close();
   }
 
   close(): void {
