@@ -6,7 +6,7 @@ import { Budget } from "./budget.ts";
 import { unpackChecked } from "./checked.ts";
 import { NO_BODY, pack } from "./frame.ts";
 import { count, text, transferSchema } from "./messages.ts";
-import { nameOf, type Remnant, remnants } from "./remnants.ts";
+import { type BodyName, nameOf, type Remnant, remnants } from "./remnants.ts";
 
 /** An offer names its body, and a credit says where to go on. A peer that knows neither starts from nothing. */
 const resumableSchema = v.intersect([
@@ -35,6 +35,8 @@ export type Intake = (
 
 export interface ChannelOptions<Schema extends v.GenericSchema> {
   readonly schema: Schema;
+  /** Who is at the other end, in a process that has several peers. */
+  readonly peer?: string;
   readonly clock: Clock;
   readonly intake: Intake;
   /** How long an offer may wait for credit. Undefined leaves that to heartbeats, for a receiver that queues. */
@@ -57,8 +59,7 @@ interface Outgoing {
 }
 
 interface Incoming {
-  readonly name: string | undefined;
-  readonly bytes: number;
+  readonly named: BodyName | undefined;
   /** What earlier links brought of this body. */
   readonly remnant: Remnant | undefined;
   /** How much of the body we have. */
@@ -128,11 +129,11 @@ export class Channel<Schema extends v.GenericSchema<unknown, { type: string }>, 
   close(): void {
     this.closing.abort();
     for (const transfer of this.outgoing.values()) transfer.finish(false);
-    for (const { name, bytes, offset, firstPull = NO_BODY, window } of this.incoming.values()) {
+    for (const { named, offset, firstPull = NO_BODY, window } of this.incoming.values()) {
       window?.fail(this.signal.reason);
       // Only a body that has been cut is kept as it comes, so a sound link pays nothing for this.
-      if (name !== undefined && offset > 0 && offset < bytes)
-        remnants.keep(name, bytes, firstPull.subarray(0, offset), this.options.clock);
+      if (named && offset > 0 && offset < named.bytes)
+        remnants.keep(named, firstPull.subarray(0, offset), this.options.clock);
     }
   }
 
@@ -228,14 +229,15 @@ export class Channel<Schema extends v.GenericSchema<unknown, { type: string }>, 
   }
 
   private async onOffer({ stream, token, bytes, name, message }: Extract<Transfer, { type: "offer" }>): Promise<void> {
-    const { schema, intake, onMessage, onFault, onError } = this.options;
+    const { schema, peer = "", intake, onMessage, onFault, onError } = this.options;
     const parsed = v.safeParse(schema, message);
     if (!parsed.success || this.incoming.has(stream)) return onFault("it sent a malformed offer");
     if (bytes > limits.bodyBytesMax)
       return onFault(`it offered ${bytes} bytes, over the limit of ${limits.bodyBytesMax}`);
     if (this.incoming.size >= limits.offersMax) return onFault("it made too many offers at once");
-    const remnant = name === undefined ? undefined : remnants.find(name, bytes);
-    const transfer: Incoming = { name, bytes, remnant, offset: 0, token };
+    const named = name === undefined ? undefined : { peer, name, bytes };
+    const remnant = named && remnants.find(named);
+    const transfer: Incoming = { named, remnant, offset: 0, token };
     this.incoming.set(stream, transfer);
     const pull: Pull = async (into) => {
       transfer.firstPull = transfer.offset === 0 ? into : undefined;

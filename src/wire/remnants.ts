@@ -2,8 +2,9 @@
 import { limits } from "../config/limits.ts";
 import type { Clock, Timer } from "../host/clock.ts";
 import type { Body } from "./channel.ts";
+import { NO_BODY } from "./frame.ts";
 
-/** Only our peers learn it, so no minion can name another's body to the master. */
+/** So that no other process's body has the same name. */
 const OWN_PREFIX = crypto.randomUUID();
 
 const names = new WeakMap<Body, string>();
@@ -14,16 +15,23 @@ export const nameOf = (body: Body): string =>
     body instanceof Uint8Array ? `${OWN_PREFIX}/${Bun.hash.xxHash3(body).toString(36)}` : crypto.randomUUID(),
   );
 
+/** A peer chooses the name, so it counts only among that peer's bodies. */
+export interface BodyName {
+  readonly peer: string;
+  readonly name: string;
+  readonly bytes: number;
+}
+
 /** The start of a body, in whole chunks. It never has the last one, so the sender always has something to send. */
 export class Remnant {
-  private readonly room: Uint8Array;
+  private room: Uint8Array;
   private length = 0;
   private timer: Timer | undefined;
 
   constructor(
     roomBytes: number,
     private readonly clock: Clock,
-    private readonly onEnd: (remnant: Remnant) => void,
+    private readonly onEnd: () => void,
   ) {
     this.room = Buffer.allocUnsafeSlow(roomBytes);
   }
@@ -38,7 +46,7 @@ export class Remnant {
 
   /** Two links may bring the same body at once, so only what continues it counts. */
   add(offset: number, chunks: Uint8Array): void {
-    if (offset !== this.length) return;
+    if (offset !== this.length || this.room === NO_BODY) return;
     const fitting = chunks.subarray(0, this.room.length - offset);
     this.room.set(fitting, offset);
     this.length += fitting.length;
@@ -46,36 +54,60 @@ export class Remnant {
     this.timer = this.clock.after(limits.remnantMsMax, () => this.end());
   }
 
+  /** A transfer that still refers to it gets the rest from the link, and keeps no memory alive. */
   end(): void {
+    if (this.room === NO_BODY) return;
+    this.room = NO_BODY;
     this.timer?.cancel();
-    this.onEnd(this);
+    this.onEnd();
   }
 }
 
 /** Each has its room from the start. Were it shared as they grow, all could stop short of their ends. */
 export class Remnants {
-  private readonly byName = new Map<string, Remnant>();
+  private readonly byPeer = new Map<string, Map<string, Remnant>>();
 
   constructor(private freeBytes = limits.remnantBytesMax) {}
 
-  find(name: string, bodyBytes: number): Remnant | undefined {
-    return this.byName.get(`${bodyBytes}/${name}`);
+  find({ peer, name, bytes }: BodyName): Remnant | undefined {
+    return this.byPeer.get(peer)?.get(`${bytes}/${name}`);
   }
 
   /** Without room, the body starts from nothing on the next link, and may get room when that is cut. */
-  keep(name: string, bodyBytes: number, start: Uint8Array, clock: Clock): void {
-    const key = `${bodyBytes}/${name}`;
-    const allButLastChunk = (Math.ceil(bodyBytes / limits.chunkBytes) - 1) * limits.chunkBytes;
+  keep(body: BodyName, start: Uint8Array, clock: Clock): void {
+    const { peer, name, bytes } = body;
+    const allButLastChunk = (Math.ceil(bytes / limits.chunkBytes) - 1) * limits.chunkBytes;
     const roomBytes = Math.min(allButLastChunk, limits.remnantBytesMax);
-    if (roomBytes <= 0 || roomBytes > this.freeBytes || this.byName.has(key)) return;
-    const remnant = new Remnant(roomBytes, clock, (ended) => {
-      if (this.byName.get(key) !== ended) return;
-      this.byName.delete(key);
-      this.freeBytes += ended.roomBytes;
+    if (roomBytes <= 0 || this.find(body) || !this.makeRoom(peer, roomBytes)) return;
+    const key = `${bytes}/${name}`;
+    const own = this.byPeer.getOrInsertComputed(peer, () => new Map());
+    const remnant = new Remnant(roomBytes, clock, () => {
+      own.delete(key);
+      if (own.size === 0) this.byPeer.delete(peer);
+      this.freeBytes += roomBytes;
     });
     this.freeBytes -= roomBytes;
-    this.byName.set(key, remnant);
+    own.set(key, remnant);
     remnant.add(0, start);
+  }
+
+  /** Room is taken only from a peer that holds more than this one would, so no two displace each other by turns. */
+  private makeRoom(peer: string, roomBytes: number): boolean {
+    while (roomBytes > this.freeBytes) {
+      let [richest, most] = [peer, this.heldBy(peer) + roomBytes];
+      for (const other of this.byPeer.keys()) {
+        const held = this.heldBy(other);
+        if (held > most) [richest, most] = [other, held];
+      }
+      if (richest === peer) return false;
+      this.byPeer.get(richest)?.values().next().value?.end();
+    }
+    return true;
+  }
+
+  private heldBy(peer: string): number {
+    const own = this.byPeer.get(peer);
+    return own?.values().reduce((sum, { roomBytes }) => sum + roomBytes, 0) ?? 0;
   }
 }
 

@@ -166,19 +166,37 @@ test("remnants keep to their room, which comes back when one ends or is left alo
   const actions = [];
   const clock = { after: (_, action) => actions.push(action) && { cancel() {} } };
   const remnants = new Remnants(4 * chunkBytes);
+  const find = (name, bytes = 3 * chunkBytes) => remnants.find({ peer: "", name, bytes });
   const keep = (name) => {
-    remnants.keep(name, 3 * chunkBytes, noise.subarray(0, chunkBytes), clock);
-    return remnants.find(name, 3 * chunkBytes);
+    remnants.keep({ peer: "", name, bytes: 3 * chunkBytes }, noise.subarray(0, chunkBytes), clock);
+    return find(name);
   };
   const [first, second] = [keep("a"), keep("b")];
-  expect([first.bytes.length, keep("c"), remnants.find("a", 9)]).toEqual([chunkBytes, undefined, undefined]);
+  expect([first.bytes.length, keep("c"), find("a", 9)]).toEqual([chunkBytes, undefined, undefined]);
   for (const offset of [0, 2, 1, 2]) first.add(offset * chunkBytes, noise.subarray(offset * chunkBytes));
   expect(noise.subarray(0, 2 * chunkBytes).equals(first.bytes)).toBeTrue();
   second.end();
   second.end();
   expect([keep("c"), keep("d")].map(Boolean)).toEqual([true, false]);
   actions[0]();
-  expect([remnants.find("a", 3 * chunkBytes), keep("d")].map(Boolean)).toEqual([false, true]);
+  expect([find("a"), keep("d")].map(Boolean)).toEqual([false, true]);
+});
+
+test("a peer can neither name another's remnant nor keep it from its share of the room", () => {
+  const clock = { after: () => ({ cancel() {} }) };
+  const remnants = new Remnants(4 * chunkBytes);
+  const keep = (peer, name, chunks) => {
+    const body = { peer, name, bytes: (chunks + 1) * chunkBytes };
+    remnants.keep(body, noise.subarray(0, chunkBytes), clock);
+    return remnants.find(body);
+  };
+  const hoard = keep("greedy", "a", 4);
+  expect(remnants.find({ peer: "web1", name: "a", bytes: 5 * chunkBytes })).toBeUndefined();
+  const modest = keep("web1", "a", 2);
+  expect([hoard.roomBytes, hoard.bytes.length, modest.roomBytes]).toEqual([0, 0, 2 * chunkBytes]);
+  const attempts = [keep("greedy", "a", 4), keep("greedy", "b", 2), keep("greedy", "c", 1), keep("web2", "a", 2)];
+  expect(attempts.map(Boolean)).toEqual([false, true, false, false]);
+  expect(modest.bytes.length).toBe(chunkBytes);
 });
 
 test.each(seeds(20))("a budget serves in order, never lends too much, and gets all back (seed %d)", async (seed) => {
