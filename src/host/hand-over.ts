@@ -31,7 +31,15 @@ export const environmentWith = (note: object) => ({ ...process.env, [NOTE_VARIAB
 
 /** Children and the working folder stay. Every descriptor above 2 is closed, and its lock released. Throws if it fails. */
 export function become({ path, argv, note }: Successor): void {
+  ignoreHangUps();
   process.execve?.(path, [...argv], environmentWith(note));
+}
+
+/** A handler does not survive an exec, and the next program needs a moment to set its own. It reads the files anyway. */
+function ignoreHangUps(): void {
+  const { dlopen }: typeof import("bun:ffi") = require("bun:ffi");
+  const [SIGHUP, SIG_IGN] = [1, 1];
+  dlopen("libc.so.6", { signal: { args: ["i32", "usize"], returns: "usize" } }).symbols.signal(SIGHUP, SIG_IGN);
 }
 
 const asked = Promise.withResolvers<void>();

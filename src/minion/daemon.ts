@@ -8,6 +8,7 @@ import { type Clock, systemClock } from "../host/clock.ts";
 import { claimFolders, type Daemon, processHealth } from "../host/daemon.ts";
 import type { DaemonLog } from "../host/daemon-log.ts";
 import { collectGrains } from "../host/grains/index.ts";
+import { receivedNote } from "../host/hand-over.ts";
 import { addon } from "../host/native/load.ts";
 import { ensurePrivateFolder } from "../host/private-files.ts";
 import { Watchdog } from "../host/watchdog.ts";
@@ -74,7 +75,9 @@ export async function startMinion(
   const jobs = new OwnJobs({ table, journalId: journal.id, hasMaster, clock, log });
 
   const checkMaster = followMaster(config, reloads, () => keeper.live);
-  let isFirstLink = true;
+  const arrival = receivedNote();
+  // A reaction to the start event may be what asked for the upgrade, and after a rollback it would ask again without end.
+  let isFirstLink = !arrival?.isOnProbation && !arrival?.trouble;
   const keeper: LinkKeeper = new LinkKeeper({
     ...identity,
     config,

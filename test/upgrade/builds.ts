@@ -54,8 +54,8 @@ export class Builds implements Disposable {
   }
 
   /** Each minion's program is a link to `old` in the minion's own folder. */
-  async fleet(ids = ["web1"], { files = {}, minion = {} } = {}) {
-    const fleet = await Fleet.start({ minions: [], files, minion });
+  async fleet(ids = ["web1"], options = {}) {
+    const fleet = await Fleet.start({ ...options, minions: [] });
     try {
       mkdirSync(fleet.scratch.path("salt/release"), { recursive: true });
       for (const name of new Bun.Glob("**").scanSync(this.scratch.path("served")))

@@ -62,6 +62,30 @@ test("a highstate whose new program cannot start reports that, and its later sta
   expect(await builds.isUntouched(fleet.minion("web1"))).toEqual(UNTOUCHED);
 });
 
+test("a SIGHUP between two programs does no harm, and only a version that stays announces a start", async () => {
+  const master = { reactor: [{ "salt/minion/*/start": ["salt://on-start.sls"] }] };
+  const files = { "salt/on-start.sls": "note: {local.test.echo: [tgt: web1, arg: [started]]}" };
+  await using fleet = await builds.fleet(["web1"], { files, master });
+  const web1 = fleet.minion("web1");
+  const upgrade = async (source) =>
+    (await fleet.results("-t", "60", "web1", "saltbox.upgrade", source, "settle=0")).web1;
+  const lacksHandler = () => /SigCgt:\s*\w*[02468ace]$/m.test(readFileSync(`/proc/${web1.process.pid}/status`, "utf8"));
+  const storm = setInterval(() => lacksHandler() && web1.process.signal("SIGHUP"), 1);
+  using _calm = { [Symbol.dispose]: () => clearInterval(storm) };
+  expect(await upgrade("salt://exits")).toContain("exited with status 4");
+  expect(await upgrade("salt://release")).toMatchObject({ changed: true });
+  clearInterval(storm);
+  expect(await web1.status()).toMatchObject({ version: NEW, pid: web1.process.pid });
+  const mark = web1.process.stderr.length;
+  web1.process.signal("SIGHUP");
+  await until("a reload", () => web1.process.stderr.includes("Reloaded", mark));
+  expect((await fleet.results("web1", "cmd.run", "grep SigIgn /proc/self/status")).web1).toMatch(/[02468ace]$/);
+  const starts = async () =>
+    Object.values(await fleet.runner("jobs.list_jobs")).filter((job) => job.Function === "test.echo").length;
+  await until("the reactions", async () => (await starts()) >= 2);
+  expect(await starts()).toBe(2);
+});
+
 test("a run that replaces the file and has the minion restarted from outside returns", async () => {
   const sls = `
 binary:
