@@ -92,3 +92,19 @@ test.skipIf(!canMount)("a full disk is a fault (needs root, to mount one)", asyn
   const { stdout } = await fleet.background(["doctor", "-c", minion.configDir], {}, minion.launcher).finished;
   expect(stdout).toMatch(/FAULT +disk +The disk of \S+ has 0 MiB free/);
 });
+
+test.each([
+  [-3_600_000, "ahead of"],
+  [3_600_000, "behind"],
+])("a master whose clock is off by %d ms is a fault", async (offsetMs, side) => {
+  using front = Bun.serve({
+    hostname: "127.0.0.1",
+    port: freePort(),
+    async fetch(request) {
+      const url = `http://127.0.0.1:${fleet.ports.join_port}${new URL(request.url).pathname}`;
+      const answer = await (await fetch(url, { method: request.method, body: await request.text() })).json();
+      return Response.json({ ...answer, timeMs: answer.timeMs + offsetMs }, { headers: { connection: "close" } });
+    },
+  });
+  expect(await faultsOf(web1With({ join_port: front.port }))).toEqual({ clock: saying(`3600 s ${side} the master's`) });
+});

@@ -1,6 +1,6 @@
 // Installs under a scratch --root-dir, where systemd is never called.
 import { describe, expect, test } from "bun:test";
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
+import { chmodSync, existsSync, linkSync, mkdirSync, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { runProcess, runSaltbox, Scratch, saltbox } from "../support/binary.ts";
 import { Fleet, until } from "../support/fleet.ts";
 
@@ -141,6 +141,28 @@ describe.skipIf(saltbox.length > 1)("installing files (needs SALTBOX_BIN)", () =
         }
       }
       expect(kills).toBeGreaterThanOrEqual(9);
+    },
+  );
+
+  test.skipIf(!Bun.which("strace"))(
+    "a purge that is killed at any step is finished by the installed binary (needs strace)",
+    async () => {
+      using spare = new Host();
+      await spare.install();
+      let kills = 0;
+      for (let nth = 1; ; nth++, kills++) {
+        using host = new Host({ "etc/saltbox/pki/minion/link.key": "", "var/lib/saltbox/minion/jobs/a": "" });
+        mkdirSync(host.path("usr/local/bin"), { recursive: true });
+        linkSync(spare.path(BINARY), host.path(BINARY));
+        await host.install();
+        const purge = [host.path(BINARY), "uninstall", "minion", "--purge", "--root-dir", host.root];
+        const killer = ["strace", "-o", "/dev/null", "-e", `inject=?unlink,unlinkat:signal=KILL:when=${nth}`];
+        if ((await runProcess([...killer, ...purge])).status === 0) break;
+        if (existsSync(host.path(BINARY))) expect((await runProcess(purge)).status).toBe(0);
+        // The record outlasts the binary, and is of no weight without it.
+        expect(host.files().filter((name) => !name.endsWith("installed-minion.json"))).toEqual([]);
+      }
+      expect(kills).toBeGreaterThanOrEqual(3);
     },
   );
 

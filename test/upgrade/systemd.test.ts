@@ -4,19 +4,10 @@ import { until } from "../support/fleet.ts";
 import { ROOT_START_MS, rootObstacle, ThrowawayRoot } from "../support/root.ts";
 import { Builds, FILE, NEW, OLD } from "./builds.ts";
 
-/** The root's usual saltbox is a read-only mount. */
-const PROGRAM = "/opt/saltbox";
+const PROGRAM = "/usr/local/bin/saltbox";
 
 /** The watchdog's period is shorter than a probation. */
-const unit = (role) => `[Unit]
-StartLimitIntervalSec=0
-[Service]
-Type=notify
-ExecStart=${PROGRAM} ${role}
-Restart=always
-KillMode=process
-WatchdogSec=4
-`;
+const DROP_IN = "[Service]\nWatchdogSec=4\nRestartSec=0\n";
 
 const PLAIN = `
 ${PROGRAM}:
@@ -29,16 +20,15 @@ saltbox-minion:
 
 describe.skipIf(Boolean(rootObstacle))(`under systemd (${rootObstacle ?? "in a container"})`, () => {
   test(
-    "the service never notices a rollback or an upgrade, and a run that restarts it returns",
+    "the installed service never notices an upgrade, and outlasts a restart, a freeze and a reboot on probation",
     async () => {
       using builds = new Builds();
-      await using root = await ThrowawayRoot.start({ boot: true, shared: [builds.scratch.root] });
+      await using root = await ThrowawayRoot.start({ boot: true, bare: true, shared: [builds.scratch.root] });
       const file_roots = { base: ["/srv/salt", builds.scratch.path("served")] };
       root.write("/etc/saltbox/master", JSON.stringify({ interface: "127.0.0.1", auto_accept: true, file_roots }));
-      root.write("/etc/saltbox/minion", "id: web1\nmaster: 127.0.0.1\n");
       root.write("/srv/salt/plain.sls", PLAIN);
-      for (const role of ["master", "minion"]) root.write(`/etc/systemd/system/saltbox-${role}.service`, unit(role));
-      root.sh(`cp ${builds.old} ${PROGRAM}; systemctl start saltbox-master saltbox-minion`);
+      root.write("/etc/systemd/system/saltbox-minion.service.d/quick.conf", DROP_IN);
+      root.sh(`${builds.old} install master; saltbox install minion --master 127.0.0.1`);
       const run = (...words) => root.exec(["saltbox", "run", "-t", "60", "--out=json", "web1", ...words]);
       const runs = (version) => until(version, () => run("grains.get", "saltboxversion").stdout.includes(version));
       const service = () => root.sh("systemctl show saltbox-minion -p MainPID,NRestarts,ActiveState,SubState");
@@ -56,12 +46,23 @@ describe.skipIf(Boolean(rootObstacle))(`under systemd (${rootObstacle ?? "in a c
       await runs(OLD);
       expect(service()).not.toBe(before);
 
-      const jid = /\d{20}/.exec(root.sh("saltbox run --async web1 saltbox.upgrade salt://hangs"))[0];
-      await until("the probation", () => root.exec(["pgrep", "-f", "upgrade-guard watch"]).status === 0);
-      root.sh("systemctl kill --signal=KILL saltbox-minion");
-      await until("the job's end", () => root.sh(`saltbox runner jobs.status ${jid}`).includes("died"));
-      await runs(OLD);
-      expect(root.sh("ls -A /opt")).toBe("saltbox\nsaltbox.previous");
+      const mishaps = [
+        ["died", () => root.sh("systemctl kill --signal=KILL saltbox-minion")],
+        // Only systemd's watchdog can end a process that is frozen whole.
+        ["returned", () => root.sh("systemctl kill --kill-whom=main --signal=STOP saltbox-minion")],
+        ["(died|cancelled)", () => root.reboot()],
+      ] as const;
+      for (const [fate, mishap] of mishaps) {
+        const [jid] = /\d{20}/.exec(root.sh("saltbox run --async web1 saltbox.upgrade salt://release settle=600"));
+        const isOnProbation = () => root.exec(["saltbox", "status", "minion"]).stdout.includes(NEW);
+        await until("the probation", isOnProbation);
+        await mishap();
+        const status = () => root.exec(["saltbox", "runner", "jobs.status", jid]).stdout;
+        await until(status, () => new RegExp(`status:\\s+${fate}`).test(status()));
+        await runs(OLD);
+        expect(root.sh("ls -A /usr/local/bin")).toBe("saltbox\nsaltbox.previous");
+      }
+      expect(root.sh("journalctl -o cat -u saltbox-minion")).toContain("Watchdog timeout");
     },
     ROOT_START_MS,
   );

@@ -38,7 +38,7 @@ export async function restoreBackup(folders: Folders, path: string, isForced: bo
   verifyBackup(path);
   try {
     for (const folder of [folders.pki_dir, folders.data_dir]) ensurePrivateFolder(folder);
-    using _master = await lock(folders, "master.lock", "A master is running, or another restore");
+    using _master = await lock(folders, "master.lock", "A master or another restore is running");
     using _store = await lock(folders, "store.lock", "Another process has the store open");
     const [present] = filesInTheWay(folders);
     if (present && !isForced && !unfinishedRestore(folders))
