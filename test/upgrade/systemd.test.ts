@@ -62,7 +62,7 @@ describe.skipIf(Boolean(rootObstacle))(`under systemd (${rootObstacle ?? "in a c
         await runs(OLD);
         expect(root.sh("ls -A /usr/local/bin")).toBe("saltbox\nsaltbox.previous");
       }
-      expect(root.sh("journalctl -o cat -u saltbox-minion")).toContain("Watchdog timeout");
+      expect(root.sh("journalctl -o cat -u saltbox-minion")).toMatch(/Watchdog timeout.*\n.* with signal SIGKILL/);
     },
     ROOT_START_MS,
   );

@@ -42,6 +42,8 @@ Restart=always
 RestartSec=2
 TimeoutStartSec=${limits.serviceStartMsMax / 1000}
 WatchdogSec=${WATCHDOG_SECONDS}
+# The usual SIGABRT would be logged as a crash, and could put the key in a core file.
+WatchdogSignal=SIGKILL
 # Jobs outlive the daemon, and the daemon outlives a job that runs out of memory.
 KillMode=process
 OOMPolicy=continue
