@@ -88,7 +88,7 @@ describe("restore", () => {
     expect((await command(daemon, "restore", "--check", "--force", backup)).stdout).toContain("is intact");
     expect(stateOf(daemon)).toEqual(stateOf(other));
     await daemon.start();
-    expect((await command(daemon, "restore", "--force", backup)).stderr).toContain("A master is running");
+    expect((await command(daemon, "restore", "--force", backup)).stderr).toContain("restore is running on");
     await daemon.stop();
   });
 

@@ -23,6 +23,8 @@ export class Builds implements Disposable {
   readonly scratch = new Scratch();
   readonly old = this.scratch.path("old");
   readonly new = this.scratch.path(`served/release/${FILE}`);
+  /** As a local source. Fetching a whole program takes seconds, so few tests do. */
+  readonly release = dirname(this.new);
   readonly newHash;
 
   constructor() {

@@ -2,7 +2,7 @@
 import { describe, expect, test } from "bun:test";
 import { until } from "../support/fleet.ts";
 import { ROOT_START_MS, rootObstacle, ThrowawayRoot } from "../support/root.ts";
-import { Builds, FILE, NEW, OLD } from "./builds.ts";
+import { Builds, NEW, OLD } from "./builds.ts";
 
 const PROGRAM = "/usr/local/bin/saltbox";
 
@@ -37,7 +37,7 @@ describe.skipIf(Boolean(rootObstacle))(`under systemd (${rootObstacle ?? "in a c
 
       expect(run("saltbox.upgrade", "salt://exits").stdout).toContain("exited with status 4");
       expect(run("saltbox.upgrade", "salt://hangs", "timeout=5").stdout).toContain("did not connect within 5 s");
-      expect(run("saltbox.upgrade", `salt://release/${FILE}`, "settle=1").status).toBe(0);
+      expect(run("saltbox.upgrade", builds.new, "settle=1").status).toBe(0);
       await runs(NEW);
       expect(service()).toBe(before);
 
@@ -53,7 +53,7 @@ describe.skipIf(Boolean(rootObstacle))(`under systemd (${rootObstacle ?? "in a c
         ["(died|cancelled)", () => root.reboot()],
       ] as const;
       for (const [fate, mishap] of mishaps) {
-        const [jid] = /\d{20}/.exec(root.sh("saltbox run --async web1 saltbox.upgrade salt://release settle=600"));
+        const [jid] = /\d{20}/.exec(root.sh(`saltbox run --async web1 saltbox.upgrade ${builds.new} settle=600`));
         const isOnProbation = () => root.exec(["saltbox", "status", "minion"]).stdout.includes(NEW);
         await until("the probation", isOnProbation);
         await mishap();

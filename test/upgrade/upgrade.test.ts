@@ -73,7 +73,7 @@ test("a SIGHUP between two programs does no harm, and only a version that stays 
   const storm = setInterval(() => lacksHandler() && web1.process.signal("SIGHUP"), 1);
   using _calm = { [Symbol.dispose]: () => clearInterval(storm) };
   expect(await upgrade("salt://exits")).toContain("exited with status 4");
-  expect(await upgrade("salt://release")).toMatchObject({ changed: true });
+  expect(await upgrade(builds.release)).toMatchObject({ changed: true });
   clearInterval(storm);
   expect(await web1.status()).toMatchObject({ version: NEW, pid: web1.process.pid });
   const mark = web1.process.stderr.length;
@@ -89,7 +89,7 @@ test("a SIGHUP between two programs does no harm, and only a version that stays 
 test("a run that replaces the file and has the minion restarted from outside returns", async () => {
   const sls = `
 binary:
-  file.managed: [name: "{{ opts.root_dir }}/bin/saltbox", source: "salt://release/${FILE}", mode: "0755"]
+  file.managed: [name: "{{ opts.root_dir }}/bin/saltbox", source: "${builds.new}", mode: "0755"]
 restart:
   cmd.run: [name: '${HELD}', onchanges: [binary]]
 after:
@@ -122,7 +122,7 @@ test("ten minions upgrade in batches while jobs run, after a broken build has st
   expect(broken).toEqual({ status: 1, hosts: ["returned", ...Array(9).fill("skipped")] });
   expect(minions.filter(({ process }) => process.stderr.includes("is back."))).toHaveLength(1);
 
-  const sound = await rollOut("saltbox.upgrade", "salt://release", "settle=0");
+  const sound = await rollOut("saltbox.upgrade", builds.release, "settle=0");
   expect(sound).toEqual({ status: 0, hosts: Array(10).fill("returned") });
   expect(Object.values(await fleet.results("*", "grains.get", "saltboxversion"))).toEqual(Array(10).fill(NEW));
 
