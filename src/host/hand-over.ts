@@ -43,17 +43,20 @@ function ignoreHangUps(): void {
 }
 
 const asked = Promise.withResolvers<void>();
-let successor: Successor | undefined;
+let successor: (Successor & { readonly backWithinMs: number }) | undefined;
 
 /** Resolves when the daemon is to stop and be replaced. */
 export const handOverAsked: Promise<void> = asked.promise;
 
-export function askHandOver(to: Successor): void {
-  successor = to;
+export function askHandOver(to: Successor, backWithinMs: number): void {
+  successor = { ...to, backWithinMs };
   // An order to stop that comes meanwhile would otherwise be lost.
   for (const signal of ["SIGTERM", "SIGINT"] as const) process.on(signal, () => (successor = undefined));
   asked.resolve();
 }
+
+/** How long the daemon may be away for. Undefined if it is stopping for good. */
+export const plannedAbsenceMs = (): number | undefined => successor?.backWithinMs;
 
 /** Called after every clean stop. It returns only if no hand-over was asked for. */
 export function handOver(): void {

@@ -15,6 +15,8 @@ export interface HostLink {
   readonly tookOverAt?: number | undefined;
   /** Tells the host from its clones. */
   readonly mark?: string | undefined;
+  /** The upgrade that it belongs to is not over. */
+  readonly isOnProbation?: boolean | undefined;
   readonly clockSkewMs?: number | undefined;
   /** The jobs that the minion held when the link came up. It has started no other since that journal began. */
   readonly inventory: ReadonlyMap<string, Phase>;
@@ -39,6 +41,8 @@ export class Roster {
   private readonly listeners: ((minion: string) => void)[] = [];
   /** When the link closed, for ids that have clones. */
   private readonly leftAt = new Map<string, number>();
+  /** The hosts that have no link in the midst of an upgrade. */
+  private readonly returning = new Map<string, Timer>();
   private graceTimer: Timer | undefined;
 
   constructor(
@@ -54,6 +58,7 @@ export class Roster {
     for (const record of await this.store.minions()) {
       this.records.set(record.id, record);
       if (record.presence.isConnected) this.expected.add(record.id);
+      this.awaitReturn(record.id);
     }
     const startedAt = this.clock.wallMs();
     this.graceTimer = this.clock.after(graceMs, () => {
@@ -63,6 +68,7 @@ export class Roster {
 
   close(): void {
     this.graceTimer?.cancel();
+    for (const timer of this.returning.values()) timer.cancel();
   }
 
   onChange(listener: (minion: string) => void): void {
@@ -100,7 +106,13 @@ export class Roster {
   }
 
   isExpected(id: string): boolean {
-    return this.expected.has(id);
+    return this.expected.has(id) || this.returning.has(id);
+  }
+
+  /** For a host whose link is about to close. */
+  expectBack(id: string, withinMs: number): void {
+    const backBy = this.clock.wallMs() + Math.min(withinMs, limits.upgradeAbsenceMsMax);
+    void this.remember(id, { presence: { isConnected: true, ...this.records.get(id)?.presence, backBy } });
   }
 
   absence(id: string): string {
@@ -116,7 +128,7 @@ export class Roster {
   /** Whether the id's place is being kept from this clone, for the host that had it. */
   isKeptFrom(id: string, mark: string | undefined): boolean {
     const awayMs = this.clock.steadyMs() - (this.leftAt.get(id) ?? -Infinity);
-    return this.isClone(id, mark) && (this.expected.has(id) || awayMs < limits.cloneTakeoverMs);
+    return this.isClone(id, mark) && (this.isExpected(id) || awayMs < limits.cloneTakeoverMs);
   }
 
   /** It is stored, so that a restart of the master is no race between the two. */
@@ -131,11 +143,13 @@ export class Roster {
   connect(id: string, link: HostLink, release: string, grains: Uint8Array): Promise<void> {
     this.links.set(id, link);
     this.expected.delete(id);
+    this.endWait(id);
     this.leftAt.delete(id);
     if (this.isClone(id, link.mark)) this.clones.forget(id);
     const cloneMarks = this.records.get(id)?.presence.cloneMarks?.filter((mark) => mark !== link.mark);
     const { clockSkewMs } = link;
-    const presence = { isConnected: true, lastSeenAt: this.clock.wallMs(), release, clockSkewMs, cloneMarks };
+    const backBy = link.isOnProbation ? this.records.get(id)?.presence.backBy : undefined;
+    const presence = { isConnected: true, lastSeenAt: this.clock.wallMs(), release, clockSkewMs, cloneMarks, backBy };
     const known = this.storedGrains(id);
     // Ten thousand minions coming back at once should not rewrite ten thousand unchanged sets of grains.
     const written = this.remember(
@@ -152,6 +166,7 @@ export class Roster {
     const record = this.records.get(id);
     if (record?.presence.cloneMarks?.length) this.leftAt.set(id, this.clock.steadyMs());
     if (this.cleared.delete(id) && record) this.records.set(id, { ...record, grains: undefined });
+    this.awaitReturn(id);
     this.markAbsent(id, reason, lastSeenAt);
   }
 
@@ -183,10 +198,27 @@ export class Roster {
   forget(id: string): void {
     this.links.delete(id);
     this.expected.delete(id);
+    this.endWait(id);
     this.cleared.delete(id);
     this.records.delete(id);
     this.leftAt.delete(id);
     this.clones.forget(id);
+  }
+
+  private awaitReturn(id: string): void {
+    const leftMs = (this.records.get(id)?.presence.backBy ?? 0) - this.clock.wallMs();
+    if (leftMs <= 0) return;
+    const giveUp = () => {
+      this.returning.delete(id);
+      this.revision++;
+      this.announce(id);
+    };
+    this.returning.set(id, this.clock.after(leftMs, giveUp));
+  }
+
+  private endWait(id: string): void {
+    this.returning.get(id)?.cancel();
+    this.returning.delete(id);
   }
 
   private markAbsent(id: string, closeReason: string, lastSeenAt: number): void {

@@ -8,7 +8,7 @@ import { type Clock, systemClock } from "../host/clock.ts";
 import { claimFolders, type Daemon, processHealth } from "../host/daemon.ts";
 import type { DaemonLog } from "../host/daemon-log.ts";
 import { collectGrains } from "../host/grains/index.ts";
-import { receivedNote } from "../host/hand-over.ts";
+import { plannedAbsenceMs, receivedNote } from "../host/hand-over.ts";
 import { addon } from "../host/native/load.ts";
 import { ensurePrivateFolder } from "../host/private-files.ts";
 import { Watchdog } from "../host/watchdog.ts";
@@ -75,9 +75,9 @@ export async function startMinion(
   const jobs = new OwnJobs({ table, journalId: journal.id, hasMaster, clock, log });
 
   const checkMaster = followMaster(config, reloads, () => keeper.live);
-  const arrival = receivedNote();
+  const { isOnProbation = false, trouble } = receivedNote() ?? {};
   // A reaction to the start event may be what asked for the upgrade, and after a rollback it would ask again without end.
-  let isFirstLink = !arrival?.isOnProbation && !arrival?.trouble;
+  let isFirstLink = !isOnProbation && !trouble;
   const keeper: LinkKeeper = new LinkKeeper({
     ...identity,
     config,
@@ -85,7 +85,13 @@ export async function startMinion(
     clock,
     log,
     onWelcome(session) {
-      const ready = { type: "ready", clockMs: clock.steadyMs(), journalId: journal.id, isFirstLink } as const;
+      const ready = {
+        type: "ready",
+        clockMs: clock.steadyMs(),
+        journalId: journal.id,
+        isFirstLink,
+        isOnProbation,
+      } as const;
       isFirstLink = false;
       void session.send(ready, encode(dict({ grains, jobs: table.inventory() }))).then((hasLeft) => {
         if (!hasLeft) session.close("the master could not take the minion's grains");
@@ -143,7 +149,7 @@ export async function startMinion(
     async stop() {
       duties.close();
       await table.close();
-      await keeper.stop();
+      await keeper.stop(plannedAbsenceMs());
       local.close();
     },
   };

@@ -232,6 +232,8 @@ export interface Presence {
   readonly release?: string | undefined;
   /** How far the host's clock was ahead of the master's when it connected. */
   readonly clockSkewMs?: number | undefined;
+  /** Until then it is being upgraded, and is expected back whenever it has no link. */
+  readonly backBy?: number | undefined;
   /** The marks of hosts that were refused as its clones. */
   readonly cloneMarks?: readonly string[] | undefined;
 }

@@ -76,8 +76,14 @@ export const toMasterSchema = v.variant("type", [
   message("output", { jid }),
   message("request", { id: count, operation: text(64) }),
   /** Body: `grains`, and `jobs`, which maps each unacknowledged jid to its phase. */
-  message("ready", { clockMs: time, journalId: text(64), isFirstLink: v.boolean() }),
-  message("goodbye", {}),
+  message("ready", {
+    clockMs: time,
+    journalId: text(64),
+    isFirstLink: v.boolean(),
+    isOnProbation: v.optional(v.boolean()),
+  }),
+  /** `backWithinMs` is for an upgrade or a restart: by then, the version that stays has connected. */
+  message("goodbye", { backWithinMs: v.optional(count) }),
   hello,
 ]);
 

@@ -4,7 +4,7 @@ import { copyFileSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { executableFault } from "../../src/host/executable.ts";
 import { record } from "../../src/jobs/files.ts";
 import { until } from "../support/fleet.ts";
-import { ended, isAlive } from "../support/jobs.ts";
+import { ended, isAlive, statuses } from "../support/jobs.ts";
 import { canMount, SmallDisk } from "../support/small-disk.ts";
 import { Builds, childrenOf, connected, filesOf, NEW, OLD, through, UNTOUCHED } from "./builds.ts";
 
@@ -77,6 +77,27 @@ test("a program that passes its trial and then exits, hangs or crashes gives way
   writeFileSync(`${web1.root}/crash`, "");
   expect(await returnOf(fleet, jid)).toContain("was killed by SIGKILL just after it connected");
   expect(await builds.isUntouched(web1)).toEqual(UNTOUCHED);
+});
+
+test("however short -t is, a rollout waits for a host on probation, even across a restart of the master", async () => {
+  await using fleet = await builds.fleet(["web1", "web2"]);
+  const [web1, web2] = fleet.minions.values();
+  const rollOut = (...words) => fleet.submit("-t", "0.001", "-b", "1", "*", "saltbox.upgrade", ...words);
+
+  const broken = await rollOut("salt://hangs", "timeout=600");
+  await web1.process.says("hanging");
+  const ping = await fleet.submit("web1", "test.ping");
+  await fleet.master.stop();
+  await fleet.master.start();
+  await connected(web2);
+  expect(await statuses(fleet, broken)).toEqual({ web1: "running", web2: "queued" });
+  await fleet.runner("jobs.cancel", broken);
+  for (const pid of childrenOf(web1.process.pid)) process.kill(pid, "SIGKILL");
+  await fleet.reaches(ping, "web1", "returned");
+  await until("the job's end", async () => (await statuses(fleet, broken)).web1 !== "running");
+
+  const sound = await rollOut(builds.release, "settle=0", "--failhard");
+  for (const id of ["web1", "web2"]) expect(await fleet.reaches(sound, id, "returned")).toMatchObject({ retcode: 0 });
 });
 
 test("a master that is away costs at most the upgrade", async () => {

@@ -11,6 +11,8 @@ export default {
   upgradeStopMsMax: 12 * SECOND,
   /** Beyond the probation, how long the job waits for the minion to answer again. */
   upgradeReturnMsMax: 1 * MINUTE,
+  /** The longest that the master waits for a host that has left for an upgrade. */
+  upgradeAbsenceMsMax: 180 * MINUTE,
   /** After a rollback, schedules start no upgrade for this time. One with `run_on_start` would otherwise never rest. */
   upgradeRetryMs: 10 * MINUTE,
 };

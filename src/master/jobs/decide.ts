@@ -18,7 +18,7 @@ export interface Facts {
         readonly isUnsure: boolean;
       }
     | undefined;
-  /** The host was connected when the master stopped, and still has time to come back. */
+  /** The host was connected when the master stopped, or left for an upgrade, and still has time to come back. */
   readonly isExpected: boolean;
   /** When the host was last seen, and why its link closed. */
   absence(): string;
@@ -43,7 +43,7 @@ export const RESTORED_JOURNAL = "restored from a backup";
 
 const RESTORED =
   "The master was restored from a backup, and the job may have run since, so the outcome is unknown. It is not sent again.";
-const EXPECTED_BACK = "The master has just restarted, and the host is expected back.";
+const EXPECTED_BACK = "The master has just restarted or the minion is restarting, and the host is expected back.";
 
 export function withStatus(record: HostRecord, status: Status, cause: string, now: number, wait?: Wait): HostRecord {
   const isSame = record.status === status && record.cause === cause;

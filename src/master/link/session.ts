@@ -98,6 +98,7 @@ export class Session {
     this.peerClock = new PeerClock(clock);
     this.channel = new Channel({
       schema: toMasterSchema,
+      peer: id,
       clock,
       async intake(bytes, pull, use, signal) {
         using _place = await transfers.take(id, signal);
@@ -177,7 +178,11 @@ export class Session {
       const used = new Promise<void>((resolve) => void this.answer(message, body, resolve).finally(resolve));
       return isLargeRequest(body) ? used : undefined;
     }
-    if (message.type === "goodbye") return this.close("the minion shut down");
+    if (message.type === "goodbye") {
+      if (!this.link || message.backWithinMs === undefined) return this.close("the minion shut down");
+      this.parts.roster.expectBack(this.id, message.backWithinMs);
+      return this.close("the minion stopped for an upgrade or a restart");
+    }
     if (this.hello.purpose !== "daemon") return this.fault("it spoke of jobs on a link that takes none");
     if (message.type === "receipt") return board.onReceipt(this.id, message.jid, message.phase, message.pid);
     if (message.type === "output")
@@ -208,7 +213,8 @@ export class Session {
     else void contest(this, hello, this.parts, settle);
   }
 
-  private async becomeReady({ clockMs, journalId, isFirstLink }: Message<"ready">, body: Uint8Array, hello: Hello) {
+  private async becomeReady(ready: Message<"ready">, body: Uint8Array, hello: Hello) {
+    const { clockMs, journalId, isFirstLink, isOnProbation } = ready;
     const { roster, events, log, replaceOthers } = this.parts;
     const isSound = !this.link && bodyFault(body) === undefined;
     const grains = isSound ? grainsIn(body) : undefined;
@@ -223,6 +229,7 @@ export class Session {
       journalId,
       tookOverAt: roster.isClone(this.id, mark) ? this.parts.clock.wallMs() : undefined,
       mark,
+      isOnProbation,
       clockSkewMs: this.clockSkewMs,
       inventory: inventoryOf(jobs),
       clockAt: (wallMs) => this.peerClock.at(wallMs),

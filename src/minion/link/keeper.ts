@@ -72,11 +72,11 @@ export class LinkKeeper {
     }
   }
 
-  async stop(): Promise<void> {
+  async stop(backWithinMs?: number): Promise<void> {
     this.isStopped = true;
     const { live } = this;
-    if (live)
-      await Promise.race([live.send({ type: "goodbye" }, NO_BODY).then(() => live.ended), Bun.sleep(GOODBYE_MS_MAX)]);
+    const goodbye = { type: "goodbye", ...(backWithinMs !== undefined && { backWithinMs }) } as const;
+    if (live) await Promise.race([live.send(goodbye, NO_BODY).then(() => live.ended), Bun.sleep(GOODBYE_MS_MAX)]);
     this.session?.close("the minion is stopping");
   }
 

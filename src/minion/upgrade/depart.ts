@@ -1,5 +1,6 @@
 // Tries the program that is to follow this minion, and then has the daemon make way for it.
 import { basename } from "node:path";
+import { limits } from "../../config/limits.ts";
 import type { MinionConfig } from "../../config/minion.ts";
 import { bind } from "../../declare/bind.ts";
 import { askHandOver } from "../../host/hand-over.ts";
@@ -58,7 +59,8 @@ export async function depart(request: Dict, { config, log, swap, isClosed }: Dep
   const successor = isNew
     ? { path: ownCode(swap.program), argv: ["saltbox", "upgrade-guard", "watch"], note: plan }
     : { path: candidate, argv, note: plan.arrival };
+  const backWithinMs = (isNew ? Math.ceil(plan.timeoutMs + plan.settleMs) : 0) + limits.upgradeReturnMsMax;
   // After the answer has left.
-  setImmediate(() => isClosed() || askHandOver(successor));
+  setImmediate(() => isClosed() || askHandOver(successor, backWithinMs));
   return next.version;
 }
