@@ -1,10 +1,11 @@
 // Reads a configuration folder: the main file, its `.d` folder and its includes.
 import { type Stats, statSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import type { YamlLines } from "../formats/yaml/load.ts";
 import { readText } from "../host/text-file.ts";
 import type { ArgTable } from "../value/arg.ts";
 import { errorCode, Failure, messageOf, placeText } from "../value/failure.ts";
+import { updateDeep } from "../value/merge.ts";
 import { str } from "../value/repr.ts";
 import { type Dict, isDict, itemsOf, typeName, type Value } from "../value/value.ts";
 import { foreignKeyWarning } from "./foreign-keys.ts";
@@ -34,28 +35,41 @@ export function loadOptions(
     const fault = statOf(configDir) ? "is a file" : "does not exist";
     throw new Failure(`The configuration folder ${configDir} ${fault}. Give -c the folder that holds '${role}'.`);
   }
-  const options: Dict = new Map();
   const warnings = new Map<string, string>();
-  const seen = new Set<string>();
-
-  const readFile = (path: string, patternsFirst: (own: Dict) => Value) => {
-    if (seen.has(path)) return;
-    seen.add(path);
-    const own = readOptionsFile(path, keys, warnings);
-    // The main file and its includes are merged key by key, so that two files can each add an environment.
-    mergeInto(options, own);
-    for (const patterns of [patternsFirst(own), own.get("include") ?? []]) {
-      for (const pattern of itemsOf(patterns) ?? [patterns]) {
-        for (const included of expand(resolve(dirname(path), str(pattern)))) readFile(included, () => []);
-      }
-    }
-  };
   const mainFile = resolve(configDir, role);
-  readFile(mainFile, (own) => own.get("default_include") ?? `${role}.d/*.conf`);
-
+  const [options, ...included] = readOptionFiles(mainFile, (key, value, place) => {
+    const warning = checkOption(keys, key, value, place);
+    if (warning) warnings.set(key, warning);
+  });
+  // Key by key, so that the main file and another can each add an environment.
+  for (const layer of included) updateDeep(options, layer);
   for (const [key, value] of flags) options.set(key, value);
   options.set("config_dir", configDir).set("conf_file", mainFile).set("__role", role);
   return { options, warnings: [...warnings.values()] };
+}
+
+/** The main file, its `.d` folder, and its includes. As in Salt, the files of either group add to one another's lists. */
+export function readOptionFiles(
+  mainFile: string,
+  visit: OptionVisitor,
+  passedOver: readonly string[] = [],
+): [main: Dict, folder: Dict, includes: Dict] {
+  const seen = new Set([mainFile, ...passedOver]);
+  function readAll(patterns: Value, from: string): Dict {
+    const merged: Dict = new Map();
+    for (const pattern of itemsOf(patterns) ?? [patterns]) {
+      for (const path of expand(resolve(dirname(from), str(pattern)))) {
+        if (seen.has(path)) continue;
+        seen.add(path);
+        const own = readOptionsFile(path, visit);
+        updateDeep(merged, updateDeep(own, readAll(own.get("include") ?? [], path)), { mergeLists: true });
+      }
+    }
+    return merged;
+  }
+  const main = readOptionsFile(mainFile, visit);
+  const folder = readAll(main.get("default_include") ?? `${basename(mainFile)}.d/*.conf`, mainFile);
+  return [main, folder, readAll(main.get("include") ?? [], mainFile)];
 }
 
 function expand(pattern: string): string[] {
@@ -83,32 +97,30 @@ const unreadable = (path: string, error: unknown): Failure =>
     ? error
     : new Failure(`Cannot read ${path} (${errorCode(error)}). Run as a user who can, or name another folder with -c.`);
 
-function mergeInto(target: Dict, source: Dict): void {
-  for (const [key, value] of source) {
-    const present = target.get(key);
-    if (isDict(present) && isDict(value)) mergeInto(present, value);
-    else target.set(key, value);
-  }
-}
-
 /** Modules look these up for themselves, some in grains and pillar too, so they are not among the declared keys. */
 const MODULE_KEY = /^(?:postgres\.\w+|mysql\.\w+|docker\.url|hosts\.file|aliases\.file)$/;
 
-function readOptionsFile(path: string, keys: ArgTable, warnings: Map<string, string>): Dict {
+/** Throws for a value that the key cannot take. Gives a warning for a key that saltbox does not act on. */
+export function checkOption(keys: ArgTable, key: string, value: Value, place: string): string | undefined {
+  if (!Object.hasOwn(keys, key)) {
+    const isUsed = MODULE_KEY.test(key) || isReturnerKey(key) || isSaltGuiKey(key);
+    return isUsed ? undefined : `${place}: ${foreignKeyWarning(key, Object.keys(keys))}`;
+  }
+  try {
+    keys[key]?.read(key, value);
+  } catch (error) {
+    throw new Failure(`${place}: ${messageOf(error)}`);
+  }
+}
+
+/** Is told of each key of each file. `place` is the file and line. */
+type OptionVisitor = (key: string, value: Value, place: string) => void;
+
+function readOptionsFile(path: string, visit: OptionVisitor): Dict {
   if (!statOf(dirname(path))) return new Map();
   const lines = new (yaml().YamlLines)();
   const own = readMappingFile(path, lines);
-  for (const [key, value] of own) {
-    const name = str(key);
-    const place = placeText({ file: path, line: lines.lineOf(own, key) });
-    try {
-      if (Object.hasOwn(keys, name)) keys[name]?.read(name, value);
-      else if (!MODULE_KEY.test(name) && !isReturnerKey(name) && !isSaltGuiKey(name))
-        warnings.set(name, `${place}: ${foreignKeyWarning(name, Object.keys(keys))}`);
-    } catch (error) {
-      throw new Failure(`${place}: ${messageOf(error)}`);
-    }
-  }
+  for (const [key, value] of own) visit(str(key), value, placeText({ file: path, line: lines.lineOf(own, key) }));
   return own;
 }
 

@@ -1,8 +1,9 @@
 // Salt's RSA keys: the master's file, and minions' public keys in the one form that the store keeps.
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { createPrivateFile } from "../host/private-files.ts";
+import { readText } from "../host/text-file.ts";
 import { errorCode, Failure } from "../value/failure.ts";
 
 const BITS = { least: 1024, usual: 2048, most: 8192 };
@@ -24,15 +25,19 @@ export function canonicalSaltKey(pem: string): string | undefined {
   }
 }
 
-export function readSaltMasterKey(path: string): KeyObject {
+/** `advice` says what to do with a copy that has no passphrase. */
+export function readSaltMasterKey(path: string, advice = "Then put it in its place."): KeyObject {
   let pem: string;
   try {
-    pem = readFileSync(path, "utf8");
+    pem = readText(path);
   } catch (error) {
+    if (error instanceof Failure) throw error;
     throw new Failure(`Cannot read the master's key ${path} (${errorCode(error)}).`);
   }
   if (pem.includes("ENCRYPTED"))
-    throw new Failure(`${path} has a passphrase. Write a copy without one: openssl rsa -in ${path} -out FILE`);
+    throw new Failure(
+      `${path} has a passphrase. Write a copy without one: openssl rsa -in ${path} -out FILE\n${advice}`,
+    );
   try {
     const key = createPrivateKey(pem);
     if (key.asymmetricKeyType === "rsa") return key;

@@ -42,8 +42,8 @@ function configurationPage() {
     `Settings are YAML, in the folder that \`-c\` or \`SALT_CONFIG_DIR\` names, or else in \`/etc/saltbox\`. No file is
 needed. \`saltbox minion\` and \`saltbox call\` read \`minion\`, then \`minion.d/*.conf\`, and take static grains from
 \`grains\`. The master and its commands read \`master\`, then \`master.d/*.conf\`. Later files override earlier ones,
-mappings are merged, and flags override all files. A daemon reads its settings when it starts, and again on
-SIGHUP; [operations.md](operations.md#reloading) lists those that take a restart.`,
+mappings are merged, and flags override all files. As in Salt, the files of a \`.d\` folder add to one another's lists.
+A daemon reads its settings when it starts, and again on SIGHUP; [operations.md](operations.md#reloading) lists those that take a restart.`,
     `A key that is not listed here costs one warning when a daemon starts. Templates can still read it with
 \`config.get\`. A value of the wrong type, or a file that any user can write to, is an error.`,
     ...["Master", "Minion", "Both sides", "Output of commands"].flatMap((heading) => [

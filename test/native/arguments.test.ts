@@ -20,7 +20,7 @@ test("the addon has exactly the functions that its interface declares", () => {
 });
 
 test("the addon's functions refuse values of the wrong type", () => {
-  const takeNothing = ["socketPair", "openInotify", "pipe", "curveKeyPair", "bootClockMs"];
+  const takeNothing = ["socketPair", "openInotify", "pipe", "curveKeyPair", "bootClockMs", "monotonicClockMs"];
   expectRefusals(
     native,
     Object.keys(native).filter((name) => !takeNothing.includes(name)),

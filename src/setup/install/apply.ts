@@ -135,24 +135,48 @@ function prune(folder: string): void {
   }
 }
 
-/** Removals and stops are never undone: a plan of those is finished by running it again. */
-export function applyPlan({ steps }: Plan, say: (line: string) => void): void {
+/** Unless it is finished, all is undone at the end of its scope. */
+interface Drafted extends Disposable {
+  finish(say: (line: string) => void): void;
+}
+
+/** `undone` is what a failure says once it has been undone. */
+export function draftPlan({ steps }: Plan, undone: string): Drafted {
   const files = steps.filter(isFileStep);
   const isLeftover = (step: Step) => step.op === "remove" && /\.saltbox-(new|old)$/.test(step.path);
   const change = new Change();
-  try {
+  let isOver = false;
+  function attempt(work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      isOver = true;
+      const faults = change.undo();
+      if (!(error instanceof Failure)) throw error;
+      const outcome =
+        faults.length > 0 ? `Undoing it failed too: ${faults.join("\n")}\n` : files.length > 0 ? `${undone} ` : "";
+      throw new Failure(`${error.message}\n${outcome}Put that right, and run this again.`, { cause: error });
+    }
+  }
+  attempt(() => {
     for (const step of steps.filter(isLeftover)) change.perform(step);
     for (const step of files) changing(step.path, () => change.draft(step));
-    for (const step of steps.filter((step) => !isLeftover(step))) {
-      if (step.says) say(step.says);
-      change.perform(step);
-    }
-  } catch (error) {
-    const faults = change.undo();
-    if (!(error instanceof Failure)) throw error;
-    const undone = files.length > 0 ? "The install was undone. " : "";
-    const outcome = faults.length > 0 ? `Undoing it failed too: ${faults.join("\n")}\n` : undone;
-    throw new Failure(`${error.message}\n${outcome}Put that right, and run this again.`, { cause: error });
-  }
-  for (const { path } of files) rmSync(undoOf(path), { force: true });
+  });
+  return {
+    finish(say) {
+      attempt(() => {
+        for (const step of steps.filter((step) => !isLeftover(step))) {
+          if (step.says) say(step.says);
+          change.perform(step);
+        }
+      });
+      isOver = true;
+      for (const { path } of files) rmSync(undoOf(path), { force: true });
+    },
+    [Symbol.dispose]: () => void (isOver || change.undo()),
+  };
 }
+
+/** Removals and stops are never undone: a plan of those is finished by running it again. */
+export const applyPlan = (plan: Plan, say: (line: string) => void): void =>
+  draftPlan(plan, "The install was undone.").finish(say);
