@@ -1,5 +1,5 @@
 // `saltbox key`: lists minion keys, and accepts, rejects and deletes them.
-import { readSync } from "node:fs";
+import { existsSync, readSync } from "node:fs";
 import { type MasterConfig, masterKeys } from "../config/master.ts";
 import { changeKeys, listKeys } from "../master/key-desk.ts";
 import type { KeyAction } from "../master/keys.ts";
@@ -36,7 +36,9 @@ const actionFlags = flagGroup("Actions (one at a time; a GLOB may be several, wi
   printAll: flag.switch("-P, --print-all", "Print all public keys."),
   finger: flag.value(
     "-f, --finger=GLOB",
-    glob("Print the fingerprints of the keys that match. The master's is master.pub."),
+    glob(
+      "Print the fingerprints of the keys that match. The master's is master.pub; for Salt minions, salt-master.pub.",
+    ),
   ),
   fingerAll: flag.switch("-F, --finger-all", "Print all fingerprints, the master's first."),
 });
@@ -89,13 +91,25 @@ export default defineCommand({
     if (action !== "print" && action !== "finger") return change(action, pattern, matched, flags, config, printer);
 
     const describe = action === "finger" ? fingerprint : (publicKey: string) => publicKey;
-    const own = action === "finger" && matches("master.pub") ? readKeyPair(config.pki_dir) : undefined;
-    const local: Dict = new Map(own ? [["local", new Map([["master.pub", fingerprint(own.publicKey)]])]] : []);
+    const own = action === "finger" ? ownFingerprints(config, matches) : new Map();
+    const local: Dict = new Map(own.size > 0 ? [["local", own]] : []);
     const sections: Dict = new Map([...local, ...keysByState(matched, describe)]);
     if (sections.size === 0 && pattern !== "*") printNotice(`The key glob '${pattern}' does not match any keys.`);
     return show(printer, sections);
   },
 });
+
+function ownFingerprints({ pki_dir, salt_minions }: MasterConfig, matches: (name: string) => boolean): Dict {
+  const own: Dict = new Map();
+  const pair = matches("master.pub") && readKeyPair(pki_dir);
+  if (pair) own.set("master.pub", fingerprint(pair.publicKey));
+  if (!salt_minions || !matches("salt-master.pub")) return own;
+  const salt: typeof import("../wire/salt-keys.ts") = require("../wire/salt-keys.ts");
+  const path = salt.saltKeyPath(pki_dir);
+  return existsSync(path)
+    ? own.set("salt-master.pub", fingerprint(salt.publicKeyOf(salt.readSaltMasterKey(path))))
+    : own;
+}
 
 function chosenAction(flags: Flags): [KeyAction | "list" | "print" | "finger", string] {
   const chosen = (["list", "accept", "reject", "delete", "print", "finger"] as const).flatMap((action) => {

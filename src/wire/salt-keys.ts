@@ -45,6 +45,9 @@ export function readSaltMasterKey(path: string, advice = "Then put it in its pla
   throw new Failure(`${path} is not an RSA private key in PEM form.`);
 }
 
+export const publicKeyOf = (key: KeyObject): string =>
+  String(createPublicKey(key).export({ type: "spki", format: "pem" }));
+
 export function ensureSaltMasterKey(pkiDir: string): KeyObject {
   const path = saltKeyPath(pkiDir);
   if (!existsSync(path)) {

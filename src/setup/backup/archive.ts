@@ -9,6 +9,8 @@ import { storePath } from "../../store/open.ts";
 import { MIGRATIONS } from "../../store/sqlite/schema.ts";
 import { Failure } from "../../value/failure.ts";
 import { keyPairPath } from "../../wire/link-keys.ts";
+import { saltKeyPath } from "../../wire/salt-keys.ts";
+import { recordPath } from "../migrate/import/keys.ts";
 import { firstName, type Member, piecesOf, readTar, writeTar } from "./tar.ts";
 
 export const BACKUP_FORMAT = 1;
@@ -17,7 +19,7 @@ const SUMS = "SHA256SUMS";
 
 /** They have the names that they have in their folders. */
 const NEEDED = [keyPairPath(""), storePath("")];
-const FILES = [...NEEDED, editsFile(""), progressFile("")];
+const FILES = [...NEEDED, editsFile(""), progressFile(""), saltKeyPath(""), recordPath("")];
 
 const manifestSchema = v.object({
   format: v.literal(BACKUP_FORMAT),

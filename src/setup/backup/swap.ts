@@ -10,6 +10,8 @@ import { journalFolder } from "../../jobs/files.ts";
 import { editsFolder, progressFile } from "../../schedule/paths.ts";
 import { storePath } from "../../store/open.ts";
 import { keyFileText, keyPairPath } from "../../wire/link-keys.ts";
+import { saltKeyPath } from "../../wire/salt-keys.ts";
+import { recordPath } from "../migrate/import/keys.ts";
 
 export type Folders = Pick<MasterConfig, "data_dir" | "pki_dir">;
 
@@ -21,6 +23,7 @@ const DATA = [
   journalFolder(""),
   editsFolder(""),
   progressFile(""),
+  recordPath(""),
 ];
 
 const noteSchema = v.object({
@@ -48,7 +51,12 @@ export function swapIn(staging: string, folders: Folders): string[] {
   const keyPath = keyPairPath(pki_dir);
   const begun = unfinishedRestore(folders);
   const restoring = begun?.restoring ?? `before-restore-${new Date().toISOString().replace(/\W/g, "")}`;
-  const [oldData, oldKey] = [join(data_dir, restoring), `${keyPath}.${restoring}`];
+  const saltKey = saltKeyPath(pki_dir);
+  const [oldData, oldKey, oldSaltKey] = [
+    join(data_dir, restoring),
+    `${keyPath}.${restoring}`,
+    `${saltKey}.${restoring}`,
+  ];
   const note = (isCleared: boolean) => writeAtomically(keyPath, keyFileText({ restoring, isCleared }), PRIVATE);
 
   if (!begun) {
@@ -57,12 +65,14 @@ export function swapIn(staging: string, folders: Folders): string[] {
   }
   if (!begun?.isCleared) {
     moveData(data_dir, oldData);
+    if (existsSync(saltKey) && existsSync(saltKeyPath(staging))) renameSync(saltKey, oldSaltKey);
     note(true);
   }
   for (const name of DATA) rmSync(join(data_dir, name), { recursive: true, force: true });
   moveData(staging, data_dir);
+  if (existsSync(saltKeyPath(staging))) writeAtomically(saltKey, { copyOf: saltKeyPath(staging) }, PRIVATE);
   writeAtomically(keyPath, { copyOf: keyPairPath(staging) }, PRIVATE);
-  return [oldData, oldKey].filter((path) => existsSync(path));
+  return [oldData, oldKey, oldSaltKey].filter((path) => existsSync(path));
 }
 
 function moveData(from: string, to: string): void {

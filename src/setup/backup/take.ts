@@ -13,6 +13,8 @@ import { editsFile, progressFile } from "../../schedule/paths.ts";
 import { storePath } from "../../store/open.ts";
 import { Failure } from "../../value/failure.ts";
 import { fingerprint, keyPairPath, readKeyPair } from "../../wire/link-keys.ts";
+import { saltKeyPath } from "../../wire/salt-keys.ts";
+import { recordPath } from "../migrate/import/keys.ts";
 import { BACKUP_FORMAT, isBackup, type Manifest, openToRead, writeArchive } from "./archive.ts";
 import { failureOf } from "./faults.ts";
 import { copyStore } from "./store-copy.ts";
@@ -38,7 +40,9 @@ export function takeBackup({ data_dir, pki_dir }: MasterConfig, path: string): M
         ...copyStore(storePath(data_dir), storePath(folder)),
       };
       const files = new Map([[keyPairPath(""), keyPairPath(pki_dir)]]);
-      for (const file of [editsFile, progressFile]) if (existsSync(file(data_dir))) files.set(file(""), file(data_dir));
+      if (existsSync(saltKeyPath(pki_dir))) files.set(saltKeyPath(""), saltKeyPath(pki_dir));
+      for (const file of [editsFile, progressFile, recordPath])
+        if (existsSync(file(data_dir))) files.set(file(""), file(data_dir));
       const draft = join(folder, "backup.tar");
       writeArchive(draft, manifest, files.set(storePath(""), storePath(folder)));
       renameSync(draft, path);

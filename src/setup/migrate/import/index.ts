@@ -1,5 +1,5 @@
 // Imports a Salt master. All is read and checked before the first change, and Salt's own files are only read.
-import { createPublicKey, type KeyObject } from "node:crypto";
+import type { KeyObject } from "node:crypto";
 import { join } from "node:path";
 import { type MasterConfig, masterConfig } from "../../../config/master.ts";
 import { canonicalPath, entryAt } from "../../../host/entry.ts";
@@ -10,7 +10,7 @@ import { KEY_STATES, type KeyRecord } from "../../../store/records.ts";
 import type { Store } from "../../../store/store.ts";
 import { Failure } from "../../../value/failure.ts";
 import type { Dict } from "../../../value/value.ts";
-import { canonicalSaltKey, readSaltMasterKey, saltKeyPath } from "../../../wire/salt-keys.ts";
+import { canonicalSaltKey, publicKeyOf, readSaltMasterKey, saltKeyPath } from "../../../wire/salt-keys.ts";
 import { draftPlan } from "../../install/apply.ts";
 import { keepCopy, type Plan, type Step, sweep, textAt } from "../../install/plan.ts";
 import { SaltConfig } from "../salt-config.ts";
@@ -83,10 +83,7 @@ function checkedMasterKey(pkiDir: string, keyFile: string | undefined): KeyObjec
   const path = keyFile ?? saltKeyPath(pkiDir);
   const key = readSaltMasterKey(path, "Then give it with --key-file.");
   const published = textAt(join(pkiDir, "master.pub"));
-  if (
-    published !== undefined &&
-    canonicalSaltKey(published) !== createPublicKey(key).export({ type: "spki", format: "pem" })
-  )
+  if (published !== undefined && canonicalSaltKey(published) !== publicKeyOf(key))
     throw new Failure(`${path} does not belong to ${join(pkiDir, "master.pub")}, the key that the minions trust.`);
   return key;
 }
