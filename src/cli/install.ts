@@ -47,6 +47,7 @@ const flags = {
   joinPort: flag.value("--join-port=PORT", minionKeys.join_port).sets("join_port"),
   binDir: flag.value("--bin-dir=DIR", pathArg(`Where the binary goes; by default ${DEFAULT_BIN_DIR}.`)),
   saltNames: flag.switch("--salt-names", "Link salt, salt-call, salt-key and Salt's other names to the binary."),
+  saltNamesDir: flag.value("--salt-names-dir=DIR", pathArg("The same, and in DIR too: /usr/bin, for cron jobs.")),
   noStart: flag.switch("--no-start", "Enable the service for the next boot, but do not start it."),
   force: flag.switch("--force", "Change differing settings, replace an edited unit or a newer binary, shadow Salt."),
   ...installFlags,
@@ -79,7 +80,7 @@ export default defineCommand({
     // The key is accepted under this id, whatever the host is called by its first start.
     if (minion && token && !present.get("id")) wanted.set("id", minion.id);
     const service = serviceState(layout);
-    const names = flags.saltNames ? saltNames() : [];
+    const names = flags.saltNames || flags.saltNamesDir ? saltNames() : [];
     const starts = !flags.noStart;
     const plan = planInstall({ layout, service, present, wanted, saltNames: names, starts, force: flags.force });
 

@@ -94,6 +94,15 @@ describe.skipIf(saltbox.length > 1)("installing files (needs SALTBOX_BIN)", () =
     expect(host.files()).toEqual([]);
   });
 
+  test("Salt's names can go where scripts look for them, and leave with an uninstall", async () => {
+    using host = new Host();
+    expect(await host.install("--salt-names-dir", "/usr/bin")).toMatchObject({ status: 0 });
+    expect((await runProcess([host.path("usr/bin/salt-call"), "--version"])).stdout).toStartWith("salt-call");
+    expect((await host.install("--salt-names")).stdout).toContain("Nothing to change");
+    await host.run(["uninstall"]);
+    expect(host.files()).toEqual([CONFIG]);
+  });
+
   test("the binary and Salt's names stay until the last role goes", async () => {
     using host = new Host({ "usr/bin/salt": "#!/bin/sh\n" });
     chmodSync(host.path("usr/bin/salt"), 0o755);

@@ -1,5 +1,5 @@
 // The binary, and what goes with it: completions, the man page and links under Salt's names.
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { VERSION } from "../../config/version.ts";
 import { hashDescriptor } from "../../files/hash.ts";
 import { canonicalPath, entryAt, entryBehind, reading } from "../../host/entry.ts";
@@ -71,7 +71,14 @@ export const planAids = ({ root }: Layout): Partial<Plan> => ({
   }),
 });
 
-export const namePath = ({ binary }: Layout, name: string): string => join(dirname(binary), name);
+export function namePaths({ binary, namesDir }: Layout, names: readonly string[]): string[] {
+  const folders = new Set([dirname(binary), namesDir ?? dirname(binary)]);
+  return [...folders].flatMap((folder) => names.map((name) => join(folder, name)));
+}
+
+/** What the link at one of those paths leads to. */
+export const nameTarget = ({ binary }: Layout, path: string): string =>
+  dirname(path) === dirname(binary) ? BINARY_NAME : binary;
 
 /** Another program of that name is never replaced, and is shadowed only with `force`. */
 export function planSaltNames(layout: Layout, names: readonly string[], force: boolean): Plan {
@@ -80,8 +87,8 @@ export function planSaltNames(layout: Layout, names: readonly string[], force: b
     ...USUAL_FOLDERS,
   ];
   const isOurs = (path: string) => canonicalPath(path) === canonicalPath(layout.binary);
-  const planName = (name: string): Partial<Plan> => {
-    const path = namePath(layout, name);
+  const planName = (path: string): Partial<Plan> => {
+    const [name, target] = [basename(path), nameTarget(layout, path)];
     if (entryAt(path) && isOurs(path)) return {};
     if (entryAt(path)) throw new Failure(`${path} is another program. Move it away, or leave out --salt-names.`);
     const rival = searched
@@ -89,8 +96,8 @@ export function planSaltNames(layout: Layout, names: readonly string[], force: b
       .find((other) => unlessRefused(() => isExecutable(other) && !isOurs(other)));
     if (rival && !force)
       throw new Failure(`This host has ${rival}, which ${path} could shadow. Add --force to make the link anyway.`);
-    const link: Step = { op: "link", path, target: BINARY_NAME, says: `Link ${path} to ${BINARY_NAME}` };
+    const link: Step = { op: "link", path, target, says: `Link ${path} to ${target}` };
     return { steps: [link], notes: rival ? [`${path} shadows ${rival} wherever it comes first in PATH.`] : [] };
   };
-  return joinPlans(...names.map(planName));
+  return joinPlans(...namePaths(layout, names).map(planName));
 }

@@ -2,7 +2,7 @@
 import { entryAt } from "../../host/entry.ts";
 import { Failure } from "../../value/failure.ts";
 import type { Dict } from "../../value/value.ts";
-import { aidPlaces, namePath, planAids, planBinary, planSaltNames } from "./binary.ts";
+import { aidPlaces, namePaths, planAids, planBinary, planSaltNames } from "./binary.ts";
 import type { Layout } from "./layout.ts";
 import { joinPlans, type Plan, type Step, sweep, textAt } from "./plan.ts";
 import type { ServiceState } from "./programs.ts";
@@ -25,7 +25,7 @@ export interface InstallRequest {
 export const installedPaths = (layout: Layout, saltNames: readonly string[]): string[] => [
   ...[layout.recordPath, layout.binary, layout.configFile, layout.unitFile, layout.bootLink],
   ...aidPlaces(layout).map(({ path }) => path),
-  ...saltNames.map((name) => namePath(layout, name)),
+  ...namePaths(layout, saltNames),
 ];
 
 /** It only reads. Whatever stands in the way is a `Failure`, before anything has changed. */

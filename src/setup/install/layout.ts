@@ -16,11 +16,13 @@ export interface Places {
   readonly rootDir?: string | undefined;
   readonly binDir?: string | undefined;
   readonly configDir?: string | undefined;
+  readonly saltNamesDir?: string | undefined;
 }
 
 interface InstallRecord {
   readonly binary: string;
   readonly configDir: string;
+  readonly namesDir?: string | undefined;
 }
 
 export class Layout {
@@ -28,18 +30,21 @@ export class Layout {
   readonly root: string;
   readonly binary: string;
   readonly configDir: string;
+  /** A folder that has Salt's names too, besides the binary's own. */
+  readonly namesDir: string | undefined;
   /** What an earlier install of this role chose. */
   readonly recorded: InstallRecord | undefined;
 
   constructor(
     readonly role: Role,
-    { rootDir = "/", binDir, configDir }: Places,
+    { rootDir = "/", binDir, configDir, saltNamesDir }: Places,
   ) {
     this.root = canonicalPath(rootDir) === "/" ? "/" : rootDir;
     this.recorded = readRecord(this.recordPath);
     const binary = join(this.under(binDir ?? DEFAULT_BIN_DIR), BINARY_NAME);
     this.binary = binDir ? binary : (this.recorded?.binary ?? binary);
     this.configDir = this.under(configDir ?? this.recorded?.configDir ?? DEFAULT_CONFIG_DIR);
+    this.namesDir = saltNamesDir ? this.under(saltNamesDir) : this.recorded?.namesDir;
   }
 
   under(path: string): string {
@@ -74,7 +79,8 @@ export class Layout {
   }
 
   get recordText(): string {
-    return `${JSON.stringify({ format: RECORD_FORMAT, binary: this.binary, configDir: this.configDir })}\n`;
+    const { binary, configDir, namesDir } = this;
+    return `${JSON.stringify({ format: RECORD_FORMAT, binary, configDir, namesDir })}\n`;
   }
 
   /** Present while the service runs on files that have since been replaced. A reboot clears both. */
@@ -101,10 +107,10 @@ function readRecord(path: string): InstallRecord | undefined {
   } catch {
     // Reported below.
   }
-  const { format, binary, configDir } = content;
+  const { format, binary, configDir, namesDir } = content;
   if (typeof format === "number" && format > RECORD_FORMAT)
     throw new Failure(`${path} has format ${format}, from a newer saltbox; this one reads ${RECORD_FORMAT}.`);
   if (typeof binary !== "string" || !binary.endsWith(`/${BINARY_NAME}`) || typeof configDir !== "string")
     throw new Failure(`${path} is not the record of an install. Remove it, and install again.`);
-  return { binary, configDir };
+  return { binary, configDir, namesDir: typeof namesDir === "string" ? namesDir : undefined };
 }

@@ -7,9 +7,9 @@ import { entryAt } from "../../host/entry.ts";
 import { Failure } from "../../value/failure.ts";
 import type { Dict } from "../../value/value.ts";
 import { keyPairPath, pinnedKeyPath } from "../../wire/link-keys.ts";
-import { aidPlaces, namePath } from "./binary.ts";
+import { aidPlaces, namePaths, nameTarget } from "./binary.ts";
 import { installedPaths } from "./install.ts";
-import { BINARY_NAME, type Layout } from "./layout.ts";
+import type { Layout } from "./layout.ts";
 import { joinPlans, keepCopy, linkAt, type Plan, removeIfThere, type Step, sweep, textAt } from "./plan.ts";
 import { serviceState } from "./programs.ts";
 import { askStatus } from "./report.ts";
@@ -69,12 +69,16 @@ function planService(layout: Layout, stops: boolean, hasSystemd: boolean): Parti
 
 function planBinary(layout: Layout, saltNames: readonly string[]): Partial<Plan> {
   const { binary, neighbour } = layout;
-  if (neighbour?.binary === binary) return { notes: [`${binary} stays, for the ${neighbour.role} on this host.`] };
-  const links = saltNames.map((name) => namePath(layout, name)).filter((path) => linkAt(path) === BINARY_NAME);
+  const isShared = neighbour?.binary === binary;
+  const kept = isShared ? namePaths(neighbour, saltNames) : [];
+  const links = namePaths(layout, saltNames)
+    .filter((path) => linkAt(path) === nameTarget(layout, path) && !kept.includes(path))
+    .flatMap((path) => removeIfThere(path, "the link"));
+  if (isShared) return { steps: links, notes: [`${binary} stays, for the ${neighbour.role} on this host.`] };
   return {
     steps: [
       ...(neighbour ? [] : aidPlaces(layout).flatMap(({ what, path }) => removeIfThere(path, what))),
-      ...links.flatMap((path) => removeIfThere(path, "the link")),
+      ...links,
       ...removeIfThere(`${binary}.previous`, "the earlier binary"),
       // An install never makes it a link, so one that is belongs to a package manager.
       ...(linkAt(binary) ? [] : removeIfThere(binary, "the binary")),
