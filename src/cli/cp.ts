@@ -8,6 +8,7 @@ import { followJob, submitJob } from "../wire/follow-job.ts";
 import { hostValue } from "../wire/host-result.ts";
 import { MasterClient } from "../wire/master-client.ts";
 import { listShipments, MissingSource, piecesOf, type Shipment } from "./cp-sources.ts";
+import { type Courier, copyToSalt, NO_FOLDER } from "./cp-to-salt.ts";
 import { defineCommand, type FlagValues, flag, flagGroup, UsageFailure } from "./flags.ts";
 import { createPrinter } from "./output/index.ts";
 import { runFlags } from "./run-flags.ts";
@@ -39,8 +40,8 @@ export default defineCommand({
   summary: "Copy files from this host to the minions that a target matches.",
   usage: "TARGET SOURCE... DEST",
   details:
-    "Each file appears whole, after its hash is checked, or not at all. The exit status is 0 if every host took " +
-    "every file, 1 if not, 2 if no host matched, 42 for a missing source and 64 for a wrong command line.",
+    "Each file appears whole, after its hash is checked, or not at all; only a Salt minion writes it in place. " +
+    "The exit status is 0 if every host took every file, 1 if not, 2 if no host matched, 42 for a missing source and 64 for a wrong command line.",
   flags: cpFlags,
   examples: [
     ["'web*' ./motd /etc/motd", "Replace one file."],
@@ -71,7 +72,9 @@ export default defineCommand({
       printNotice(NO_MATCH);
       return STATUS_NO_MATCH;
     }
-    const copy = new Copy(config, flags, minions);
+    const known = (await master.call("minions.list", undefined)).result;
+    const ofSalt = new Set(known.filter(({ kind }) => kind === "salt").map(({ id }) => id));
+    const copy = new Copy(config, flags, minions, ofSalt);
     for (const shipment of shipments) await copy.send(shipment);
     const retcode = Number(copy.hasFailed);
     printer.print(copy.report, { outputter: "nested", retcode });
@@ -79,10 +82,7 @@ export default defineCommand({
   },
 });
 
-/** What Salt prints, in place of all else, for a host that lacks the destination's folder. */
-const NO_FOLDER = "Destination unavailable";
-
-class Copy {
+class Copy implements Courier {
   /** For each host, True or an error by path; or else the text that says why it has dropped out. */
   readonly report: Dict;
   hasFailed = false;
@@ -91,12 +91,33 @@ class Copy {
     private readonly config: MasterConfig,
     private readonly flags: Flags,
     private readonly minions: readonly string[],
+    private readonly ofSalt: ReadonlySet<string>,
   ) {
     this.report = new Map(minions.map((id) => [id, new Map()]));
   }
 
-  async send({ source, dest, kind, mode }: Shipment): Promise<void> {
-    let hosts = this.minions.filter((id) => isDict(this.report.get(id)));
+  get isChunked(): boolean {
+    return this.flags.chunked;
+  }
+
+  get isCompressed(): boolean {
+    return !this.flags.noCompression;
+  }
+
+  async send(shipment: Shipment): Promise<void> {
+    const left = this.minions.filter((id) => isDict(this.report.get(id)));
+    const { salt = [], saltbox = [] } = Object.groupBy(left, (id) => (this.ofSalt.has(id) ? "salt" : "saltbox"));
+    if (saltbox.length > 0) await this.sendWhole(saltbox, shipment);
+    if (salt.length > 0) await copyToSalt(this, salt, shipment);
+  }
+
+  hasFailedAt(id: string, dest: string): boolean {
+    const outcomes = this.report.get(id);
+    return !isDict(outcomes) || (outcomes.get(dest) ?? true) !== true;
+  }
+
+  private async sendWhole(all: string[], { source, dest, kind, mode }: Shipment): Promise<void> {
+    let hosts = all;
     if (kind === "empty folder") {
       await this.runJob(hosts, "cp.recv_dir", dest, dict({ dest }));
       return;
@@ -122,7 +143,7 @@ class Copy {
   }
 
   /** Returns the hosts that wait for a further piece, and reports the others. */
-  private async runJob(hosts: string[], fun: string, dest: string, keywords: Dict): Promise<string[]> {
+  async runJob(hosts: string[], fun: string, dest: string, keywords: Dict, expected?: Value): Promise<string[]> {
     if (hosts.length === 0) return [];
     // Following a job closes its connection if a host never answers.
     using master = new MasterClient(this.config.sock_dir);
@@ -141,12 +162,12 @@ class Copy {
     for (const id of hosts) {
       const { value = "Minion did not return. [Not connected] Its key is no longer accepted.", hasReturned = false } =
         answers.get(id) ?? {};
-      if (value !== true) this.record(id, dest, value, hasReturned);
+      if (value !== true && value !== expected) this.record(id, dest, value, hasReturned);
     }
     return hosts.filter((id) => answers.get(id)?.value === true);
   }
 
-  private record(id: string, dest: string, value: Value, hasReturned: boolean): void {
+  record(id: string, dest: string, value: Value, hasReturned = true): void {
     const outcomes = isDict(value) ? value : new Map([[dest, value]]);
     if (!outcomes.values().every((outcome) => outcome === true)) this.hasFailed = true;
     const earlier = this.report.get(id);

@@ -1,10 +1,11 @@
 // `saltbox key`: lists minion keys, and accepts, rejects and deletes them.
 import { existsSync, readSync } from "node:fs";
+import { isatty } from "node:tty";
 import { type MasterConfig, masterKeys } from "../config/master.ts";
 import { changeKeys, listKeys } from "../master/key-desk.ts";
 import type { KeyAction } from "../master/keys.ts";
-import { idsByState, keyMatcher, keysByState, statesNamed } from "../runners/wheel/key-views.ts";
-import { KEY_STATES, type KeyRecord, type KeyState } from "../store/records.ts";
+import { idsByState, keyKind, keyMatcher, keysByState, statesNamed } from "../runners/wheel/key-views.ts";
+import { isSaltKey, KEY_STATES, type KeyRecord, type KeyState } from "../store/records.ts";
 import { arg } from "../value/arg.ts";
 import { Failure } from "../value/failure.ts";
 import type { Dict } from "../value/value.ts";
@@ -13,7 +14,7 @@ import { defineCommand, type FlagValues, flag, flagGroup, UsageFailure } from ".
 import { createPrinter, type Printer } from "./output/index.ts";
 import { loadConfig } from "./settings.ts";
 import { configFlags, loggingFlags, outputFlags } from "./shared-flags.ts";
-import { printNotice, writeNotice } from "./stdio.ts";
+import { printNotice, STDOUT, writeNotice } from "./stdio.ts";
 
 const STDIN = 0;
 const glob = (doc: string) => arg.string(doc).optional();
@@ -47,13 +48,17 @@ const { logLevel: _, ...otherLoggingFlags } = loggingFlags;
 
 const keyFlags = {
   ...actionFlags,
+  showKind: flag.switch("--show-kind", "In a list, say whose each key is: a salt or a saltbox minion's."),
   yes: flag.switch("-y, --yes", "Ask no questions."),
   quiet: flag.switch("-q, --quiet", "Print nothing but errors and questions.").sets("output", "quiet"),
   includeAccepted: flag.switch("--include-accepted", "Let --reject match accepted keys too."),
   includeRejected: flag.switch("--include-rejected", "Let --accept match rejected keys too."),
   includeDenied: flag.switch("--include-denied", "Let --accept and --reject match denied keys too."),
   includeAll: flag.switch("--include-all", "Both --include-accepted and --include-rejected."),
-  rotateAesKey: flag.unsupported("--rotate-aes-key=BOOL", "Minions share no key, so there is none to rotate."),
+  rotateAesKey: flag.unsupported(
+    "--rotate-aes-key=BOOL",
+    "Only Salt minions share a key, and withdrawing one of theirs always renews it.",
+  ),
   preserveMinions: flag.unsupported("--preserve-minions=BOOL", "A deleted key always takes its data with it."),
   genKeys: flag.unsupported("--gen-keys=NAME", OWN_KEYS),
   genSignature: flag.unsupported("--gen-signature", OWN_KEYS),
@@ -85,7 +90,16 @@ export default defineCommand({
     const { config } = loadConfig("master", masterKeys, invocation);
     const printer = createPrinter(config);
     const keys = await listKeys(config);
-    if (action === "list") return show(printer, idsByState(keys, statesListed(pattern), true));
+    if (action === "list") {
+      // Scripts read the plain list, so only a person is shown the kinds unasked.
+      const isForPerson = isatty(STDOUT) && config.output === undefined;
+      const showsKind = flags.showKind || (isForPerson && keys.some(({ publicKey }) => isSaltKey(publicKey)));
+      const sections = idsByState(keys, statesListed(pattern), true);
+      if (!showsKind) return show(printer, sections);
+      const kinds = keysByState(keys, keyKind);
+      return show(printer, new Map(sections.keys().map((section) => [section, kinds.get(section) ?? new Map()])));
+    }
+    if (flags.showKind) throw new UsageFailure("--show-kind goes with a list of keys: -L or -l.");
     const matches = keyMatcher(pattern);
     const matched = keys.filter(({ id }) => matches(id));
     if (action !== "print" && action !== "finger") return change(action, pattern, matched, flags, config, printer);

@@ -118,7 +118,7 @@ export async function startCore({ config, reloads, store, clock, log, closeLinks
     if (origin?.kind === "reaction") audit.refusal({ via: origin.kind, user }, { origin: origin.name, fun, cause });
     throw new Denied("forbidden", cause);
   }
-  const overseer = { admit, onStarted: audit.job.bind(audit) };
+  const overseer = { counter: workers.files, admit, onStarted: audit.job.bind(audit) };
   const submissions = new Submissions({ store, board, roster, keys, targeting, listener, clock, nextJid, ...overseer });
   const retention = startRetention(store, config, clock, log);
   const presence = presenceAnnouncer(events, roster, clock);

@@ -25,6 +25,7 @@ import { keyVerdicts } from "./autosign.ts";
 import type { Bridge } from "./bridge/index.ts";
 import { type Core, startCore } from "./core.ts";
 import { serveJoin } from "./join-server.ts";
+import { kindOf } from "./kinds.ts";
 import { BodyIntake } from "./link/intake.ts";
 import { LinkServer } from "./link/server.ts";
 import { linkActivity } from "./link/session.ts";
@@ -150,10 +151,15 @@ async function coreStatus({ keys, roster, board, store }: Core): Promise<Record<
     for (const { status } of open.records) if (hosts.has(status)) hosts.set(status, Number(hosts.get(status)) + 1);
   }
   const accepted = keys.accepted();
+  const ofSalt = accepted.filter((id) => kindOf({ keys, roster }, id) === "salt");
   return {
     links: dict({
       accepted: accepted.length,
       connected: roster.connectedCount,
+      salt_minions:
+        ofSalt.length > 0
+          ? dict({ accepted: ofSalt.length, connected: ofSalt.filter((id) => roster.linkTo(id)).length })
+          : undefined,
       expected_back: accepted.filter((id) => roster.isExpected(id)).length,
       pending_keys: keys.list().filter((key) => key.state === "pending").length,
     }),

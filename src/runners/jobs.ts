@@ -1,5 +1,5 @@
 // Runners about one job.
-import { type HostRecord, isFinal, noSuchJob, succeeded } from "../store/records.ts";
+import { type HostRecord, isFinal, noSuchJob, SALT_JOURNAL, succeeded } from "../store/records.ts";
 import { arg } from "../value/arg.ts";
 import { type Dict, dict } from "../value/value.ts";
 import { remainsOf } from "../wire/host-result.ts";
@@ -83,6 +83,7 @@ const statusOf = (host: HostRecord, detail: JobDetail): Dict =>
     cause: host.cause || undefined,
     retcode: hasReturned(host) ? host.retcode : undefined,
     pid: host.pid,
+    kind: host.journalId === SALT_JOURNAL ? "salt" : undefined,
     sent: timeText(host.sentAt),
     started: timeText(host.startedAt),
     [isFinal(host) ? "finished" : "since"]: timeText(host.changedAt),

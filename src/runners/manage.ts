@@ -3,6 +3,7 @@ import { SALT_VERSION, VERSION } from "../config/version.ts";
 import { TARGET_TYPES } from "../target/index.ts";
 import { type ArgValues, arg } from "../value/arg.ts";
 import { encode } from "../value/codec.ts";
+import { ArgumentFailure } from "../value/failure.ts";
 import { type Dict, dict, type Value } from "../value/value.ts";
 import { followJob, submitJob } from "../wire/follow-job.ts";
 import { defineDirectRunner, type RunnerContext } from "./declare.ts";
@@ -12,7 +13,7 @@ const pingArgs = {
   tgt: targetArg("Which minions to ask.").default("*"),
   tgt_type: arg.oneOf("How the target is read.", TARGET_TYPES).default("glob"),
   timeout: arg.number("Seconds to wait for a connected minion that does not answer.").optional(),
-  gather_job_timeout: arg.unsupported("saltbox never polls for a job; `timeout` is the only wait.", null),
+  gather_job_timeout: arg.unsupported("`timeout` is the only wait that can be set.", null),
 };
 
 /** A host that is expected back after a restart of the master counts as up, so that no template drops it meanwhile. */
@@ -76,11 +77,14 @@ const presence = (doc: string, isConnected: boolean) =>
     args: {
       subset: arg.strings("Only these ids.").optional(),
       show_ip: arg.boolean("Give each minion's address, as the master sees it.").default(false),
+      show_kind: arg.boolean("Give each minion's kind instead: salt or saltbox.").default(false),
     },
-    async run({ subset, show_ip }, { master }) {
+    async run({ subset, show_ip, show_kind }, { master }) {
+      if (show_ip && show_kind) throw new ArgumentFailure("Give show_ip or show_kind, not both.");
       const minions = (await master.call("minions.list", undefined)).result.filter(
         (minion) => minion.isConnected === isConnected && (!subset || subset.includes(minion.id)),
       );
+      if (show_kind) return new Map(minions.map(({ id, kind }) => [id, kind]));
       return show_ip ? new Map(minions.map(({ id, address }) => [id, address ?? null])) : minions.map(({ id }) => id);
     },
   });
@@ -101,19 +105,20 @@ const VERSION_HEADINGS = ["Minion requires update", "Up to date", "Minion newer 
 const isVersion = (release: string): boolean => /^\d+\.\d+\.\d+$/.test(release);
 
 /** Salt's tools read these as Salt's own versions, and would take a bare 0.1.0 for a very old one. */
-const shownVersion = (release: string): string => (isVersion(release) ? `${SALT_VERSION}+saltbox.${release}` : release);
+const shownVersion = (release: string): string =>
+  isVersion(release) ? `${SALT_VERSION}+saltbox.${release}` : release.replace(/^Salt /, "");
 
 function versionHeading(release: string): string {
   return VERSION_HEADINGS[isVersion(release) ? Bun.semver.order(release, VERSION) + 1 : 0] ?? "";
 }
 
 export const versions = defineDirectRunner({
-  doc: `Group the minions by how their saltbox version compares with the master's. Each reads ${SALT_VERSION}+saltbox.VERSION.`,
+  doc: `Group the minions by how their saltbox version compares with the master's. Each reads ${SALT_VERSION}+saltbox.VERSION. Salt's own minions are a group by themselves.`,
   args: {},
   async run(_, { master }) {
     const groups = new Map<Value, Dict>();
-    for (const { id, isConnected, release = "" } of (await master.call("minions.list", undefined)).result) {
-      const heading = isConnected ? versionHeading(release) : "Minion offline";
+    for (const { id, kind, isConnected, release = "" } of (await master.call("minions.list", undefined)).result) {
+      const heading = !isConnected ? "Minion offline" : kind === "salt" ? "Salt minion" : versionHeading(release);
       groups.set(heading, (groups.get(heading) ?? new Map()).set(id, isConnected && shownVersion(release)));
     }
     return new Map<Value, Value>([...groups, ["Master", shownVersion(VERSION)]]);

@@ -47,6 +47,7 @@ export interface FleetRights {
 
 export interface HostOverview {
   readonly id: string;
+  readonly kind: "salt" | "saltbox";
   readonly presence: "connected" | "expected" | "disconnected" | "never";
   readonly lastSeenAt?: number | undefined;
   readonly closeReason?: string | undefined;

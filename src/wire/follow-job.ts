@@ -1,6 +1,7 @@
 // A client's side of a job: submitting it once, and following its hosts through any restart of the master.
 import { userInfo } from "node:os";
-import { type HostRecord, isFinal } from "../store/records.ts";
+import { limits } from "../config/limits.ts";
+import { type HostRecord, isFinal, SALT_JOURNAL } from "../store/records.ts";
 import type { MasterClient } from "./master-client.ts";
 import type { Operation, Params, Submitted, WatchItem } from "./operations.ts";
 
@@ -58,6 +59,10 @@ const TICK_MS = 50;
 const isDoubtful = ({ status, wait }: HostRecord): boolean =>
   wait === undefined ? status === "sent" || status === "unreachable" : wait === "link";
 
+/** A Salt minion gives no receipt, and has to be asked with a job of its own. */
+const confirmationMs = ({ status, journalId }: HostRecord): number =>
+  status === "sent" && journalId === SALT_JOURNAL ? limits.saltConfirmMs : 0;
+
 /** Resolves when every host has had its result, or at once when the signal aborts. */
 export async function followJob(master: MasterClient, jid: string, follower: Follower): Promise<void> {
   const { timeoutMs, signal, onResult, onStatus, onOutput, onNotice } = follower;
@@ -72,8 +77,9 @@ export async function followJob(master: MasterClient, jid: string, follower: Fol
   const ticker = setInterval(() => {
     if (!isWatching || hasMoreComing || open.size === 0) return;
     waitedMs += TICK_MS;
-    const isOverdue = (since: number | undefined) => since !== undefined && waitedMs - since >= timeoutMs;
-    if (open.values().every(({ doubtfulSince }) => isOverdue(doubtfulSince))) over.resolve();
+    const isOverdue = (host: HostRecord, since: number | undefined) =>
+      since !== undefined && waitedMs - since >= timeoutMs + confirmationMs(host);
+    if (open.values().every(({ host, doubtfulSince }) => isOverdue(host, doubtfulSince))) over.resolve();
   }, TICK_MS);
 
   function onItem(item: WatchItem, body: Uint8Array): void {

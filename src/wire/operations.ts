@@ -158,6 +158,7 @@ export interface MinionSummary extends Presence {
   readonly id: string;
   /** It was connected when the master stopped, and still has time to come back. */
   readonly isExpected: boolean;
+  readonly kind: "salt" | "saltbox";
   readonly address: string | undefined;
   readonly labels: Uint8Array | undefined;
 }

@@ -94,8 +94,12 @@ export interface FleetQuery {
   limit?: number;
 }
 
+/** Which program a host runs as its minion. */
+export type HostKind = "salt" | "saltbox";
+
 export interface Host {
   id: string;
+  kind: HostKind;
   presence: HostPresence;
   lastSeenAt?: number | undefined;
   closeReason?: string | undefined;
@@ -308,6 +312,7 @@ export type KeyAction = "accept" | "reject" | "delete";
 
 export interface Key {
   id: string;
+  kind: HostKind;
   state: KeyState;
   fingerprint: string;
 }

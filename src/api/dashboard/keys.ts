@@ -1,6 +1,7 @@
 // Minions' keys. Each request needs the right to the wheel function that does the same.
 import * as v from "valibot";
 import type { Arguments } from "../../formats/arguments.ts";
+import { keyKind } from "../../runners/wheel/key-views.ts";
 import type { KeyRecord } from "../../store/records.ts";
 import { dict } from "../../value/value.ts";
 import { fingerprint } from "../../wire/link-keys.ts";
@@ -32,9 +33,12 @@ export const keys = dataRoute(
       .filter((key) => (state ?? key.state) === key.state && isFound(key))
       .sort((a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state) || (a.id < b.id ? -1 : 1));
     return {
-      keys: matched
-        .slice(offset, offset + limit)
-        .map(({ publicKey, ...key }) => ({ ...key, fingerprint: fingerprint(publicKey) })),
+      keys: matched.slice(offset, offset + limit).map(({ id, state, publicKey }) => ({
+        id,
+        state,
+        kind: keyKind(publicKey),
+        fingerprint: fingerprint(publicKey),
+      })),
       matched: matched.length,
       byState: countsBy(STATES, all, (key) => key.state),
     };

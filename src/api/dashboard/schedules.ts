@@ -31,7 +31,8 @@ const scheduleOf = (name: Value, item: Dict): Schedule => ({
 
 const listed = (all: Dict): Schedules => ({
   isEnabled: all.get("enabled") !== false,
-  schedules: [...all].flatMap(([name, item]) => (isDict(item) ? scheduleOf(name, item) : [])),
+  // A Salt minion that has none lists one empty entry.
+  schedules: [...all].flatMap(([name, item]) => (isDict(item) && item.size > 0 ? scheduleOf(name, item) : [])),
 });
 
 const unanswered = (cause: Value): Schedules => ({ isEnabled: true, schedules: [], cause: lineOf(cause) });

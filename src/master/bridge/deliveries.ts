@@ -1,32 +1,34 @@
 // Salt's publish port. A subscription names no minion, so each gets a probe with a secret jid: whoever returns that
 // holds the connection, and from then on gets their own jobs down it, and no others.
 import { limits } from "../../config/limits.ts";
+import { functionsOf } from "../../formats/call.ts";
+import { isStateRun } from "../../formats/state-runs.ts";
 import { every, type Timer } from "../../host/clock.ts";
 import { Encoded, encode } from "../../value/codec.ts";
-import { messageOf } from "../../value/failure.ts";
 import { dict } from "../../value/value.ts";
 import { TICKS_PER_HEARTBEAT } from "../../wire/heartbeat.ts";
 import type { Outcome } from "../../wire/messages.ts";
 import type { Core } from "../core.ts";
+import { countSaltStates } from "../jobs/salt-counts.ts";
 import { grainsIn } from "../operations/minion.ts";
 import type { Connection } from "./connection.ts";
-import { Refused, textField } from "./fields.ts";
+import { Refused } from "./fields.ts";
+import { SaltHost } from "./hosts.ts";
 import { Listener } from "./listener.ts";
+import { Probes } from "./probes.ts";
 import type { MasterRsa } from "./rsa.ts";
-import { SaltLink, secretJid } from "./salt-link.ts";
 import type { Session, Sessions } from "./sessions.ts";
 import { Subscriber } from "./subscriber.ts";
 
-/** A minion that has to sign in first may drop a probe, so it gets another after this time, then after twice that. */
-const PROBE_MS = 2000;
+const CHANGES_GRAINS = /^(?:grains\.(?:set|del|append|remove)|saltutil\.(?:refresh_|sync_(?:all|grains)))/;
 
 export class Deliveries {
   private readonly listener: Listener;
-  private readonly subscribers = new Set<Subscriber>();
-  private readonly probes = new Map<string, Subscriber>();
-  private readonly links = new Map<string, SaltLink>();
-  private readonly ticker: Timer;
-  private isClosed = false;
+  private readonly probes: Probes;
+  /** With the id that each has proved. */
+  private readonly subscribers = new Map<Subscriber, string | undefined>();
+  private readonly hosts = new Map<string, SaltHost>();
+  private readonly timers: Timer[];
 
   constructor(
     private readonly core: Core,
@@ -36,95 +38,88 @@ export class Deliveries {
   ) {
     const { config, clock, log } = core;
     const serve = (connection: Connection) => this.serve(connection);
+    this.probes = new Probes(clock);
     this.listener = new Listener({ address, port: config.publish_port, socketType: "PUB", log, serve });
-    this.ticker = every(clock, (config.heartbeat_interval * 1000) / TICKS_PER_HEARTBEAT, () => {
-      for (const subscriber of this.subscribers) subscriber.tick();
-    });
+    this.timers = [
+      every(clock, (config.heartbeat_interval * 1000) / TICKS_PER_HEARTBEAT, () => {
+        for (const subscriber of this.subscribers.keys()) subscriber.tick();
+      }),
+      every(clock, limits.cloneShownMs / 2, () => {
+        for (const host of this.hosts.values()) host.noteClones();
+      }),
+    ];
   }
 
   addressOf(id: string): string | undefined {
-    return this.links.get(id)?.subscriber.connection.address;
+    return this.hosts.get(id)?.holder?.subscriber.connection.address;
   }
 
   /** A minion that is starting asks for its pillar and announces itself before its probe is back. */
   onRequest({ id }: Session): void {
-    if (!this.links.has(id)) this.core.roster.expect(id, limits.saltSubscribeMs);
+    if (!this.hosts.get(id)?.holder) this.core.roster.expect(id, limits.saltSubscribeMs);
   }
 
   /** Resolves once the return is stored, or is known not to be wanted. */
-  async onReturn(session: Session, jid: string, outcome: Outcome, body: Uint8Array): Promise<void> {
+  async onReturn(session: Session, jid: string, given: Outcome, returned: Uint8Array): Promise<void> {
     const { id } = session;
-    const probed = this.probes.get(jid);
-    if (probed) return this.tie(session, probed, body);
-    if (this.links.get(id)?.takeAnswer(jid, body)) return;
+    const { board, workers } = this.core;
+    if (this.takeProbe(id, jid, returned) || this.hosts.get(id)?.holder?.link.takeAnswer(jid, returned)) return;
+    const open = board.jobOf(id, jid) && board.jobs.get(jid);
+    if (!open) return;
+    // In a job of several functions, one that throws has no retcode.
+    const retcode = given.retcode || Number(!given.success);
+    const outcome = { ...given, retcode, states: await countSaltStates(workers.files, id, open, returned, retcode) };
+    const body = Uint8Array.from(returned);
     // The minion soon gives up, and has no spool. So the return is held here for as long as a job would wait.
     for (const giveUpAt = performance.now() + limits.requestMsMax; ; await Bun.sleep(limits.storeRetryMs)) {
-      if (await this.core.board.onOutcome(id, jid, outcome, Uint8Array.from(body))) break;
+      if (await board.onOutcome(id, jid, outcome, body)) break;
       if (performance.now() > giveUpAt) throw new Refused(`the return of job ${jid} could not be stored`);
     }
-    this.links.get(id)?.forget(jid);
+    this.hosts.get(id)?.holder?.link.forget(jid);
+    this.keepGrainsCurrent(session, functionsOf(open.job.fun));
   }
 
   drop(id: string, reason: string): void {
-    this.links.get(id)?.subscriber.connection.close(reason);
+    this.hosts.get(id)?.drop(reason);
+    this.hosts.delete(id);
   }
 
-  /** Leaves the roster as it is, so that the next master expects these minions back. */
   close(): void {
-    this.isClosed = true;
-    this.ticker.cancel();
+    for (const timer of this.timers) timer.cancel();
+    for (const host of this.hosts.values()) host.close();
     this.listener.close();
   }
 
   private async serve(connection: Connection): Promise<void> {
-    const subscriber = new Subscriber(connection, this.rsa, this.sessions);
-    const jids: string[] = [];
-    let timer: Timer | undefined;
-    const probe = () => {
-      if (jids.some((jid) => !this.probes.has(jid))) return;
-      const jid = secretJid();
-      this.probes.set(jid, subscriber);
-      timer = this.core.clock.after(PROBE_MS * 2 ** jids.length, probe);
-      jids.push(jid);
-      subscriber.publish({ jid, fun: "grains.items", arg: [], tgt: "*", tgt_type: "glob" });
-    };
+    const subscriber = new Subscriber(connection, this.rsa, this.sessions, this.core.clock);
     try {
       await subscriber.listen(() => {
-        this.subscribers.add(subscriber);
-        probe();
+        this.subscribers.set(subscriber, undefined);
+        this.probes.start(subscriber);
       });
     } finally {
-      timer?.cancel();
       this.subscribers.delete(subscriber);
-      for (const jid of jids) this.probes.delete(jid);
+      this.probes.stop(subscriber);
     }
   }
 
-  private async tie({ id }: Session, subscriber: Subscriber, returned: Uint8Array): Promise<void> {
-    const { roster, clock, log } = this.core;
-    const { connection } = subscriber;
-    const grains = grainsIn(encode(dict({ grains: new Encoded(returned) }))) ?? encode(dict());
-    for (const [jid, probed] of this.probes) if (probed === subscriber) this.probes.delete(jid);
-    this.listener.trust(connection);
-    const earlier = this.links.get(id);
-    const link = new SaltLink(id, subscriber, this.core);
-    this.links.set(id, link);
-    connection.signal.addEventListener("abort", () => {
-      const reason = messageOf(connection.signal.reason);
-      link.close();
-      if (this.links.get(id) !== link || this.isClosed) return;
-      this.links.delete(id);
-      log.info(`Link closed: ${reason}.`, { minion: id });
-      roster.disconnect(id, link, reason, clock.wallMs());
-    });
-    const written = roster.connect(
-      id,
-      link,
-      `Salt ${textField(grains, "saltversion") ?? ""}`.trim().slice(0, 64),
-      grains,
-    );
-    earlier?.subscriber.connection.close("a newer link replaced it");
-    log.info("Minion connected.", { minion: id, address: connection.address, kind: "salt" });
-    await written;
+  /** False if the return is not a probe's. */
+  private takeProbe(id: string, jid: string, returned: Uint8Array): boolean {
+    const { subscriber, key } = this.probes.find(jid) ?? {};
+    if (!subscriber || subscriber.connection.signal.aborted || (this.subscribers.get(subscriber) ?? id) !== id)
+      return false;
+    this.probes.stop(subscriber);
+    this.subscribers.set(subscriber, id);
+    subscriber.provedKey = key;
+    const host = this.hosts.getOrInsertComputed(id, () => new SaltHost(id, this.core, this.probes));
+    const grains = grainsIn(encode(dict({ grains: new Encoded(returned) })));
+    if (host.onProbe(subscriber, grains)) this.listener.trust(subscriber.connection);
+    return true;
+  }
+
+  /** Grains also come with each request for pillar, but a refresh may make none, and in version 2 they prove nothing. */
+  private keepGrainsCurrent({ id, hasProvedVersion3 }: Session, names: readonly string[]): void {
+    if (!names.some((name) => CHANGES_GRAINS.test(name) || (!hasProvedVersion3 && isStateRun(name)))) return;
+    this.hosts.get(id)?.rereadGrains();
   }
 }

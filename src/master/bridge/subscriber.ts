@@ -1,9 +1,11 @@
 // One connection to Salt's publish port. Jobs go down it in order, sealed and signed for it alone.
 
+import type { Clock } from "../../host/clock.ts";
 import { encode } from "../../value/codec.ts";
 import { Failure } from "../../value/failure.ts";
 import { dict, type Value } from "../../value/value.ts";
 import { Pulse } from "../../wire/heartbeat.ts";
+import type { BoxKey } from "./boxes.ts";
 import type { Connection } from "./connection.ts";
 import type { MasterRsa } from "./rsa.ts";
 import type { Sessions } from "./sessions.ts";
@@ -18,7 +20,16 @@ const SIGNATURE = "PKCS1v15-SHA1";
 /** A minion drops a publish whose number is not above the last that it saw under the same key, on any connection. */
 let serial = 0;
 
+/** 20 digits that nobody can guess. They start with a year that no real jid has. */
+export const secretJid = (): string =>
+  `0${(crypto.getRandomValues(new BigUint64Array(1))[0] ?? 0n).toString().padStart(19, "0").slice(-19)}`;
+
 export class Subscriber {
+  /** When its last frame came, on the wall clock, and how many have come. */
+  heardAt = 0;
+  framesHeard = 0;
+  /** The shared key of the last probe that it returned. */
+  provedKey: BoxKey | undefined;
   private topic: Uint8Array[] | undefined;
   private sending: Promise<unknown> = Promise.resolve();
   private readonly pulse = new Pulse();
@@ -27,8 +38,18 @@ export class Subscriber {
     readonly connection: Connection,
     private readonly rsa: MasterRsa,
     private readonly sessions: Sessions,
+    clock: Clock,
   ) {
-    connection.onHeard = () => this.pulse.heard();
+    connection.onHeard = () => {
+      this.heardAt = clock.wallMs();
+      this.framesHeard++;
+      this.pulse.heard();
+    };
+  }
+
+  /** If not, it signs in again for every publish, opens them out of order, and drops those that were overtaken. */
+  get hasSharedKey(): boolean {
+    return this.provedKey === this.sessions.shared.key;
   }
 
   /** Lasts as long as the connection. */
@@ -47,15 +68,22 @@ export class Subscriber {
   tick(): void {
     const state = this.pulse.tick();
     if (state === "dead") this.connection.close("its link went silent for three heartbeats");
-    else if (state === "beat") this.connection.write(command("PING", Buffer.alloc(2)));
+    else if (state === "beat") this.ping();
   }
 
-  publish(fields: Record<string, Value | undefined>): void {
-    const load = this.sessions.shared.key.seal(encode(dict({ ret: "", user: "root", ...fields, serial: ++serial })));
+  ping(): void {
+    this.connection.write(command("PING", Buffer.alloc(2)));
+  }
+
+  /** Gives the key that it is sealed with. */
+  publish(fields: Record<string, Value | undefined>): BoxKey {
+    const { key } = this.sessions.shared;
+    const load = key.seal(encode(dict({ ret: "", user: "root", ...fields, serial: ++serial })));
     const signed = this.rsa.sign(load, SIGNATURE);
     this.sending = Promise.all([signed, this.sending]).then(([sig]) => {
       const frame = encode(dict({ enc: "aes", load, sig, sig_algo: SIGNATURE }));
       this.connection.write(messageOf([...(this.topic ?? []), frame]));
     });
+    return key;
   }
 }

@@ -23,11 +23,15 @@ import type { Outcome } from "../../wire/messages.ts";
 import type { Params, Submitted } from "../../wire/operations.ts";
 import type { Actor } from "../audit/log.ts";
 import type { KeyRing } from "../keys.ts";
+import { kindOf } from "../kinds.ts";
 import type { Roster } from "../roster.ts";
 import type { Targeting } from "../targeting.ts";
+import type { WorkerPool } from "../workers/pool.ts";
 import { batchSizes } from "./batch.ts";
 import type { BoardListener, JobBoard } from "./board.ts";
 import { finalRecord } from "./final-record.ts";
+import { countSaltStates } from "./salt-counts.ts";
+import { saltNotices } from "./salt-notices.ts";
 
 interface SubmitParts {
   readonly store: Store;
@@ -37,6 +41,8 @@ interface SubmitParts {
   readonly targeting: Targeting;
   readonly listener: BoardListener;
   readonly clock: Clock;
+  /** Counts the states in a Salt minion's return. */
+  readonly counter?: WorkerPool;
   nextJid(): string;
   /** Throws for a job on minions that nobody may start. */
   admit?(job: JobRecord): void;
@@ -75,11 +81,11 @@ export class Submissions {
     return this.once(params.requestId, async () => {
       const call = callOf(body, target, targetType);
       const work = { fun, target, targetType, call };
-      if (params.minions) return { jid: await this.start(work, params, params.minions), fun, warnings: [] };
+      if (params.minions) return this.start(work, params, params.minions, []);
       const { minions, warnings } = await this.parts.targeting.resolve(params);
       // A listed host that has no key is reported with the others, rather than passed over in silence.
       const listed = targetType === "list" && minions.length > 0 ? (literalIds(target, targetType) ?? []) : minions;
-      return { jid: await this.start(work, params, listed), fun, warnings };
+      return this.start(work, params, listed, warnings);
     });
   }
 
@@ -143,7 +149,7 @@ export class Submissions {
       // The first job's target may name hosts that a limited caller does not know of.
       const sent = params.caller ? callOf(call, target, "list") : call;
       const work = { fun: job.fun, target, targetType: "list", call: sent, retryOf: job.jid } as const;
-      return { jid: await this.start(work, { ...params, batch }, target), fun: job.fun, warnings };
+      return this.start(work, { ...params, batch }, target, warnings);
     });
   }
 
@@ -154,7 +160,7 @@ export class Submissions {
     body: Uint8Array,
     outcome: Outcome,
   ) {
-    const { store, clock, listener, nextJid } = this.parts;
+    const { store, clock, listener, nextJid, counter } = this.parts;
     // A minion must not be able to claim the request id of another, or of an operator.
     const requestId = `${minion}/${request.requestId}`;
     return this.once(requestId, async () => {
@@ -163,7 +169,11 @@ export class Submissions {
       const stored = { job, call: callOf(body, minion, "glob") };
       const returned = encodedField(body, "return")?.bytes ?? encode(null);
       const running: HostRecord = { minion, status: "running", cause: "", changedAt: now };
-      const host = finalRecord(running, outcome, returned, now);
+      const isToCount = counter && !outcome.states && kindOf(this.parts, minion) === "salt";
+      const states = isToCount
+        ? await countSaltStates(counter, minion, stored, returned, outcome.retcode)
+        : outcome.states;
+      const host = finalRecord(running, { ...outcome, states }, returned, now);
       const { changes, announce } = listener.hostFinished(stored, host, returned);
       await store.write([
         { op: "addJob", ...stored, hosts: [running] },
@@ -186,9 +196,15 @@ export class Submissions {
     return submitted;
   }
 
-  private async start(work: Work, delivery: Delivery, named: readonly string[]): Promise<string | undefined> {
+  private async start(
+    work: Work,
+    delivery: Delivery,
+    named: readonly string[],
+    warnings: readonly string[],
+  ): Promise<Submitted> {
     const { board, keys, roster } = this.parts;
-    if (named.length === 0) return undefined;
+    const { fun } = work;
+    if (named.length === 0) return { jid: undefined, fun, warnings: [...warnings] };
     const { deliverWithinMs, subset, batch } = delivery;
     const accepted = named.filter((id) => keys.isAccepted(id));
     const minions = subset === undefined ? accepted : pickSubset(accepted, subset, roster);
@@ -199,7 +215,8 @@ export class Submissions {
     this.parts.admit?.(job);
     await board.add({ job, call: work.call }, minions, keyless);
     this.parts.onStarted?.(job, minions, delivery.actor);
-    return job.jid;
+    const ofSalt = minions.filter((id) => kindOf(this.parts, id) === "salt");
+    return { jid: job.jid, fun, warnings: [...warnings, ...saltNotices(job, ofSalt)] };
   }
 
   /** The board must get it in the same turn, or its parent could be cancelled unnoticed. */

@@ -8,6 +8,7 @@ import type { Core } from "../core.ts";
 import { fieldsOf, mayOperatorFire } from "../events.ts";
 import { storedJob } from "../jobs/submit.ts";
 import { watchJob } from "../jobs/watch.ts";
+import { kindOf } from "../kinds.ts";
 import { createToken, revokeToken } from "../tokens/book.ts";
 import { accessOperations } from "./access.ts";
 import { cacheOperations } from "./cache.ts";
@@ -28,7 +29,8 @@ export function operatorOperations(core: Core, outside: Outside): OperatorTable 
   function summary(id: string): MinionSummary {
     const { presence, labels } = roster.record(id) ?? {};
     const isConnected = roster.linkTo(id) !== undefined;
-    return { ...presence, id, isConnected, isExpected: roster.isExpected(id), address: outside.addressOf(id), labels };
+    const [isExpected, address] = [roster.isExpected(id), outside.addressOf(id)];
+    return { ...presence, id, kind: kindOf(core, id), isConnected, isExpected, address, labels };
   }
 
   return {

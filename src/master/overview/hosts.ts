@@ -6,6 +6,7 @@ import { smallField } from "../../wire/checked.ts";
 import type { HostOverview } from "../../wire/fleet-operations.ts";
 import type { Caller } from "../access/caller.ts";
 import type { Core } from "../core.ts";
+import { kindOf } from "../kinds.ts";
 import type { Outside } from "../operations/operator.ts";
 import { jsonOfSlices } from "./slices.ts";
 
@@ -51,6 +52,7 @@ export function hostOverviews(
       const record = roster.record(id);
       return {
         id,
+        kind: kindOf({ keys, roster }, id),
         presence: presenceOf(id, record),
         lastSeenAt: record?.presence.lastSeenAt,
         closeReason: record?.presence.closeReason,

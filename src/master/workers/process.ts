@@ -2,6 +2,7 @@
 import { limits } from "../../config/limits.ts";
 import { masterConfig } from "../../config/master.ts";
 import { CHILD_FD } from "../../host/child.ts";
+import { saltStateCounts } from "../../jobs/state-counts.ts";
 import { decodeDict, encode } from "../../value/codec.ts";
 import { explain, Failure } from "../../value/failure.ts";
 import { BlockingSocket, SocketEnded } from "../../wire/blocking-socket.ts";
@@ -30,6 +31,7 @@ export function serveAsWorker(): void {
       render ??= (require("../reactor/render.ts") as typeof import("../reactor/render.ts")).reactionService(config);
       return render(request, requestor);
     });
+    services.set("states.count", (run) => JSON.stringify(saltStateCounts(run)) ?? null);
     for (;;) {
       const { message, body } = socket.receive(NO_DEADLINE);
       const { operation, minion, labels } = message as WorkerTask;

@@ -1,6 +1,6 @@
 // Keys as Salt names and lists them, for `saltbox key` and the wheel functions.
 import { fnmatch } from "../../formats/fnmatch.ts";
-import { KEY_SECTIONS, KEY_STATES, type KeyRecord, type KeyState } from "../../store/records.ts";
+import { isSaltKey, KEY_SECTIONS, KEY_STATES, type KeyRecord, type KeyState } from "../../store/records.ts";
 import type { Dict } from "../../value/value.ts";
 import type { Params } from "../../wire/operations.ts";
 
@@ -43,3 +43,5 @@ export const keysByState = (keys: readonly KeyRecord[], describe: (publicKey: st
       ([state, members]) => [KEY_SECTIONS[state], new Map(members.map((key) => [key.id, describe(key.publicKey)]))],
     ),
   );
+
+export const keyKind = (publicKey: string): "salt" | "saltbox" => (isSaltKey(publicKey) ? "salt" : "saltbox");

@@ -5,6 +5,15 @@ import { HEALTHS, Status, stateSummary } from "./status.tsx";
 
 export const systemOf = ({ grains }: Host): string => [grains.os, grains.osrelease].filter(Boolean).join(" ");
 
+/** Only the exception is marked. */
+export function Kind({ of }: { of: Pick<Host, "kind"> }) {
+  return of.kind === "salt" ? (
+    <span class="label" title="This host runs Salt's own minion.">
+      Salt
+    </span>
+  ) : null;
+}
+
 export function Labels({ host }: { host: Host }) {
   return (
     <span class="labels">

@@ -1,7 +1,7 @@
 // Every host, with its presence and its last state run.
 import { Ago } from "../components/ago.tsx";
 import { Chips, Choice, Pager, Search } from "../components/filters.tsx";
-import { Labels, LastResult, systemOf } from "../components/host-parts.tsx";
+import { Kind, Labels, LastResult, systemOf } from "../components/host-parts.tsx";
 import { Empty, Heading, Table, Waiting } from "../components/page.tsx";
 import { HEALTHS, PRESENCES, Status } from "../components/status.tsx";
 import type { FleetPage, Host } from "../data/api.ts";
@@ -19,7 +19,8 @@ function HostRow({ host }: { host: Host }) {
       <td class="clipped wide" title={host.id}>
         <a href={link(["fleet", host.id])}>
           <b>{host.id}</b>
-        </a>
+        </a>{" "}
+        <Kind of={host} />
       </td>
       <td class="whole" title={host.closeReason}>
         <Status look={PRESENCES[host.presence]} />{" "}

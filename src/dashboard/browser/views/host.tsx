@@ -28,6 +28,7 @@ function About({ host }: { host: HostDetail }) {
           "Last seen": isAway && host.lastSeenAt !== undefined && <Ago at={host.lastSeenAt} />,
           Address: host.address,
           System: [systemOf(host), host.grains.cpuarch].filter(Boolean).join(", "),
+          Minion: host.kind === "salt" ? "Salt" : "saltbox",
           Version: host.version,
           Clock:
             Math.abs(skewMs) >= SKEW_SHOWN_MS_MIN && `${duration(Math.abs(skewMs))} ${skewMs > 0 ? "fast" : "slow"}`,

@@ -2,6 +2,7 @@
 import { useState } from "preact/hooks";
 import { Confirm } from "../components/confirm.tsx";
 import { Chips, Pager, Search } from "../components/filters.tsx";
+import { Kind } from "../components/host-parts.tsx";
 import { Empty, Heading, Table, Waiting } from "../components/page.tsx";
 import { KEY_STATES, Status } from "../components/status.tsx";
 import { type Key, type KeyAction, type KeyState, request } from "../data/api.ts";
@@ -62,7 +63,7 @@ export function KeysView({ me, query }: ViewProps) {
   const row = (key: Key) => (
     <tr key={`${key.state} ${key.id}`}>
       <td class="clipped wide" title={key.id}>
-        <b>{key.state === "accepted" ? <a href={link(["fleet", key.id])}>{key.id}</a> : key.id}</b>
+        <b>{key.state === "accepted" ? <a href={link(["fleet", key.id])}>{key.id}</a> : key.id}</b> <Kind of={key} />
       </td>
       <td title={key.state === "denied" ? "It was offered under an id that has another key." : undefined}>
         <Status look={KEY_STATES[key.state]} />

@@ -1,0 +1,171 @@
+// The subscriptions that have proved one id. One has the link. Any other is a clone's, and waits for the place.
+import { limits } from "../../config/limits.ts";
+import type { Timer } from "../../host/clock.ts";
+import { encode } from "../../value/codec.ts";
+import { messageOf } from "../../value/failure.ts";
+import { dict } from "../../value/value.ts";
+import type { JobOrder } from "../../wire/messages.ts";
+import type { Core } from "../core.ts";
+import { SALT_RELEASE } from "../kinds.ts";
+import { hostFields, type Whereabouts } from "../link/clones.ts";
+import { field, textField } from "./fields.ts";
+import type { Probes } from "./probes.ts";
+import { SaltLink } from "./salt-link.ts";
+import type { Subscriber } from "./subscriber.ts";
+
+interface Claimant {
+  readonly subscriber: Subscriber;
+  /** Undefined if it refused to tell, as in a blackout. */
+  grains: Uint8Array | undefined;
+}
+
+const NO_GRAINS = encode(dict());
+const REPLACED = "a newer link replaced it";
+const REMEDY = "On the copy, stop salt-minion, delete its minion.pem and minion.pub, and give it an id of its own.";
+
+const plainText = (grains: Uint8Array | undefined, name: string): string | undefined =>
+  textField(grains ?? NO_GRAINS, name)
+    ?.replace(/[\p{C}\p{Z}]/gu, "?")
+    .slice(0, 59);
+
+const whereaboutsOf = ({ subscriber, grains }: Claimant): Whereabouts => ({
+  address: subscriber.connection.address,
+  name: plainText(grains, "nodename"),
+  mark: undefined,
+});
+
+export class SaltHost {
+  holder: (Claimant & { readonly link: SaltLink }) | undefined;
+  private waiting: Claimant[] = [];
+  private readonly unsent = new Map<string, JobOrder>();
+  /** While the holder has yet to show that it is alive. */
+  private contest: Timer[] | undefined;
+  private isClosed = false;
+
+  constructor(
+    private readonly id: string,
+    private readonly core: Core,
+    private readonly probes: Probes,
+  ) {}
+
+  /** False if the id has as many subscriptions as it may. */
+  onProbe(subscriber: Subscriber, grains: Uint8Array | undefined): boolean {
+    if (this.holder?.subscriber === subscriber) {
+      this.onHolderHeard(grains);
+      return true;
+    }
+    if (this.waiting.length >= limits.clonesNamedMax) return false;
+    subscriber.connection.signal.addEventListener("abort", () => this.onClosed(subscriber));
+    this.waiting.push({ subscriber, grains });
+    if (this.holder) this.challenge(this.holder.subscriber);
+    else this.promote();
+    return true;
+  }
+
+  /** Asks for its grains. Any probe that is under way may have been answered before they changed. */
+  rereadGrains(): void {
+    if (!this.holder) return;
+    this.probes.stop(this.holder.subscriber);
+    this.probes.start(this.holder.subscriber);
+  }
+
+  /** Keeps clones in `saltbox status` for as long as they are connected. */
+  noteClones(): void {
+    const { id, holder, core } = this;
+    if (!holder || this.contest) return;
+    for (const clone of this.waiting.map(whereaboutsOf)) {
+      const held = whereaboutsOf(holder);
+      if (!core.roster.clones.note(id, clone, held)) continue;
+      const text = `The one at ${held.address} keeps the link, and its clone at ${clone.address} gets no jobs.`;
+      core.log.warning(`Two Salt minions have the same id and key. ${text} ${REMEDY}`, { minion: id });
+      const fields = { id, holder: hostFields(held), refused: hostFields(clone) };
+      core.events.publish(`saltbox/clone/${id}`, () => fields, id);
+    }
+  }
+
+  drop(reason: string): void {
+    for (const { subscriber } of this.waiting.splice(0)) subscriber.connection.close(reason);
+    this.holder?.subscriber.connection.close(reason);
+  }
+
+  /** Leaves the roster as it is, so that the next master expects the minion back. */
+  close(): void {
+    this.isClosed = true;
+  }
+
+  private onHolderHeard(grains: Uint8Array | undefined): void {
+    const { id, holder, core } = this;
+    if (!holder) return;
+    this.endContest();
+    this.noteClones();
+    holder.grains = grains ?? holder.grains;
+    if (grains && core.roster.linkTo(id) === holder.link) {
+      void core.roster.setGrains(id, grains);
+      core.targeting.setPillar(id, undefined);
+    }
+    holder.link.resume();
+  }
+
+  /** The connection of a minion that has restarted can look open for a long time, since its jobs inherit it. */
+  private challenge(holder: Subscriber): void {
+    if (this.contest) return;
+    const { clock } = this.core;
+    const { framesHeard } = holder;
+    holder.ping();
+    this.rereadGrains();
+    this.contest = [
+      clock.after(limits.saltContestPingMs, () => {
+        if (holder.framesHeard === framesHeard) holder.connection.close(REPLACED);
+      }),
+      clock.after(limits.saltContestMs, () => holder.connection.close(REPLACED)),
+    ];
+  }
+
+  private endContest(): void {
+    for (const timer of this.contest ?? []) timer.cancel();
+    this.contest = undefined;
+  }
+
+  private onClosed(subscriber: Subscriber): void {
+    const { id, holder, core } = this;
+    this.waiting = this.waiting.filter((other) => other.subscriber !== subscriber);
+    const isHolder = holder?.subscriber === subscriber;
+    if (isHolder || this.waiting.length === 0) this.endContest();
+    if (!isHolder) return;
+    this.holder = undefined;
+    holder.link.close();
+    if (this.isClosed) return;
+    const reason = messageOf(subscriber.connection.signal.reason);
+    core.log.info(`Link closed: ${reason}.`, { minion: id });
+    // The successor comes first, so that no job finds the host offline in between.
+    this.promote();
+    const lastSeenAt = reason.includes("silent") ? subscriber.heardAt : core.clock.wallMs();
+    core.roster.disconnect(id, holder.link, reason, lastSeenAt);
+  }
+
+  private promote(): void {
+    const next = this.waiting.pop();
+    if (!next) return;
+    const { id, probes, unsent } = this;
+    const { board, clock, roster, log } = this.core;
+    const { subscriber } = next;
+    const link = new SaltLink({
+      id,
+      board,
+      clock,
+      unsent,
+      publish: (fields) => subscriber.publish(fields),
+      daemonPid: () => field(this.holder?.grains ?? NO_GRAINS, "pid"),
+      isReady: () => {
+        if (!subscriber.hasSharedKey) probes.start(subscriber);
+        return subscriber.hasSharedKey && !this.contest;
+      },
+    });
+    this.holder = { ...next, link };
+    const grains = next.grains ?? roster.record(id)?.grains ?? NO_GRAINS;
+    roster.clones.forget(id);
+    void roster.connect(id, link, `${SALT_RELEASE} ${plainText(grains, "saltversion") ?? ""}`.trim(), grains);
+    log.info("Minion connected.", { minion: id, address: subscriber.connection.address, kind: "salt" });
+    link.resume();
+  }
+}
