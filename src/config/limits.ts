@@ -16,7 +16,7 @@ import orchestration from "./limits/orchestration.ts";
 import reactor from "./limits/reactor.ts";
 import returners from "./limits/returners.ts";
 import runners from "./limits/runners.ts";
-import saltJobs from "./limits/salt-jobs.ts";
+import saltjobs from "./limits/saltjobs.ts";
 import schedules from "./limits/schedules.ts";
 import states from "./limits/states.ts";
 import tokens from "./limits/tokens.ts";
@@ -42,7 +42,7 @@ export const limits = {
   ...dashboard,
   ...monitoring,
   ...bridge,
-  ...saltJobs,
+  ...saltjobs,
   ...migration,
 };
 

@@ -16,8 +16,8 @@ const files = {
   "salt/motd.sls": "{{ opts.root_dir }}/motd: {file.managed: [contents: hello]}",
   "salt/rollout.sls": `
 states: {salt.state: [tgt: '*', sls: motd, batch: 2]}
-call: {salt.function: [name: cmd.run, tgt: '*', arg: ['touch "$HOST_DIR/orchestrated"']]}`,
-  "salt/react.sls": `touch: {local.cmd.run: [tgt: {{ data.id }}, arg: ['touch "$HOST_DIR/reacted"']]}`,
+call: {salt.function: [name: cmd.shell, tgt: '*', arg: ['touch "$HOST_DIR/orchestrated"']]}`,
+  "salt/react.sls": `touch: {local.cmd.shell: [tgt: {{ data.id }}, arg: ['touch "$HOST_DIR/reacted"']]}`,
 };
 
 describe.skipIf(!SALT_BIN)("jobs on real Salt minions (set SALT_BIN to run these)", () => {
@@ -35,7 +35,7 @@ describe.skipIf(!SALT_BIN)("jobs on real Salt minions (set SALT_BIN to run these
 
   async function startHeld() {
     for (const { root } of olds) for (const name of ["go", "count"]) rmSync(`${root}/${name}`, { force: true });
-    const jid = await fleet.submit("old*", "cmd.run", HELD);
+    const jid = await fleet.submit("old*", "cmd.shell", HELD);
     await Promise.all(olds.map((old) => started(old)));
     return { jid, hosts: await allReach(jid, "running") };
   }
@@ -108,7 +108,7 @@ describe.skipIf(!SALT_BIN)("jobs on real Salt minions (set SALT_BIN to run these
     await using leaver = await new SaltMinion(fleet, "leaver", master).start();
     await leaver.process.stop("SIGKILL");
     await fleet.key("-d", "leaver", "-y");
-    const jids = await Promise.all([1, 2, 3, 4].map(() => fleet.submit("old*", "cmd.run", COUNT)));
+    const jids = await Promise.all([1, 2, 3, 4].map(() => fleet.submit("old*", "cmd.shell", COUNT)));
     for (const jid of jids) await allReach(jid, "returned");
     expect(olds.map(runsOn)).toEqual([4, 4, 4]);
   });

@@ -1,5 +1,5 @@
 // Real Salt daemons beside a fleet, on loopback. They are the fleet's own processes, and end with it.
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { runProcess } from "../support/binary.ts";
 import { freePort, Running, until } from "../support/fleet.ts";
 import { ended, isAlive } from "../support/jobs.ts";
@@ -109,4 +109,17 @@ export function processTree(pid) {
     }
   };
   return [pid, ...readdirSync("/proc").map(Number).filter(isChild).flatMap(processTree)];
+}
+
+/** Imports a running salt-master, stops it, and starts the fleet's master, which must be stopped, in its place. */
+export async function takeOver(fleet, salt: SaltMaster, ids, settings = {}) {
+  const { master } = fleet;
+  rmSync(master.root, { recursive: true });
+  const imported = await fleet.command(["migrate", "master", "--from", salt.configDir, "-c", master.configDir]);
+  if (imported.status !== 0) throw new Error(`The import failed:\n${imported.stdout}${imported.stderr}`);
+  const own = { ...fleet.ports, auto_accept: false, ...settings };
+  fleet.scratch.write("master/etc/master.d/zz-test.conf", JSON.stringify(own));
+  await salt.stop();
+  await master.start();
+  for (const id of ids) await master.process.says(`Minion connected. minion=${id} `, 60_000);
 }
