@@ -86,6 +86,16 @@ describe("Salt minions under one master", () => {
     expect(stdout).toContain("It has never connected");
   });
 
+  test("a job waits for a minion that has just made a request", async () => {
+    const old = client.minion("starting");
+    await old.signIn();
+    await old.request("_pillar", { grains: {} });
+    const jid = await fleet.submit("starting", "test.ping");
+    expect((await fleet.reaches(jid, "starting", "queued")).cause).toContain("has just made a request");
+    await old.subscribe();
+    await fleet.reaches(jid, "starting", "returned");
+  });
+
   test("of two hosts with one id and key, the first keeps the link until it leaves", async () => {
     const first = await client.join("twin", { answer: () => "first" });
     const second = client.minion("twin", { answer: () => "second", grains: { nodename: "copy" } });
@@ -172,4 +182,18 @@ describe("Salt minions under one master", () => {
     });
     expect((await copy("/no/motd")).json()).toEqual({ copied: "Destination unavailable" });
   });
+});
+
+test("a minion that stops reading loses its link, and its job is collected when it is back", async () => {
+  const master = { ...bridgeSettings(), heartbeat_interval: 0.5 };
+  await using fleet = await Fleet.start({ master, minions: [] });
+  await using client = new SaltClient(fleet, master);
+  const old = await client.join("frozen", HOLDS);
+  const jid = await fleet.submit("frozen", "cmd.run", "work");
+  const job = await old.nextJob("cmd.run");
+  process.kill(client.child.pid, "SIGSTOP");
+  expect((await fleet.reaches(jid, "frozen", "unreachable")).cause).toContain("silent");
+  process.kill(client.child.pid, "SIGCONT");
+  await old.sendReturn(job, "done");
+  expect([await fleet.runner("jobs.lookup_jid", jid), old.jobs.length]).toEqual([{ frozen: "done" }, 1]);
 });

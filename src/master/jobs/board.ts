@@ -235,6 +235,7 @@ export class JobBoard {
       },
       isExpected: roster.isExpected(minion),
       absence: () => roster.absence(minion),
+      presence: roster.record(minion)?.presence,
       isKeyDeleted: host?.isKeyDeleted ?? false,
       turn,
     };

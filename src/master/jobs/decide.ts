@@ -1,7 +1,7 @@
 // What to do next about one job on one host. It is a pure function of the record and the facts, so a restart, a
 // reconnection and a failed write all need the same thing: ask again.
 import { limits } from "../../config/limits.ts";
-import type { HostRecord, JobRecord, Status, Wait } from "../../store/records.ts";
+import type { HostRecord, JobRecord, Presence, Status, Wait } from "../../store/records.ts";
 import type { Phase } from "../../wire/messages.ts";
 
 export interface Facts {
@@ -18,10 +18,11 @@ export interface Facts {
         readonly isUnsure: boolean;
       }
     | undefined;
-  /** The host was connected when the master stopped, or left for an upgrade, and still has time to come back. */
+  /** The host was connected when the master stopped, left for an upgrade or has just made a request, and still has time. */
   readonly isExpected: boolean;
   /** When the host was last seen, and why its link closed. */
   absence(): string;
+  readonly presence?: Presence | undefined;
   readonly isKeyDeleted: boolean;
   /** Whether its batch lets the host start. A text is why it never will. */
   readonly turn: "now" | "later" | { readonly halted: string };
@@ -44,6 +45,11 @@ export const RESTORED_JOURNAL = "restored from a backup";
 const RESTORED =
   "The master was restored from a backup, and the job may have run since, so the outcome is unknown. It is not sent again.";
 const EXPECTED_BACK = "The master has just restarted or the minion is restarting, and the host is expected back.";
+const EXPECTED_SOON = "The Salt minion has just made a request, and is expected to subscribe to jobs.";
+
+/** Only a request makes a host expected that was neither connected nor leaving for an upgrade. */
+const whyExpected = ({ presence, now }: Facts): string =>
+  presence?.isConnected || (presence?.backBy ?? 0) > now ? EXPECTED_BACK : EXPECTED_SOON;
 
 export function withStatus(record: HostRecord, status: Status, cause: string, now: number, wait?: Wait): HostRecord {
   const isSame = record.status === status && record.cause === cause;
@@ -92,7 +98,7 @@ function decideUnsent(job: JobRecord, record: HostRecord, facts: Facts): Action 
       record: { ...withStatus(record, "sent", "", now), sentAt: now, journalId: link.journalId },
     };
   }
-  if (facts.isExpected) return queue("reconnect", EXPECTED_BACK);
+  if (facts.isExpected) return queue("reconnect", whyExpected(facts));
   return job.expiresAt === undefined
     ? finish(record, "offline", facts.absence(), facts)
     : queue("link", facts.absence());
@@ -104,7 +110,7 @@ function decideSent(job: JobRecord, record: HostRecord, sentAt: number, facts: F
     if (facts.isExpected) {
       return note(
         record,
-        record.status === "sent" ? withStatus(record, "sent", EXPECTED_BACK, now, "reconnect") : record,
+        record.status === "sent" ? withStatus(record, "sent", whyExpected(facts), now, "reconnect") : record,
       );
     }
     if (record.status !== "unreachable") return note(record, withStatus(record, "unreachable", facts.absence(), now));
