@@ -132,6 +132,15 @@ describe("Salt minions under one master", () => {
     expect((await command.finished).status).toBe(1);
   });
 
+  test("an orchestration lets a host go down that was told to reboot", async () => {
+    const old = await client.join("rebooted", HOLDS);
+    fleet.scratch.write("salt/reboot.sls", "system.reboot: {salt.function: [tgt: rebooted, timeout: 1]}");
+    const command = fleet.startRun("state.orch", "reboot");
+    await old.nextJob("system.reboot");
+    await old.unsubscribe();
+    expect(await command.finished).toMatchObject({ status: 0, stdout: expect.stringContaining("Restarted: rebooted") });
+  });
+
   test("state runs are counted, also those that the minion began", async () => {
     const run = { a: { result: true, changes: { x: 1 } }, b: { result: true, changes: {} } };
     const old = await client.join("counted", { answer: () => run });

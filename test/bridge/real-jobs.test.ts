@@ -2,7 +2,9 @@
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import { randomBytes } from "node:crypto";
 import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
-import { Fleet, until } from "../support/fleet.ts";
+import { startApiFleet } from "../api/support.ts";
+import { chromiumPath, launchChromium, openLoggedIn } from "../dashboard/support.ts";
+import { type Fleet, until } from "../support/fleet.ts";
 import { absent, COUNT, HELD, present, release, runsOn, started, statuses } from "../support/jobs.ts";
 import { bridgeSettings, processTree, SaltMinion } from "./salt.ts";
 
@@ -41,7 +43,7 @@ describe.skipIf(!SALT_BIN)("jobs on real Salt minions (set SALT_BIN to run these
   }
 
   beforeAll(async () => {
-    fleet = await Fleet.start({ master, files });
+    fleet = await startApiFleet({ master, files });
     olds = [
       new SaltMinion(fleet, "old1", master, { zmq_filtering: true }),
       new SaltMinion(fleet, "old2", master, {}, SALT_BIN_3007),
@@ -79,6 +81,26 @@ describe.skipIf(!SALT_BIN)("jobs on real Salt minions (set SALT_BIN to run these
     await Promise.all([allHave("motd"), allHave("orchestrated")]);
     expect(await fleet.runner("manage.up")).toEqual(["old1", "old2", "old3", "web1"]);
   });
+
+  test.skipIf(!chromiumPath)(
+    "the dashboard shows their kind, last run and schedules",
+    async () => {
+      await using browser = await launchChromium();
+      await using page = await openLoggedIn(browser, fleet, "#/fleet");
+      const row = (id) => page.getByRole("row", { name: id }).innerText();
+      expect(await row("old1")).toMatch(/old1\s+Salt.*Connected.*1 changed.*Salt 300/s);
+      expect(await row("web1")).not.toContain("Salt");
+      await page.link("Keys").click();
+      await page.heading("Keys").waitFor();
+      expect(await row("old2")).toMatch(/old2\s+Salt/);
+      await page.goto("#/schedules?host=old1");
+      await page.getByText("No schedules", { exact: true }).waitFor();
+      await fleet.run("old1", "schedule.add", "nightly", "function=test.ping", "hours=24");
+      await page.reload();
+      await page.getByText("hours: 24").first().waitFor();
+    },
+    SLOW_MS,
+  );
 
   slowTest("targets follow their grains and pillar", async () => {
     const allMatch = (...words) =>

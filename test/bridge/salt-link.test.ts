@@ -48,7 +48,7 @@ function scene({ says, isReady = true, daemonPid = 1, job = {} }) {
 }
 
 test("a job that is slow to start is still confirmed within seconds, and then asked after seldom", async () => {
-  const seen = scene({ says: ({ world }) => (world.now > 2500 ? RUNS : dict()) });
+  const seen = scene({ says: ({ world }) => (world.now > 3500 ? RUNS : dict()) });
   await seen.pass(600_000);
   expect(seen.record.startedAt).toBeLessThan(5000);
   expect(seen.published.length).toBeLessThan(70);

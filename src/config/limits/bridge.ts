@@ -23,7 +23,7 @@ export default {
   saltNoncesMax: 256,
   /** A minion that has just made a request gets this long to subscribe before it counts as offline. */
   saltSubscribeMs: 15 * SECOND,
-  /** How often a minion is asked whether it still runs a job, after a first time at a tenth of that. */
+  /** How often a minion is asked whether it still runs a job. */
   saltFindJobMs: 10 * SECOND,
   /** A job that its minion has disowned for this long has no return coming: Salt tries three times, 10 s apart at most. */
   saltReturnMsMax: 45 * SECOND,

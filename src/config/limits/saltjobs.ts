@@ -7,6 +7,8 @@ export default {
   saltProbeMs: 2 * SECOND,
   /** The longest pause between two probes, each of which costs the minion a process. */
   saltProbeMsMax: 32 * SECOND,
+  /** A minion is first asked about a job after this time. The question costs it as much as a short job. */
+  saltFirstQuestionMs: 3 * SECOND,
   /** A command waits this much longer than `-t` for a Salt minion to confirm a job, as with Salt's `gather_job_timeout`. */
   saltConfirmMs: 10 * SECOND,
   /** When a second subscription proves an id, the first must answer a heartbeat in this time, or it is closed. */

@@ -36,8 +36,8 @@ interface Watched {
   signalledAt?: number;
 }
 
-/** A short job has returned by then, and costs no question. */
-const SOON_MS = limits.saltFindJobMs / 10;
+/** The pause while a job is about to start or to end. */
+const SOON_MS = 1000;
 
 const EMPTY_MAPPING_BYTES_MAX = 5;
 
@@ -171,6 +171,7 @@ export class SaltLink implements HostLink {
     const passed = ["metadata", "ret_config", "ret_kwargs"].map((name) => [name, encodedField(call, name)]);
     const further = { ...Object.fromEntries(passed), ret: encodedField(call, "ret") ?? "", user };
     unsent.delete(jid);
+    this.attendAfter(jid, limits.saltFirstQuestionMs);
     this.publish(jid, names.length > 1 ? names : fun, encodedField(call, "arg") ?? [], further);
   }
 

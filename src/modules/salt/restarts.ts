@@ -2,6 +2,7 @@
 import type { RequiredState, StateContext } from "../../declare/state.ts";
 import { fromArgList } from "../../formats/call.ts";
 import { fnmatch } from "../../formats/fnmatch.ts";
+import { SALT_JOURNAL } from "../../store/records.ts";
 import { str } from "../../value/repr.ts";
 import { type Dict, dict, itemsOf, type Value } from "../../value/value.ts";
 import type { HostAnswer } from "../../wire/blocking-master.ts";
@@ -42,7 +43,8 @@ interface Expectation {
 export function wentDownAsExpected({ host, wasAway }: HostAnswer, expected: Expectation): boolean {
   const isAwaited = expected.awaitedStarts.has(host.minion);
   if (!(expected.reboots ?? (expected.isReboot || isAwaited))) return false;
-  if (host.status === "unreachable") return host.startedAt !== undefined;
+  // A Salt minion goes down before it can be asked whether it has started.
+  if (host.status === "unreachable") return host.startedAt !== undefined || host.journalId === SALT_JOURNAL;
   return host.status === "died" && (wasAway || isAwaited);
 }
 
