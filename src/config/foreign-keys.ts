@@ -3,6 +3,7 @@ import { suggestion } from "../value/suggest.ts";
 
 export const OWN_PORTS = "Its ports are link_port and join_port, so that Salt's stay free.";
 const SUPERVISED = "Leave that to the service manager.";
+const SESSION_KEYS = "A Salt minion's own session key proves its requests; those in salt_minions_v2 have none.";
 
 /** Salt's keys whose purpose saltbox serves in another way. */
 const ADVICE: ReadonlyMap<string, string> = new Map([
@@ -13,6 +14,12 @@ const ADVICE: ReadonlyMap<string, string> = new Map([
   ["daemon", SUPERVISED],
   ["pidfile", SUPERVISED],
   ["open_mode", "Keys are always checked; see auto_accept."],
+  ["autosign_grains_dir", "No key is accepted for its grains; see autosign_file."],
+  ["sign_pub_messages", "Jobs for Salt minions are always signed."],
+  ["zmq_filtering", "Each job goes to its targets alone, whether or not they filter."],
+  ["minimum_auth_version", "Version 2 is refused, except from the minions in salt_minions_v2."],
+  ["require_minion_sign_messages", SESSION_KEYS],
+  ["drop_messages_signature_fail", SESSION_KEYS],
 ]);
 
 export function foreignKeyWarning(name: string, known: readonly string[]): string {

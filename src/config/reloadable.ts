@@ -8,6 +8,7 @@ const names = (text: string): ReadonlySet<string> => new Set(text.trim().split(/
 export const FIXED = names(`
   root_dir pki_dir data_dir cachedir sock_dir interface link_port join_port id
   log_format watchdog_timeout heartbeat_interval file_client master_type salt_minions publish_port ret_port
+  master_sign_pubkey master_sign_key_name master_use_pubkey_signature master_pubkey_signature
 `);
 
 export const RELOADED = names(`
@@ -29,7 +30,7 @@ export const RELOADED = names(`
   rest_cherrypy netapi_enable_clients rest_timeout auth.pam.service
   external_auth publisher_acl permissive_acl token_expire sharedsecret audit_log audit_log_bytes
   publisher_acl_blacklist
-  salt_minions_v2
+  salt_minions_v2 file_recv file_recv_max_size allow_minion_key_revoke
   reactor reactor_depth_max reactor_rate_max reactor_minion_rate_max
 
   master master_finger join_token minion_id_caching grains saltenv test verify_ssl ca_bundle http_request_timeout

@@ -7,6 +7,7 @@ import type { PillarRequest } from "../declare/context.ts";
 import { openFileRoots } from "../files/configured.ts";
 import { HashCache, isHash } from "../files/hash.ts";
 import type { RootsSource } from "../files/roots.ts";
+import { argumentsOf } from "../formats/published-call.ts";
 import { Logger } from "../host/log.ts";
 import { withTimeLimit } from "../host/time-limit.ts";
 import { createContext } from "../modules/context.ts";
@@ -76,6 +77,11 @@ const pillarArgs = {
   pillarenv: path("The pillar environment.").optional(),
   override: arg.dict("Data to merge over the result.").optional(),
 };
+const callArgs = {
+  fun: arg.string("The function, or several with commas between."),
+  given: arg.value("Its arguments, as a Salt minion publishes them.").default(null),
+  noParse: arg.strings("The keywords that stay text.").default([]),
+};
 
 const service =
   <Table extends ArgTable>(table: Table, answer: (args: ArgValues<Table>, minion: Requestor) => Value): Service =>
@@ -135,6 +141,7 @@ export function createServices(
     ["files.list", fileService(listArgs, listFiles)],
     ["files.read", fileService(readArgs, readFiles)],
     ["pillar.compile", service(pillarArgs, ({ grains, ...request }, minion) => pillarOf(minion, grains, request))],
+    ["arguments.type", service(callArgs, ({ fun, given, noParse }) => argumentsOf(fun, given, noParse))],
     ["config.state", service({}, (_, { labels }) => dict({ options: stateOptions(config), labels }))],
   ]);
 }

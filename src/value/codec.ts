@@ -6,8 +6,12 @@ import { type Dict, Float, int, isDict, Opaque, Tuple, type Value } from "./valu
 export const DEPTH_MAX = 200;
 
 /** Extension types. A tuple is a list whose first item is the empty tuple mark, so it nests like any list. */
-const EXT_TUPLE_MARK = 1;
-const EXT_DECIMAL_INT = 2;
+export const EXT_TUPLE_MARK = 1;
+export const EXT_DECIMAL_INT = 2;
+/** Salt's own. They are read, as text, and never written. */
+const EXT_SALT_TIME = 78;
+const EXT_SALT_CONSTANT = 79;
+const KNOWN_EXT_BYTES_MAX = 100_000;
 
 /** Bytes that already hold one encoded value. They are spliced in as they are. */
 export class Encoded extends Opaque {
@@ -210,13 +214,21 @@ class Reader {
   private extension(size: number): Value {
     const type = this.unsigned(1);
     const data = this.slice(size);
-    const digits = type === EXT_DECIMAL_INT && size <= 100_000 ? Buffer.from(data).toString("latin1") : "";
-    return /^-?\d+$/.test(digits) ? int(BigInt(digits)) : data;
+    const text = size <= KNOWN_EXT_BYTES_MAX ? Buffer.from(data).toString("latin1") : "";
+    if (type === EXT_DECIMAL_INT && /^-?\d+$/.test(text)) return int(BigInt(text));
+    if (type === EXT_SALT_TIME && /^\d{5,8}T[\d:.]+$/.test(text)) return text.replace(/(\d\d)(\d\d)T/, "-$1-$2T");
+    // A list of its name and value.
+    const name = type === EXT_SALT_CONSTANT && text[0] === "\x92" ? text.slice(2, 2 + text.charCodeAt(1) - 0xa0) : "";
+    return /^\w{1,31}$/.test(name) ? `<Constant.${name}>` : data;
   }
 
-  private text(size: number): string {
+  /** Salt packs bytes as text too, so what is not UTF-8 reads as bytes. */
+  private text(size: number): Value {
     const start = this.take(size);
-    return this.buffer.toString("utf8", start, start + size);
+    const text = this.buffer.toString("utf8", start, start + size);
+    if (!text.includes("\ufffd")) return text;
+    const bytes = new Uint8Array(this.buffer.buffer, this.buffer.byteOffset + start, size);
+    return Buffer.from(text).equals(bytes) ? text : bytes;
   }
 
   private slice(size: number): Uint8Array {

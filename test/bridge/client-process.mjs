@@ -10,6 +10,7 @@ const MARK = "pickle::";
 const context = new zmq.Context({ maxSockets: 16_384, blocky: false });
 const keyPairs = new Map();
 const minions = new Map();
+const kept = [];
 
 function head(tag, count) {
   const bytes = Buffer.alloc(5, tag);
@@ -23,6 +24,7 @@ function pack(value) {
   if (Array.isArray(value)) return Buffer.concat([head(0xdd, value.length), ...value.map(pack)]);
   if (value === null || typeof value !== "object") return encode(value);
   if ("$packed" in value) return Buffer.from(value.$packed, "hex");
+  if ("$kept" in value) return kept[value.$kept];
   if ("$filler" in value) return pack(Buffer.alloc(value.$filler, "x"));
   if ("$bytes" in value) return pack(Buffer.from(value.$bytes, "hex"));
   const entries = Object.entries(value).filter(([, item]) => item !== undefined);
@@ -99,6 +101,10 @@ class Minion {
 
   verify(data, signature, hash = this.hash) {
     if (!crypto.verify(hash, data, this.masterKey, signature)) throw new Error("The master's signature is wrong.");
+  }
+
+  keep(value) {
+    return { $kept: kept.push(pack(value)) - 1 };
   }
 
   publicKey() {

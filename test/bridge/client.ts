@@ -24,7 +24,7 @@ export class ScriptedMinion {
 
   constructor(
     readonly id,
-    private readonly call,
+    readonly call,
     private readonly fleet: Fleet,
   ) {
     this.grains = { id, saltversion: "3006.16" };
@@ -136,6 +136,11 @@ export class SaltClient implements AsyncDisposable {
     if (answer) minion.answer = answer;
     this.minions.push(minion);
     return minion;
+  }
+
+  /** Gives a stand-in for a large value, which is then packed only once. */
+  keep(value) {
+    return this.minion("").call("keep", value);
   }
 
   /** A minion that takes jobs. The master must accept its key. */

@@ -13,14 +13,26 @@ export default {
   saltRequestsBytesMax: 32 * MiB,
   /** The largest request from an address that no accepted minion has used: room for a first set of grains. */
   saltStrangerBytesMax: 512 * KiB,
+  /** Such addresses share this much memory among themselves, so that they cannot hold up returns. */
+  saltStrangersBytesMax: 4 * MiB,
   /** A request that has begun must gain 64 KiB in this time, or its connection is closed. */
   saltReadMsMax: 10 * SECOND,
   /** Bytes waiting for one connection, beyond its first message. Past that, it is closed. */
   saltOutboxBytesMax: 32 * MiB,
-  /** Sign-ins that wait for their turn at RSA. A further one is told that the master is full, and tries again. */
-  saltSignInsMax: 1024,
-  /** Requests of one minion whose nonces are remembered. One that is older than all of them is taken for a replay. */
-  saltNoncesMax: 256,
+  /** Sign-ins that wait for their turn at RSA. A further one is refused, and its minion tries again. */
+  saltSignInsMax: 4096,
+  /** The same for one address. Addresses take turns, so one cannot keep the others out. */
+  saltAddressSignInsMax: 1024,
+  /** One minion's nonces that are remembered against replay. A request older than all of them renews its session key. */
+  saltNoncesMax: 1024,
+  /** Nonces are forgotten sooner than that once they are this old, by the minion's own clock. */
+  saltNonceMs: 5 * MINUTE,
+  /** A runner that a minion asks for is awaited this long. After 60 s the minion would ask again, and so run it twice. */
+  saltRunnerMsMax: 55 * SECOND,
+  /** Events in one request. The rest are refused. */
+  saltEventsMax: 1000,
+  /** A larger state return is stored, but its states are not counted for the host's last result. */
+  saltCountedBytesMax: 16 * MiB,
   /** A minion that has just made a request gets this long to subscribe before it counts as offline. */
   saltSubscribeMs: 15 * SECOND,
   /** How often a minion is asked whether it still runs a job. */

@@ -6,6 +6,8 @@ import { command, type FrameHead, parseCommand, readFrameHead } from "./zmtp.ts"
 
 const COMMAND_BYTES_MAX = 1024;
 const PROGRESS_BYTES = 64 * 1024;
+/** The most that msgpack's types can hold. */
+const DISCARDED_BYTES_MAX = 2 ** 32;
 /** A PING starts with its time to live. */
 const TTL_BYTES = 2;
 
@@ -66,6 +68,12 @@ export class Connection {
       before = filled;
     }, limits.saltReadMsMax);
     return this.read(bytes).finally(() => clearInterval(pace));
+  }
+
+  /** Reads past a body that is refused, so that it can still be answered. */
+  async discard(bytes: number): Promise<void> {
+    if (bytes > DISCARDED_BYTES_MAX) throw new Failure("it began a request without end");
+    for (let left = bytes; left > 0; left -= PROGRESS_BYTES) await this.readSteadily(Math.min(left, PROGRESS_BYTES));
   }
 
   write(parts: readonly Uint8Array[]): void {

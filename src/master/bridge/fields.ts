@@ -1,7 +1,7 @@
 // Reading Salt's messages, which pack bytes with msgpack's type for text.
 import { limits } from "../../config/limits.ts";
 import { Failure } from "../../value/failure.ts";
-import type { Value } from "../../value/value.ts";
+import { isTruthy, type Value } from "../../value/value.ts";
 import { encodedField, smallField } from "../../wire/checked.ts";
 
 /** By tag, the bytes that hold the length of a string or of binary data. */
@@ -20,6 +20,12 @@ export function bytesField(message: Uint8Array, key: string): Uint8Array | undef
 }
 
 export const field = (message: Uint8Array, key: string): Value | undefined => smallField(message, key, SMALL_BYTES_MAX);
+
+/** Whether the field is there and neither empty nor false. A large one is not decoded to find out. */
+export function isFilled(message: Uint8Array, key: string): boolean {
+  const value = field(message, key);
+  return value === undefined ? encodedField(message, key) !== undefined : isTruthy(value);
+}
 
 export function textField(message: Uint8Array, key: string): string | undefined {
   const value = field(message, key);
@@ -43,3 +49,9 @@ export function choiceField<Name extends string>(
   if (chosen === undefined) throw new Refused(`its ${key} is not one of ${names.join(" and ")}`);
   return chosen;
 }
+
+/** The target of a request about other minions, still encoded, for the gate to check. */
+export const targetIn = (message: Uint8Array) => ({
+  target: encodedField(message, "tgt"),
+  targetType: textField(message, "tgt_type")?.toLowerCase() ?? "glob",
+});

@@ -2,7 +2,7 @@
 import { limits } from "../../config/limits.ts";
 import { encode } from "../../value/codec.ts";
 import { explain, Failure } from "../../value/failure.ts";
-import { type Dict, dict, type Value } from "../../value/value.ts";
+import { dict, type Value } from "../../value/value.ts";
 import { Budget } from "../../wire/budget.ts";
 import { bodyFault, encodedField } from "../../wire/checked.ts";
 import { NO_BODY } from "../../wire/frame.ts";
@@ -10,13 +10,16 @@ import type { Core } from "../core.ts";
 import type { Gate } from "../operations/gate.ts";
 import type { Connection } from "./connection.ts";
 import type { Deliveries } from "./deliveries.ts";
+import type { Environments } from "./environments.ts";
 import { field, Refused, textField } from "./fields.ts";
+import { GateCalls } from "./gate-calls.ts";
 import { Listener } from "./listener.ts";
-import { Unsealed } from "./request.ts";
+import { forSalt } from "./packing.ts";
+import { BAD_LOAD, Unsealed } from "./request.ts";
 import { REQUESTS } from "./requests/index.ts";
 import type { MasterRsa } from "./rsa.ts";
 import type { Opened, Sessions } from "./sessions.ts";
-import { signInDesk } from "./sign-in.ts";
+import type { SignIn } from "./sign-in.ts";
 import { messageOf } from "./zmtp.ts";
 
 interface ServerParts {
@@ -25,28 +28,29 @@ interface ServerParts {
   readonly rsa: MasterRsa;
   readonly sessions: Sessions;
   readonly deliveries: Deliveries;
+  readonly environments: Environments;
+  readonly signIn: SignIn;
   readonly address: string;
 }
 
-/** It makes a minion sign in and ask again. */
-const BAD_LOAD = "bad load";
-/** No id has a space, so this shares nothing with any minion. */
-const UNNAMED = "a Salt minion";
 const FINISH_MS_MAX = 5000;
 
 export class RequestServer {
   private readonly listener: Listener;
   private readonly memory = new Budget(limits.saltRequestsBytesMax);
-  private readonly signIn: ReturnType<typeof signInDesk>;
+  private readonly strangersMemory = new Budget(limits.saltStrangersBytesMax);
   private readonly underWay = new Set<Promise<unknown>>();
   /** Where each minion's latest request came from. */
   private readonly addresses = new Map<string, string>();
 
   constructor(private readonly parts: ServerParts) {
-    const { core, rsa, sessions, address } = parts;
-    this.signIn = signInDesk(core, rsa, sessions);
+    const { core, address } = parts;
     const serve = (connection: Connection) => this.serve(connection);
     this.listener = new Listener({ address, port: core.config.ret_port, socketType: "ROUTER", log: core.log, serve });
+  }
+
+  forget(id: string): void {
+    this.addresses.delete(id);
   }
 
   async close(): Promise<void> {
@@ -69,69 +73,81 @@ export class RequestServer {
   }
 
   private async take(connection: Connection, bytes: number): Promise<void> {
-    const isKnown = () => this.addresses.values().some((address) => address === connection.address);
-    if (bytes > limits.bodyBytesMax || (bytes > limits.saltStrangerBytesMax && !isKnown()))
-      throw new Failure(`its request of ${bytes} bytes is too large`);
-    {
-      using _memory =
-        bytes > limits.saltSmallRequestBytes ? await this.memory.take(bytes, connection.signal) : undefined;
+    const { address, signal } = connection;
+    const isSmall = bytes <= limits.saltSmallRequestBytes;
+    const isKnown = !isSmall && this.addresses.values().some((known) => known === address);
+    const bytesMax = isKnown ? limits.bodyBytesMax : limits.saltStrangerBytesMax;
+    await using calls = new GateCalls(this.parts.gate);
+    let answer: Value = BAD_LOAD.value;
+    if (bytes > bytesMax) {
+      this.logRefusal(new Refused(`it has ${bytes} bytes; the limit is ${bytesMax}`), { address });
+      await connection.discard(bytes);
+    } else {
+      using _memory = isSmall ? undefined : await (isKnown ? this.memory : this.strangersMemory).take(bytes, signal);
       const envelope = await connection.readSteadily(bytes);
-      const answer = await this.answer(envelope, connection).catch((error) => {
-        this.logRefusal(error, { address: connection.address });
-        return BAD_LOAD;
-      });
-      connection.write(messageOf([NO_BODY, encode(answer)]));
+      try {
+        answer = await this.answer(envelope, connection, calls);
+      } catch (error) {
+        if (!signal.aborted || error !== signal.reason) this.logRefusal(error, { address });
+      }
     }
+    connection.write(messageOf([NO_BODY, encode(answer)]));
     await connection.drained();
   }
 
-  private async answer(envelope: Uint8Array, connection: Connection): Promise<Value> {
-    const { sessions, deliveries } = this.parts;
-    const fault = bodyFault(envelope);
-    if (fault !== undefined) throw new Refused(`it is malformed: ${fault}`);
+  private async answer(envelope: Uint8Array, connection: Connection, calls: GateCalls): Promise<Value> {
+    const { sessions, deliveries, signIn } = this.parts;
+    requireSound(envelope);
     const version = field(envelope, "version");
     if (typeof version !== "number" || version < 2)
-      throw new Refused("it is from a Salt release older than March 2022");
+      throw new Refused("it has no version, as from a Salt release older than March 2022");
     if (textField(envelope, "enc") === "clear") {
       const load = encodedField(envelope, "load")?.bytes;
       if (!load || textField(load, "cmd") !== "_auth") throw new Refused("only a sign-in may come in the clear");
-      return this.signIn(load, version, connection.signal);
+      return signIn(load, version, connection);
     }
     const opened = await sessions.open(envelope, version);
-    if (!opened) return BAD_LOAD;
+    if (!opened) {
+      // Every minion sends one after a restart of the master, so it is no warning.
+      const claimed = textField(envelope, "id")?.slice(0, 255);
+      const fields = { claimed, address: connection.address };
+      this.parts.core.log.info("A Salt request does not open. Its sender must sign in.", fields);
+      return BAD_LOAD.value;
+    }
     this.listener.trust(connection);
     if (opened.session) {
       this.addresses.set(opened.session.id, connection.address);
       deliveries.onRequest(opened.session);
     }
-    const answer = await this.dispatch(envelope, opened, connection);
-    return answer instanceof Unsealed ? answer.value : opened.key.seal(encode(answer), opened.nonce);
+    const answer = await this.dispatch(envelope, opened, connection, calls);
+    return answer instanceof Unsealed ? answer.value : opened.key.seal(forSalt(encode(answer)), opened.nonce);
   }
 
-  private async dispatch(envelope: Uint8Array, opened: Opened, connection: Connection): Promise<Value | Unsealed> {
-    const { core, gate, rsa, deliveries } = this.parts;
-    const { session, load, isRepeat, isProved } = opened;
-    const minion = session?.id ?? UNNAMED;
+  private async dispatch(envelope: Uint8Array, opened: Opened, connection: Connection, calls: GateCalls) {
+    const { session, load, nonce, time, isProved } = opened;
+    // No id has a space, so this shares nothing with any minion.
+    const minion = session?.id ?? `a Salt minion at ${connection.address}`;
     const name = textField(load, "cmd") ?? "";
     const kind = REQUESTS.get(name);
-    const signal = session?.ended.signal ?? connection.signal;
-    async function ask(operation: string, argument: Dict = new Map()): Promise<Uint8Array> {
-      let answer = NO_BODY;
-      await gate.forMinion(operation, {
-        minion,
-        body: encode(argument),
-        signal,
-        reply: async (body) => (answer = body),
-      });
-      return answer;
-    }
+    const ask = (operation: string, argument = dict()) => calls.ask(minion, operation, argument);
+    const refuse = (error: unknown) => this.logRefusal(error, { minion, request: name.slice(0, 64) });
+    if (session) calls.endWith(session.ended.signal);
+    if (kind?.isOnlyAsking) calls.endWith(connection.signal);
     try {
       if (!kind) throw new Refused("the master does not serve it");
       if (kind.from === "proves" ? !isProved : kind.from === "names" && !session) throw new Refused("it proves no id");
-      if (isRepeat && !kind.isRepeatable) throw new Refused("it has come before");
-      return await kind.answer({ ...opened, core, rsa, deliveries, envelope, ask });
+      if (!kind.isUnchecked) requireSound(load);
+      const age = kind.repeat === "harmless" || !isProved ? "new" : session?.nonces.note(nonce, time);
+      if (age === "stale") {
+        // If it was only the minion's clock that went back, it asks again under the new key.
+        session?.renewKey();
+        refuse(new Refused("it is older than the requests that are remembered"));
+        return BAD_LOAD;
+      }
+      if (age === "repeat" && !kind.repeat) throw new Refused("it has come before");
+      return await kind.answer({ ...this.parts, ...opened, envelope, isRepeat: age === "repeat", ask, refuse });
     } catch (error) {
-      this.logRefusal(error, { minion, request: name.slice(0, 64) });
+      if (!connection.signal.aborted || error !== connection.signal.reason) refuse(error);
       return kind ? kind.refusal : dict();
     }
   }
@@ -141,4 +157,9 @@ export class RequestServer {
     if (error instanceof Failure) log.warning(`Refused a Salt minion's request: ${error.message}`, fields);
     else log.error(explain(error), fields);
   }
+}
+
+function requireSound(message: Uint8Array): void {
+  const fault = bodyFault(message);
+  if (fault !== undefined) throw new Refused(`it is malformed: ${fault}`);
 }

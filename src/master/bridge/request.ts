@@ -2,6 +2,7 @@
 import type { Dict, Value } from "../../value/value.ts";
 import type { Core } from "../core.ts";
 import type { Deliveries } from "./deliveries.ts";
+import type { Environments } from "./environments.ts";
 import type { MasterRsa } from "./rsa.ts";
 import type { Session } from "./sessions.ts";
 
@@ -9,11 +10,13 @@ export interface SaltRequest {
   readonly core: Core;
   readonly rsa: MasterRsa;
   readonly deliveries: Deliveries;
+  readonly environments: Environments;
   readonly envelope: Uint8Array;
   /** The encoded mapping of its fields. */
   readonly load: Uint8Array;
   readonly nonce: string;
-  /** It may have come before: the minion is trying again, or somebody replays it. */
+  readonly time: number | undefined;
+  /** It has come before: the minion is trying again, or somebody replays it. */
   readonly isRepeat: boolean;
   /** It is known to be this minion's own. In version 2, most requests are only claims. */
   readonly isProved: boolean;
@@ -21,6 +24,8 @@ export interface SaltRequest {
   readonly session: Session | undefined;
   /** Asks through the gate, as that minion's own link would. The answer is encoded. */
   ask(operation: string, argument?: Dict): Promise<Uint8Array>;
+  /** Logs a part of the request that is refused, while the rest goes on. */
+  refuse(error: unknown): void;
 }
 
 /** An answer that goes outside the usual box. */
@@ -28,13 +33,20 @@ export class Unsealed {
   constructor(readonly value: Value) {}
 }
 
+/** It makes a minion sign in and ask once more. A second one fails the job that asked. */
+export const BAD_LOAD = new Unsealed("bad load");
+
 export interface RequestKind<Request = SaltRequest> {
   /** `anyone` with the shared key, a request that `names` its minion, or one that `proves` it. */
   readonly from: "anyone" | "names" | "proves";
-  /** A repeat does no harm. Any other is refused. */
-  readonly isRepeatable?: boolean;
+  /** A repeat is refused, unless it is `harmless`, or is `noted` in `isRepeat` for the handler to make it so. */
+  readonly repeat?: "harmless" | "noted";
+  /** It is given up if the minion stops waiting. */
+  readonly isOnlyAsking?: boolean;
+  /** The handler checks the values in it. Otherwise one that nests too deeply is refused. */
+  readonly isUnchecked?: boolean;
   /** The answer to a request that is refused or fails. */
-  readonly refusal: Value;
+  readonly refusal: Value | Unsealed;
   answer(request: Request): Promise<Value | Unsealed>;
 }
 

@@ -1,22 +1,20 @@
 // The keys that Salt minions are handed, and the checks that tie a request to one minion.
 import { timingSafeEqual } from "node:crypto";
-import { limits } from "../../config/limits.ts";
 import { fnmatch } from "../../formats/fnmatch.ts";
-import { bodyFault } from "../../wire/checked.ts";
+import { numberOf } from "../../value/value.ts";
 import type { Core } from "../core.ts";
 import { BoxKey } from "./boxes.ts";
 import { bytesField, field, neededText, Refused, textField } from "./fields.ts";
+import { Nonces } from "./nonces.ts";
 import { isTokenOf, type MasterRsa } from "./rsa.ts";
+import { VersionMarks } from "./version-marks.ts";
 
 export class Session {
-  readonly key = new BoxKey();
+  key = new BoxKey();
+  nonces = new Nonces();
   /** Aborted when the minion's key is withdrawn. */
   readonly ended = new AbortController();
-  hasProvedVersion3 = false;
   private token: Uint8Array | undefined;
-  /** With the minion's own time of each. */
-  private readonly nonces = new Map<string, number>();
-  private forgottenUntil = Number.NEGATIVE_INFINITY;
 
   constructor(
     readonly id: string,
@@ -28,16 +26,10 @@ export class Session {
     return !!token && token.length === this.token?.length && timingSafeEqual(token, this.token);
   }
 
-  /** Notes the request, and says whether it may have come before. */
-  isRepeat(nonce: string, time: number | undefined): boolean {
-    if (this.nonces.has(nonce) || (time ?? Number.POSITIVE_INFINITY) < this.forgottenUntil) return true;
-    this.nonces.set(nonce, time ?? Number.NEGATIVE_INFINITY);
-    for (const [oldest, at] of this.nonces) {
-      if (this.nonces.size <= limits.saltNoncesMax) break;
-      this.nonces.delete(oldest);
-      this.forgottenUntil = at;
-    }
-    return false;
+  /** No request that was sealed before can be replayed after this. */
+  renewKey(): void {
+    this.key = new BoxKey();
+    this.nonces = new Nonces();
   }
 }
 
@@ -47,43 +39,55 @@ export interface Opened {
   readonly key: BoxKey;
   readonly load: Uint8Array;
   readonly nonce: string;
-  readonly isRepeat: boolean;
+  /** By the minion's clock, in seconds. Version 2 has none. */
+  readonly time: number | undefined;
   /** The request has the minion's token, so no other minion made it. */
   readonly isProved: boolean;
 }
 
 export class Sessions {
-  shared: { readonly key: BoxKey; readonly proof: Uint8Array };
+  readonly versionMarks: VersionMarks;
+  private current: { readonly key: BoxKey; readonly proof: Uint8Array } | undefined;
   private readonly sessions = new Map<string, Session>();
 
   constructor(
     private readonly core: Core,
     private readonly rsa: MasterRsa,
   ) {
-    this.shared = this.newShared();
+    this.versionMarks = new VersionMarks(core);
+  }
+
+  /** Made at first use, so that withdrawing a thousand keys costs one signature. */
+  get shared(): NonNullable<Sessions["current"]> {
+    if (this.current) return this.current;
+    const key = new BoxKey();
+    const digest = new Bun.CryptoHasher("sha256").update(key.text).digest("hex");
+    this.current = { key, proof: this.rsa.signShort(Buffer.from(digest)) };
+    return this.current;
   }
 
   /** Undefined unless the id has an accepted Salt key. */
   of(id: string): Session | undefined {
     const publicKey = this.core.keys.saltKeyOf(id);
-    if (this.sessions.get(id)?.publicKey !== publicKey) this.drop(id);
+    if ((this.sessions.get(id)?.publicKey ?? publicKey) !== publicKey) this.drop(id);
     return publicKey === undefined
       ? undefined
       : this.sessions.getOrInsertComputed(id, () => new Session(id, publicKey));
   }
 
-  /** Says whether the id had a session. */
-  drop(id: string): boolean {
+  /** A minion that had a session may know the shared key, so that is renewed. */
+  drop(id: string): void {
     this.sessions.get(id)?.ended.abort(new Refused("its key was withdrawn"));
-    return this.sessions.delete(id);
+    this.versionMarks.delete(id);
+    if (this.sessions.delete(id)) this.renewShared();
   }
 
   renewShared(): void {
-    this.shared = this.newShared();
+    this.current = undefined;
   }
 
   mayUseVersion2(id: string): boolean {
-    return this.core.config.salt_minions_v2.some((glob) => fnmatch(id, glob)) && !this.of(id)?.hasProvedVersion3;
+    return this.core.config.salt_minions_v2.some((glob) => fnmatch(id, glob)) && !this.versionMarks.has(id);
   }
 
   /** Undefined if the box does not open, which is how a minion learns that it must sign in again. */
@@ -92,11 +96,9 @@ export class Sessions {
     const key = version >= 3 ? named?.key : this.core.config.salt_minions_v2.length > 0 && this.shared.key;
     const box = bytesField(envelope, "load");
     const load = key && box ? await key.open(box) : undefined;
-    if (!key || !load) return undefined;
-    const fault = bodyFault(load);
-    if (fault !== undefined) throw new Refused(`it is malformed: ${fault}`);
+    if (!key || !load || (named && key !== named.key)) return undefined;
     const nonce = textField(load, "nonce") ?? "";
-    if (!/^\w{32}$/.test(nonce)) throw new Refused("it has no nonce");
+    if (!/^\w{32}$/.test(nonce)) throw new Refused("it is malformed, or has no nonce");
     const id = textField(load, "id");
     if (named && id !== named.id) throw new Refused(`${named.id} claims the id of another minion`);
     if (!named && id !== undefined && !this.mayUseVersion2(id))
@@ -105,17 +107,8 @@ export class Sessions {
     if (id !== undefined && (!session || session.ended.signal.aborted)) return undefined;
     const isProved = session?.hasToken(bytesField(load, "tok")) ?? false;
     if (named && !isProved) throw new Refused(`it lacks the token of ${named.id}`);
-    if (named) named.hasProvedVersion3 = true;
-    const time = field(load, "ts");
-    const isRepeat = session?.isRepeat(nonce, typeof time === "number" ? time : undefined) ?? false;
-    return { session, key, load, nonce, isRepeat, isProved };
-  }
-
-  private newShared(): Sessions["shared"] {
-    const key = new BoxKey();
-    return {
-      key,
-      proof: this.rsa.signShort(Buffer.from(new Bun.CryptoHasher("sha256").update(key.text).digest("hex"))),
-    };
+    if (named) this.versionMarks.add(named.id);
+    const time = named && Number(numberOf(field(load, "ts")) ?? 0);
+    return { session, key, load, nonce, time, isProved };
   }
 }

@@ -2,22 +2,42 @@
 import { limits } from "../../config/limits.ts";
 import { encode } from "../../value/codec.ts";
 import { dict, type Value } from "../../value/value.ts";
-import { Budget } from "../../wire/budget.ts";
+import { Budget, Shares } from "../../wire/budget.ts";
 import { ID_RULE, isMinionId } from "../../wire/join.ts";
 import { canonicalSaltKey } from "../../wire/salt-keys.ts";
 import { keyVerdicts } from "../autosign.ts";
 import type { Core } from "../core.ts";
+import type { Connection } from "./connection.ts";
 import { bytesField, choiceField, neededText, Refused } from "./fields.ts";
+import { keySigner } from "./key-signature.ts";
 import { ENCRYPTIONS, encryptTo, type MasterRsa, SIGNATURES } from "./rsa.ts";
 import type { Sessions } from "./sessions.ts";
 
 /** Leaves threads for the pillar and the jobs of those who are in. */
 const AT_ONCE = 2;
 
-export function signInDesk(core: Core, rsa: MasterRsa, sessions: Sessions) {
+export type SignIn = (load: Uint8Array, version: number, connection: Connection) => Promise<Value>;
+
+export function signInDesk(core: Core, rsa: MasterRsa, sessions: Sessions): SignIn {
   const { config, keys, log } = core;
   const verdictFor = keyVerdicts(config, log);
   const turns = new Budget(AT_ONCE);
+  const addressTurns = new Shares(AT_ONCE);
+  const waiting = new Map<string, number>();
+  let waitingCount = 0;
+  const signKey = keySigner(config, rsa.publicText);
+
+  function placeFor(address: string): Disposable {
+    if (waitingCount >= limits.saltSignInsMax || (waiting.get(address) ?? 0) >= limits.saltAddressSignInsMax)
+      throw new Refused("too many minions are signing in");
+    function count(change: number): void {
+      waitingCount += change;
+      waiting.set(address, (waiting.get(address) ?? 0) + change);
+      if (waiting.get(address) === 0) waiting.delete(address);
+    }
+    count(1);
+    return { [Symbol.dispose]: () => count(-1) };
+  }
 
   async function fieldsFor(load: Uint8Array, version: number): Promise<Record<string, Value | undefined>> {
     const id = neededText(load, "id");
@@ -26,6 +46,7 @@ export function signInDesk(core: Core, rsa: MasterRsa, sessions: Sessions) {
     if (!publicKey) throw new Refused("its public key is not an RSA key of 1,024 to 8,192 bits");
     const encryption = choiceField(load, "enc_algo", ENCRYPTIONS);
     const state = keys.saltKeyOf(id) === publicKey ? "accepted" : await keys.offer(id, publicKey, await verdictFor(id));
+    if (state === "full") log.warning("There is no room for a Salt minion's key. Decide on some.", { minion: id });
     // A minion that is told False exits, so that is only for a decision.
     if (state === "rejected" || state === "denied") return { ret: false };
     const session = sessions.of(id);
@@ -42,6 +63,7 @@ export function signInDesk(core: Core, rsa: MasterRsa, sessions: Sessions) {
     return {
       enc: "pub",
       pub_key: rsa.publicText,
+      pub_sig: await signKey(choiceField(load, "sig_algo", SIGNATURES)),
       publish_port: config.publish_port,
       aes: await sealed(Buffer.from(key.text)),
       session: version >= 3 ? await sealed(Buffer.from(session.key.text)) : undefined,
@@ -51,11 +73,14 @@ export function signInDesk(core: Core, rsa: MasterRsa, sessions: Sessions) {
     };
   }
 
-  return async (load: Uint8Array, version: number, signal: AbortSignal): Promise<Value> => {
-    if (turns.waiting >= limits.saltSignInsMax) throw new Refused("too many minions are signing in");
+  return async (load, version, { address, signal }) => {
+    if (load.length > limits.saltSmallRequestBytes) throw new Refused("it is too large for a sign-in");
+    using _place = placeFor(address);
+    using _addressTurn = await addressTurns.take(address, signal);
     using _turn = await turns.take(1, signal);
     const signature = choiceField(load, "sig_algo", SIGNATURES);
-    const packed = encode(dict({ ...(await fieldsFor(load, version)), nonce: neededText(load, "nonce") }));
+    const nonce = neededText(load, "nonce");
+    const packed = encode(dict({ ...(await fieldsFor(load, version)), nonce }));
     return dict({ enc: "clear", load: packed, sig: await rsa.sign(packed, signature) });
   };
 }

@@ -156,7 +156,7 @@ export class Submissions {
   /** Records a job that a minion has already run by itself, with `saltbox call`. */
   record(
     minion: string,
-    request: { requestId: string; fun: string; user: string },
+    request: Pick<JobRecord, "requestId" | "fun" | "user" | "origin">,
     body: Uint8Array,
     outcome: Outcome,
   ) {

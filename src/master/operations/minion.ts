@@ -28,6 +28,7 @@ export const MINION_OPERATIONS = [
   "files.list",
   "files.read",
   "config.state",
+  "arguments.type",
   "pillar.compile",
   "pillar.refresh",
   "grains.update",
@@ -69,6 +70,8 @@ const recordSchema = v.object({
   requestId: text(64),
   fun: text(255),
   user: text(255),
+  /** For a Salt minion, which tells of a scheduled job only when it is over. */
+  schedule: v.optional(text(255)),
   retcode: outcomeFields.retcode,
   success: outcomeFields.success,
   outputter: outcomeFields.outputter,
@@ -107,6 +110,7 @@ export function minionOperations(core: Core): ReadonlyMap<string, MinionOperatio
     "files.list": served(workers.files, "files.list"),
     "files.read": served(workers.files, "files.read"),
     "config.state": served(workers.files, "config.state"),
+    "arguments.type": { ...served(workers.files, "arguments.type"), bytesMax: limits.askedRequestBytesMax },
     "pillar.compile": served(workers.pillar, "pillar.compile"),
 
     // The minion's standing pillar, which targets match too. So it takes no override.
@@ -150,10 +154,12 @@ export function minionOperations(core: Core): ReadonlyMap<string, MinionOperatio
         const isBeacon = tag.startsWith("salt/beacon/") && data && isMapping(data.bytes);
         if (isBeacon && data.bytes.length > limits.chunkBytes)
           throw new Failure(`A beacon's event may take ${limits.chunkBytes} bytes.`);
+        // A Salt minion's start events may have some.
+        const grains = encodedField(body, "grains");
         const fields = () =>
           isBeacon
             ? { ...fieldsOf(data.bytes), id: minion }
-            : { id: minion, tag, data, cmd: "_minion_event", pretag: null };
+            : { id: minion, tag, data, cmd: "_minion_event", pretag: null, grains };
         const chainMark = board.jobOf(minion, String(smallField(body, "jid", SMALL_FIELD_BYTES_MAX)))?.chainMark;
         await events.fire({ tag, fields, chainMark, minion });
         return reply(encode(true));
@@ -166,9 +172,10 @@ export function minionOperations(core: Core): ReadonlyMap<string, MinionOperatio
     "jobs.record": {
       bytesMax: limits.bodyBytesMax,
       async answer({ minion, body, reply }) {
-        const { requestId, fun, user, ...result } = headOf(recordSchema, body);
+        const { requestId, fun, user, schedule, ...result } = headOf(recordSchema, body);
         const outcome = { status: "returned", cause: "", ...result } as const;
-        const { jid } = await submissions.record(minion, { requestId, fun, user }, body, outcome);
+        const origin = schedule === undefined ? undefined : ({ kind: "schedule", name: schedule } as const);
+        const { jid } = await submissions.record(minion, { requestId, fun, user, origin }, body, outcome);
         return reply(encode(jid ?? null));
       },
     },

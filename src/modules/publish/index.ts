@@ -2,38 +2,14 @@
 import type { Context } from "../../declare/context.ts";
 import { defineFunction } from "../../declare/function.ts";
 import type { Module } from "../../declare/module.ts";
-import { parseArguments, typeArgument } from "../../formats/arguments.ts";
-import { fromArgList, functionsOf, toArgList } from "../../formats/call.ts";
+import { argListOf, argumentsOf } from "../../formats/published-call.ts";
 import { type ArgValues, arg } from "../../value/arg.ts";
 import { Failure } from "../../value/failure.ts";
 import { str } from "../../value/repr.ts";
-import { asDict, type Dict, dict, itemsOf, type Value } from "../../value/value.ts";
+import { asDict, type Dict, dict, type Value } from "../../value/value.ts";
 import { targetArgs } from "../mine/query.ts";
 
 const operands = arg.value("The arguments: one, or a list. Text such as `key=value` is a keyword.").default(null);
-
-/** As in Salt, text is typed as on a command line. */
-function argListOf(given: Value): Value[] {
-  const typed = typeof given === "string" && given.startsWith("[") ? typeArgument(given) : given;
-  const { positional: items, keywords } = fromArgList([...(itemsOf(typed) ?? (typed === null ? [] : [typed]))]);
-  const positional = items.flatMap((item) => {
-    if (typeof item !== "string") return [item];
-    const parsed = parseArguments([item]);
-    for (const [name, value] of parsed.keywords) keywords.set(name, value);
-    return parsed.positional;
-  });
-  return toArgList({ positional, keywords });
-}
-
-/** A compound call has a list of arguments, or text with spaces between them, for each function. */
-function argumentsOf(fun: string, given: Value): Value[] {
-  const names = functionsOf(fun);
-  if (names.length === 1) return argListOf(given);
-  const each = itemsOf(given) ?? [given];
-  return names
-    .map((_, at) => each[at] ?? null)
-    .map((own) => argListOf(typeof own === "string" ? (own.match(/\S+/g) ?? []) : own));
-}
 
 /** Each host's `status`, with `ret`, `retcode` and `out` if it returned. As in Salt, a refused job has no hosts. */
 function runJob(operation: string, request: Dict, timeout: number, { site, job, log }: Context): Map<Value, Dict> {

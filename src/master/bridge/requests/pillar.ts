@@ -1,27 +1,25 @@
 // A Salt minion's pillar. It is sealed to that minion's own key, whoever asks.
 import { Encoded, encode } from "../../../value/codec.ts";
 import { Failure } from "../../../value/failure.ts";
-import { dict, isTruthy, type Value } from "../../../value/value.ts";
-import { decodedField, encodedField } from "../../../wire/checked.ts";
+import { dict, type Value } from "../../../value/value.ts";
+import { encodedField } from "../../../wire/checked.ts";
 import { BoxKey } from "../boxes.ts";
-import { choiceField, textField } from "../fields.ts";
+import { choiceField, isFilled, textField } from "../fields.ts";
+import { forSalt } from "../packing.ts";
 import { type NamedRequest, ofMinion, Unsealed } from "../request.ts";
 import { ENCRYPTIONS, encryptTo, SIGNATURES } from "../rsa.ts";
 
-async function pillarFor({ load, isProved, ask }: NamedRequest): Promise<Value> {
+async function pillarFor({ load, session, isProved, isRepeat, environments, ask }: NamedRequest): Promise<Value> {
   const grains = encodedField(load, "grains");
-  const override = isTruthy(decodedField(load, "pillar_override")) ? encodedField(load, "pillar_override") : undefined;
-  const argument = dict({
-    grains,
-    saltenv: textField(load, "saltenv"),
-    pillarenv: textField(load, "pillarenv"),
-    override,
-  });
-  // Grains that may be another minion's must not steer targets.
-  const isStanding = isProved && !override;
+  const override = isFilled(load, "pillar_override") ? encodedField(load, "pillar_override") : undefined;
+  const choice = { saltenv: textField(load, "saltenv"), pillarenv: textField(load, "pillarenv") };
+  // Targets match the standing pillar and grains: not one job's, nor old ones, nor what another minion may have sent.
+  const isStanding = isProved && !isRepeat && !override && environments.isOwn(session.id, choice);
   try {
+    if (isFilled(load, "ext")) throw new Failure("The master runs no external pillar that a minion names.");
     if (isStanding) await ask("grains.update", dict({ grains }));
-    return new Encoded(await ask(isStanding ? "pillar.refresh" : "pillar.compile", argument));
+    const pillar = await ask(isStanding ? "pillar.refresh" : "pillar.compile", dict({ grains, ...choice, override }));
+    return new Encoded(forSalt(pillar));
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     // With these, a Salt minion refuses to run states.
@@ -31,7 +29,8 @@ async function pillarFor({ load, isProved, ask }: NamedRequest): Promise<Value> 
 
 export const _pillar = ofMinion({
   from: "names",
-  isRepeatable: true,
+  repeat: "noted",
+  isOnlyAsking: true,
   refusal: dict(),
   async answer(request) {
     const { envelope, session, nonce, rsa } = request;

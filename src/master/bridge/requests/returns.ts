@@ -1,0 +1,98 @@
+// A Salt minion's returns. Each is stored before it is answered.
+import { limits } from "../../../config/limits.ts";
+import { Encoded } from "../../../value/codec.ts";
+import { dict } from "../../../value/value.ts";
+import { bodyFault, encodedField } from "../../../wire/checked.ts";
+import { field, neededText, Refused, textField } from "../fields.ts";
+import { reportIn } from "../outcome.ts";
+import { type NamedRequest, ofMinion } from "../request.ts";
+
+type Report = ReturnType<typeof reportIn>;
+
+/** The jid of `salt-call`, of start-up states and of most scheduled jobs. */
+const OWN = "req";
+/** The jid of a schedule with `return_job: nocache`. */
+const UNRECORDED = "nocache";
+/** The master's questions have jids that start with 0. */
+const DATED_JID = /^[1-9]\d{19}(?:_\d{1,10})?$/;
+
+const nameIn = (load: Uint8Array, key: string) => textField(load, key)?.slice(0, 255);
+
+function callIn(load: Uint8Array) {
+  const part = (key: string) => (bodyFault(load) === undefined ? encodedField(load, key) : undefined);
+  return {
+    fun: nameIn(load, "fun") ?? "",
+    schedule: nameIn(load, "schedule"),
+    arg: part("fun_args") ?? [],
+    metadata: part("metadata"),
+  };
+}
+
+/** The same for each try. A minion makes a new nonce for each, so that is the last resort. */
+function requestIdOf({ load, nonce }: NamedRequest, jid: string): string {
+  const stamp = textField(load, "_stamp");
+  if (jid !== OWN) return jid;
+  return stamp === undefined ? nonce : `${stamp.slice(0, 32)} ${Number(field(load, "pid") ?? 0)}`;
+}
+
+/** For a job that this master did not send. The minion soon gives up and has no spool, so a failed write is repeated. */
+async function record(request: NamedRequest, jid: string, { outcome, body }: Report): Promise<void> {
+  const { load, session, core, ask } = request;
+  const { retcode, success, outputter, states } = outcome;
+  const job = { requestId: requestIdOf(request, jid), user: nameIn(load, "user") ?? "root", ...callIn(load) };
+  const result = { retcode, success, outputter, states: states && dict(states), return: new Encoded(body) };
+  for (const giveUpAt = performance.now() + limits.requestMsMax; ; await Bun.sleep(limits.storeRetryMs)) {
+    try {
+      // Then it is the repeat of a return that has been stored.
+      if (jid !== OWN && (await core.store.job(jid))) return;
+      await ask("jobs.record", dict({ ...job, ...result }));
+      return;
+    } catch (error) {
+      if (performance.now() > giveUpAt || session.ended.signal.aborted) throw error;
+    }
+  }
+}
+
+function announce({ load, session: { id }, core }: NamedRequest, { outcome, body }: Report): Promise<void> {
+  const { arg, ...call } = callIn(load);
+  const { retcode, success } = outcome;
+  const returned = body.length > core.config.max_event_size ? "VALUE_TRIMMED" : new Encoded(body);
+  const fields = () => ({
+    cmd: "_return",
+    id,
+    jid: UNRECORDED,
+    ...call,
+    fun_args: arg,
+    retcode,
+    success,
+    return: returned,
+  });
+  return core.events.fire({ tag: `salt/job/${UNRECORDED}/ret/${id}`, fields, minion: id });
+}
+
+export const _return = ofMinion({
+  from: "names",
+  repeat: "harmless",
+  isUnchecked: true,
+  refusal: null,
+  async answer(request) {
+    const { load, nonce, time, session, core, deliveries, environments, ask } = request;
+    // A repeat goes on all the same: it changes nothing, unless the first could not be stored.
+    const age = session.nonces.note(nonce, time);
+    if (age === "repeat") request.refuse(new Refused("it has come before"));
+    const jid = neededText(load, "jid");
+    const report = reportIn(load);
+    const open = core.board.jobs.get(jid);
+    const choice = environments.takeAnswer(session.id, jid, report.body);
+    const grains = choice && core.roster.record(session.id)?.grains;
+    if (open && !open.hosts.has(session.id)) throw new Refused(`it is no target of job ${jid}`);
+    if (jid === UNRECORDED && age !== "new") return null;
+    if (grains) await ask("pillar.refresh", dict({ ...choice, grains: new Encoded(grains) }));
+    else if (jid === UNRECORDED) await announce(request, report);
+    // A schedule that has a returner makes its own jid, and so did the Salt master before this one.
+    else if (jid === OWN || (!open && DATED_JID.test(jid))) await record(request, jid, report);
+    else if (/^\d{20}$/.test(jid)) await deliveries.onReturn(session, jid, report.outcome, report.body);
+    else throw new Refused("its jid is malformed");
+    return null;
+  },
+});
