@@ -103,6 +103,10 @@ class Minion {
     if (!crypto.verify(hash, data, this.masterKey, signature)) throw new Error("The master's signature is wrong.");
   }
 
+  privateText() {
+    return this.privateKey.export({ type: "pkcs1", format: "pem" });
+  }
+
   keep(value) {
     return { $kept: kept.push(pack(value)) - 1 };
   }

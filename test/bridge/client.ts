@@ -39,6 +39,10 @@ export class ScriptedMinion {
     return this.call("publicKey");
   }
 
+  privateKey() {
+    return this.call("privateText");
+  }
+
   /** Resolves to the reply's fields, with `aes` and `session` decrypted. */
   signIn(fields = {}) {
     return this.call("signIn", fields);

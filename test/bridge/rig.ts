@@ -25,6 +25,8 @@ export async function startRig({ master = {}, files = {}, minions = [] } = {}) {
     hears: (check) => until("an event", () => events.find(check)),
     /** Resolves to the reply, once the master has logged this of the request. */
     async refused(cause, send) {
+      // The master logs at most 50 warnings a second.
+      await Bun.sleep(30);
       const { process } = fleet.master;
       const mark = process.stderr.length;
       const reply = await send();

@@ -31,8 +31,6 @@ export default {
   saltRunnerMsMax: 55 * SECOND,
   /** Events in one request. The rest are refused. */
   saltEventsMax: 1000,
-  /** A larger state return is stored, but its states are not counted for the host's last result. */
-  saltCountedBytesMax: 16 * MiB,
   /** A minion that has just made a request gets this long to subscribe before it counts as offline. */
   saltSubscribeMs: 15 * SECOND,
   /** How often a minion is asked whether it still runs a job. */

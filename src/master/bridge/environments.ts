@@ -1,8 +1,11 @@
 // Which saltenv and pillarenv a Salt minion is configured with. Its requests for pillar do not say whether theirs are
-// those or one job's, so a minion that names any is asked, once for each link.
+// those or one job's, so a minion that names any is asked, with one job for each link.
+import { encode } from "../../value/codec.ts";
+import { messageOf } from "../../value/failure.ts";
+import { dict } from "../../value/value.ts";
 import type { Core } from "../core.ts";
 import { textField } from "./fields.ts";
-import { SaltLink, secretJid } from "./salt-link.ts";
+import { SaltLink } from "./salt-link.ts";
 
 export interface Choice {
   readonly saltenv: string | undefined;
@@ -10,41 +13,48 @@ export interface Choice {
 }
 
 interface Inquiry {
-  readonly jid: string;
+  readonly requestId: string;
   answer?: Choice;
 }
 
-/** The answers of one job are named by function, so each setting needs its own. */
+/** The returns of one job are named by function, so each setting needs its own. */
 const READERS = { saltenv: "config.option", pillarenv: "config.get" };
+const DELIVERY_MS = 60_000;
 
 const fits = (asked: Choice, own: Choice | undefined): boolean =>
   (asked.saltenv ?? own?.saltenv) === own?.saltenv && (asked.pillarenv ?? own?.pillarenv) === own?.pillarenv;
 
 export class Environments {
   private readonly inquiries = new WeakMap<SaltLink, Inquiry>();
-  private readonly unsettled = new Set<string>();
+  /** The minions that have named an environment, and are not known to have none of their own. */
+  private readonly choosers = new Set<string>();
 
   constructor(private readonly core: Core) {
-    core.roster.onChange((id) => this.inquire(id));
+    // Not while the board is hearing of the same change.
+    core.roster.onChange((id) => this.choosers.has(id) && queueMicrotask(() => this.inquire(id)));
+  }
+
+  of(id: string): Choice | undefined {
+    return this.inquiryOf(id)?.answer;
   }
 
   /** False for as long as that is not known. */
   isOwn(id: string, asked: Choice): boolean {
-    const own = this.inquiryOf(id)?.answer;
+    const own = this.of(id);
     if (fits(asked, own)) return true;
-    if (!own) this.unsettled.add(id);
+    if (!own) this.choosers.add(id);
     this.inquire(id);
     return false;
   }
 
-  /** Undefined if the return is not the answer to our question. */
-  takeAnswer(id: string, jid: string, returned: Uint8Array): Choice | undefined {
+  /** False if the job is not our question. */
+  takeAnswer(id: string, requestId: string, returned: Uint8Array): boolean {
     const inquiry = this.inquiryOf(id);
-    if (inquiry?.jid !== jid || inquiry.answer) return undefined;
-    this.unsettled.delete(id);
-    const read = (fun: string) => textField(returned, fun) || undefined;
-    inquiry.answer = { saltenv: read(READERS.saltenv), pillarenv: read(READERS.pillarenv) };
-    return inquiry.answer;
+    if (inquiry?.requestId !== requestId || inquiry.answer) return false;
+    const [saltenv, pillarenv] = Object.values(READERS).map((fun) => textField(returned, fun) || undefined);
+    inquiry.answer = { saltenv, pillarenv };
+    if (!saltenv && !pillarenv) this.choosers.delete(id);
+    return true;
   }
 
   private inquiryOf(id: string): Inquiry | undefined {
@@ -53,11 +63,15 @@ export class Environments {
   }
 
   private inquire(id: string): void {
-    const link = this.unsettled.has(id) ? this.core.roster.linkTo(id) : undefined;
+    const { roster, submissions, log } = this.core;
+    const link = roster.linkTo(id);
     if (!(link instanceof SaltLink) || this.inquiries.has(link)) return;
-    const jid = secretJid();
-    this.inquiries.set(link, { jid });
-    const arg = Object.keys(READERS).map((name) => [name]);
-    link.subscriber.publish({ jid, fun: Object.values(READERS), arg, tgt: [id], tgt_type: "list" });
+    const requestId = crypto.randomUUID();
+    this.inquiries.set(link, { requestId });
+    const job = { requestId, user: "saltbox", fun: Object.values(READERS).join(), timeoutMs: DELIVERY_MS };
+    const call = encode(dict({ arg: Object.keys(READERS).map((name) => [name]) }));
+    submissions
+      .submit({ ...job, target: [id], targetType: "list" }, call)
+      .catch((error) => log.warning(`Cannot ask a Salt minion for its pillarenv. ${messageOf(error)}`, { minion: id }));
   }
 }

@@ -34,6 +34,7 @@ interface ServerParts {
 }
 
 const FINISH_MS_MAX = 5000;
+const UNOPENED_LOG_MS = 20;
 
 export class RequestServer {
   private readonly listener: Listener;
@@ -42,6 +43,7 @@ export class RequestServer {
   private readonly underWay = new Set<Promise<unknown>>();
   /** Where each minion's latest request came from. */
   private readonly addresses = new Map<string, string>();
+  private unopenedLoggedAt = Number.NEGATIVE_INFINITY;
 
   constructor(private readonly parts: ServerParts) {
     const { core, address } = parts;
@@ -108,10 +110,7 @@ export class RequestServer {
     }
     const opened = await sessions.open(envelope, version);
     if (!opened) {
-      // Every minion sends one after a restart of the master, so it is no warning.
-      const claimed = textField(envelope, "id")?.slice(0, 255);
-      const fields = { claimed, address: connection.address };
-      this.parts.core.log.info("A Salt request does not open. Its sender must sign in.", fields);
+      this.logUnopened(envelope, connection);
       return BAD_LOAD.value;
     }
     this.listener.trust(connection);
@@ -150,6 +149,15 @@ export class RequestServer {
       if (!connection.signal.aborted || error !== connection.signal.reason) refuse(error);
       return kind ? kind.refusal : dict();
     }
+  }
+
+  /** Every minion sends one after a restart of the master, so it is no warning. Anybody can, so few are logged. */
+  private logUnopened(envelope: Uint8Array, { address }: Connection): void {
+    const { clock, log } = this.parts.core;
+    if (clock.steadyMs() - this.unopenedLoggedAt < UNOPENED_LOG_MS) return;
+    this.unopenedLoggedAt = clock.steadyMs();
+    const claimed = textField(envelope, "id")?.slice(0, 255);
+    log.info("A Salt request does not open. Its sender must sign in.", { claimed, address });
   }
 
   private logRefusal(error: unknown, fields: Record<string, string>): void {

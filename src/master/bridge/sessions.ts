@@ -14,6 +14,8 @@ export class Session {
   nonces = new Nonces();
   /** Aborted when the minion's key is withdrawn. */
   readonly ended = new AbortController();
+  /** Since the master started. */
+  hasProvedVersion3 = false;
   private token: Uint8Array | undefined;
 
   constructor(
@@ -107,7 +109,10 @@ export class Sessions {
     if (id !== undefined && (!session || session.ended.signal.aborted)) return undefined;
     const isProved = session?.hasToken(bytesField(load, "tok")) ?? false;
     if (named && !isProved) throw new Refused(`it lacks the token of ${named.id}`);
-    if (named) this.versionMarks.add(named.id);
+    if (named) {
+      named.hasProvedVersion3 = true;
+      this.versionMarks.add(named.id);
+    }
     const time = named && Number(numberOf(field(load, "ts")) ?? 0);
     return { session, key, load, nonce, time, isProved };
   }

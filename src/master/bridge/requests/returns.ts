@@ -1,8 +1,10 @@
 // A Salt minion's returns. Each is stored before it is answered.
 import { limits } from "../../../config/limits.ts";
-import { Encoded } from "../../../value/codec.ts";
+import type { StoredJob } from "../../../store/records.ts";
+import { Encoded, encode } from "../../../value/codec.ts";
 import { dict } from "../../../value/value.ts";
 import { bodyFault, encodedField } from "../../../wire/checked.ts";
+import { countSaltStates } from "../../jobs/salt-counts.ts";
 import { field, neededText, Refused, textField } from "../fields.ts";
 import { reportIn } from "../outcome.ts";
 import { type NamedRequest, ofMinion } from "../request.ts";
@@ -38,9 +40,11 @@ function requestIdOf({ load, nonce }: NamedRequest, jid: string): string {
 /** For a job that this master did not send. The minion soon gives up and has no spool, so a failed write is repeated. */
 async function record(request: NamedRequest, jid: string, { outcome, body }: Report): Promise<void> {
   const { load, session, core, ask } = request;
-  const { retcode, success, outputter, states } = outcome;
+  const { retcode, success, outputter } = outcome;
   const job = { requestId: requestIdOf(request, jid), user: nameIn(load, "user") ?? "root", ...callIn(load) };
-  const result = { retcode, success, outputter, states: states && dict(states), return: new Encoded(body) };
+  const run = { job: { fun: job.fun }, call: encode(dict({ arg: job.arg })) } as StoredJob;
+  const states = await countSaltStates(core.workers.files, session.id, run, body, retcode);
+  const result = { retcode, success, outputter, states: states && dict({ ...states }), return: new Encoded(body) };
   for (const giveUpAt = performance.now() + limits.requestMsMax; ; await Bun.sleep(limits.storeRetryMs)) {
     try {
       // Then it is the repeat of a return that has been stored.
@@ -70,29 +74,35 @@ function announce({ load, session: { id }, core }: NamedRequest, { outcome, body
   return core.events.fire({ tag: `salt/job/${UNRECORDED}/ret/${id}`, fields, minion: id });
 }
 
+async function renewPillar({ session: { id }, core, environments, ask }: NamedRequest): Promise<void> {
+  const [own, grains] = [environments.of(id), core.roster.record(id)?.grains];
+  if (grains && (own?.saltenv ?? own?.pillarenv))
+    await ask("pillar.refresh", dict({ ...own, grains: new Encoded(grains) }));
+}
+
 export const _return = ofMinion({
   from: "names",
   repeat: "harmless",
   isUnchecked: true,
   refusal: null,
   async answer(request) {
-    const { load, nonce, time, session, core, deliveries, environments, ask } = request;
+    const { load, nonce, time, session, core, deliveries, environments } = request;
     // A repeat goes on all the same: it changes nothing, unless the first could not be stored.
     const age = session.nonces.note(nonce, time);
     if (age === "repeat") request.refuse(new Refused("it has come before"));
     const jid = neededText(load, "jid");
     const report = reportIn(load);
     const open = core.board.jobs.get(jid);
-    const choice = environments.takeAnswer(session.id, jid, report.body);
-    const grains = choice && core.roster.record(session.id)?.grains;
     if (open && !open.hosts.has(session.id)) throw new Refused(`it is no target of job ${jid}`);
     if (jid === UNRECORDED && age !== "new") return null;
-    if (grains) await ask("pillar.refresh", dict({ ...choice, grains: new Encoded(grains) }));
-    else if (jid === UNRECORDED) await announce(request, report);
+    const isAnswer = open && environments.takeAnswer(session.id, open.job.requestId, report.body);
+    if (jid === UNRECORDED) await announce(request, report);
     // A schedule that has a returner makes its own jid, and so did the Salt master before this one.
     else if (jid === OWN || (!open && DATED_JID.test(jid))) await record(request, jid, report);
     else if (/^\d{20}$/.test(jid)) await deliveries.onReturn(session, jid, report.outcome, report.body);
     else throw new Refused("its jid is malformed");
+    // A probe's return drops the standing pillar, which would then be compiled again in no environment.
+    if (isAnswer || (jid.startsWith("0") && textField(load, "fun") === "grains.items")) await renewPillar(request);
     return null;
   },
 });
