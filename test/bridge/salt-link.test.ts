@@ -10,7 +10,7 @@ const JID = "20300101000000000000";
 const RUNS = dict({ pid: 7 });
 
 /** `says` gives the answer to `saltutil.find_job`, or undefined for none. */
-function scene({ says, isReady = true, daemonPid = 1, job = {} }) {
+function scene({ says, isReady = true, daemonPid = 1, multiprocessing = true, job = {} }) {
   const world = new World(1);
   const now = () => world.now;
   const seen = { world, job, isReady, published: [], record: {}, outcome: undefined, endedAt: undefined };
@@ -25,7 +25,7 @@ function scene({ says, isReady = true, daemonPid = 1, job = {} }) {
     seen.link?.close();
     const publish = ({ jid, fun }) => {
       seen.published.push(fun);
-      const answer = fun === "saltutil.find_job" ? says(seen) : undefined;
+      const answer = fun === "saltutil.find_job" ? says(seen) : fun === "config.get" ? multiprocessing : undefined;
       if (answer !== undefined) world.after(50, () => seen.link.takeAnswer(jid, encode(answer)));
     };
     const clock = new Process(world, now, now);
@@ -41,7 +41,7 @@ function scene({ says, isReady = true, daemonPid = 1, job = {} }) {
     job.isCancelled = true;
     seen.link.send({ type: "cancel", jid: JID });
   };
-  seen.sent = () => seen.published.filter((fun) => fun !== "saltutil.find_job");
+  seen.sent = () => seen.published.filter((fun) => !["saltutil.find_job", "config.get"].includes(fun));
   seen.connect();
   seen.link.send({ type: "job", jid: JID, fun: "cmd.run", user: "root", deliverByMs: limits.deliverMs });
   return seen;
@@ -101,6 +101,13 @@ test("a job that is a thread of its minion is sent no signal", async () => {
   seen.cancel();
   await seen.pass(60_000);
   expect([seen.sent(), seen.outcome]).toEqual([["cmd.run"], undefined]);
+});
+
+test("a minion whose jobs are threads is not believed when it finds none", async () => {
+  const seen = scene({ says: () => dict(), multiprocessing: false });
+  await seen.pass(2 * limits.saltUnseenMsMax);
+  expect(seen.outcome.status).toBe("died");
+  expect(seen.endedAt).toBeGreaterThan(limits.saltUnseenMsMax);
 });
 
 test("a job that is held back goes down the next link, once", async () => {

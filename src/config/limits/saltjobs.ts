@@ -1,4 +1,4 @@
-import { SECOND } from "./units.ts";
+import { MINUTE, SECOND } from "./units.ts";
 
 export default {
   // Jobs on Salt minions
@@ -11,6 +11,8 @@ export default {
   saltFirstQuestionMs: 3 * SECOND,
   /** A command waits this much longer than `-t` for a Salt minion to confirm a job, as with Salt's `gather_job_timeout`. */
   saltConfirmMs: 10 * SECOND,
+  /** A minion with `multiprocessing: False` cannot say that it runs a job, so its return is awaited this long. */
+  saltUnseenMsMax: 60 * MINUTE,
   /** When a second subscription proves an id, the first must answer a heartbeat in this time, or it is closed. */
   saltContestPingMs: 1 * SECOND,
   /** And it must return a probe in this time. Then the second is a clone's, and gets no jobs. */

@@ -51,6 +51,10 @@ export class SaltLink implements HostLink {
   readonly inventory: ReadonlyMap<string, Phase> = new Map();
   private readonly watched = new Map<string, Watched>();
 
+  /** Without `multiprocessing`, Salt finds none of its jobs. That is asked once a job has been missing for a while. */
+  private hasThreads: boolean | undefined;
+  private threadsQuestion: string | undefined;
+
   constructor(private readonly parts: LinkParts) {}
 
   clockAt(wallMs: number): number {
@@ -76,6 +80,10 @@ export class SaltLink implements HostLink {
 
   /** False if the return is not the answer to one of our questions. */
   takeAnswer(question: string, answer: Uint8Array): boolean {
+    if (question === this.threadsQuestion) {
+      this.hasThreads = answer.length === 1 && decode(answer) === false;
+      return true;
+    }
     const [jid, watched] = this.watched.entries().find(([, each]) => each.question === question) ?? [];
     if (jid === undefined || !watched) return false;
     watched.question = undefined;
@@ -149,7 +157,12 @@ export class SaltLink implements HostLink {
     watched.disownedAt ??= clock.steadyMs();
     const sinceMs = clock.steadyMs() - watched.disownedAt;
     const wasSignalled = watched.signalledAt !== undefined;
-    const leftMs = (wasSignalled ? limits.killGraceMs : limits.saltReturnMsMax) - sinceMs;
+    const patienceMs = this.hasThreads ? limits.saltUnseenMsMax : limits.saltReturnMsMax;
+    const leftMs = (wasSignalled ? limits.killGraceMs : patienceMs) - sinceMs;
+    if (this.hasThreads === undefined && sinceMs >= limits.saltFindJobMs) {
+      this.threadsQuestion = secretJid();
+      this.publish(this.threadsQuestion, "config.get", ["multiprocessing"]);
+    }
     this.attendAfter(jid, Math.max(SOON_MS, Math.min(sinceMs, leftMs, limits.saltFindJobMs)));
     if (leftMs > 0) return;
     const hasStarted = board.jobs.get(jid)?.hosts.get(id)?.record.startedAt !== undefined;
