@@ -39,6 +39,7 @@ export const commands: ReadonlyMap<string, Entry> = new Map<string, Entry>([
   ["man", { load: () => require("./man.ts") }],
   ["complete", { isHidden: true, load: () => ({ default: require("./completion.ts").complete }) }],
   ["upgrade-guard", { isHidden: true, load: () => require("./upgrade-guard.ts") }],
+  ["move-minion", { isHidden: true, load: () => require("./move-minion.ts") }],
   ["parallel-state", { isHidden: true, load: () => require("./parallel-state.ts") }],
   ["job", { isHidden: true, load: () => require("./children.ts").job }],
   ["runner-job", { isHidden: true, load: () => require("./children.ts").runnerJob }],

@@ -79,6 +79,9 @@ export const minionKeys = {
     .default(""),
   sls_list: arg.strings("The SLS files for `startup_states: sls`.").default([]),
   top_file: arg.string("The top file for `startup_states: top`.").default(""),
+  salt_minion_pidfile: arg
+    .string("While this file names a running salt-minion, schedules, beacons and start-up states are left to that.")
+    .optional(),
   ...minionScheduleKeys,
   ...beaconKeys,
   ...minionReturnerKeys,

@@ -14,7 +14,7 @@ const HEADER_BYTES = 64;
 const SEGMENT_BYTES = 56;
 
 /** The words follow the file's name in a message. Undefined if nothing is wrong. */
-export const executableFault = (path: string): string | undefined =>
+export const executableFault = (path: string, arch: string = process.arch): string | undefined =>
   withDescriptor(openSync(path, "r"), (fd) => {
     const { size } = fstatSync(fd);
     const cutShort = `is cut short: it has ${size} bytes`;
@@ -22,7 +22,7 @@ export const executableFault = (path: string): string | undefined =>
     if (header.toString("latin1", 0, 4) !== "\x7fELF") return size === 0 ? "is empty" : "is not a Linux executable";
     if (size < HEADER_BYTES) return cutShort;
     const machine = MACHINES.get(header.readUInt16LE(18)) ?? "another processor";
-    if (machine !== process.arch) return `is built for ${machine}, and this host is ${process.arch}`;
+    if (machine !== arch) return `is built for ${machine}, and this host is ${arch}`;
 
     const offset = (bytes: Buffer, at: number) => Number(bytes.readBigUInt64LE(at));
     const [tableAt, tableBytes] = [offset(header, 32), header.readUInt16LE(56) * SEGMENT_BYTES];

@@ -2,6 +2,7 @@
 import { limits } from "../config/limits.ts";
 import { isSaltKey, type KeyRecord, type KeyState } from "../store/records.ts";
 import type { Change, Store } from "../store/store.ts";
+import { Failure } from "../value/failure.ts";
 import type { JoinAnswer } from "../wire/join.ts";
 import { KEY_DELETED } from "./jobs/decide.ts";
 
@@ -60,7 +61,28 @@ export class KeyRing {
 
   saltKeyOf(id: string): string | undefined {
     const held = this.held.get(id);
-    return held?.state === "accepted" && isSaltKey(held.publicKey) ? held.publicKey : undefined;
+    if (held?.state !== "accepted") return undefined;
+    return isSaltKey(held.publicKey) ? held.publicKey : held.saltKey;
+  }
+
+  saltboxKeyOf(id: string): string | undefined {
+    const held = this.held.get(id);
+    return held?.state === "accepted" && !isSaltKey(held.publicKey) ? held.publicKey : undefined;
+  }
+
+  /**
+   * Gives an accepted id a saltbox key, a Salt key or both, in the place of what it had. It is the same host, so
+   * nothing of it is forgotten. Call it in turn.
+   */
+  async rekey(id: string, publicKey: string, saltKey?: string): Promise<void> {
+    const owner = this.ownerOf(publicKey) ?? id;
+    if (owner !== id) throw new Failure(`The saltbox key on ${id} is already accepted for ${owner}.`);
+    const key: KeyRecord = { id, state: "accepted", publicKey, ...(saltKey && { saltKey }) };
+    // A daemon that was started too soon has offered this very key.
+    const early = [this.denied.get(id)].filter((old): old is KeyRecord => old?.publicKey === publicKey);
+    await this.store.write([...early.map((key): Change => ({ op: "deleteKey", key })), { op: "putKey", key }]);
+    for (const old of early) this.remove(old);
+    this.add(key);
   }
 
   /** The id that this key is accepted for. A Salt key has none, since Salt lets several ids share one. */
@@ -77,6 +99,7 @@ export class KeyRing {
   /** `verdict` is what the configuration says of the id: a pending key is decided as soon as it says so. */
   async offer(id: string, publicKey: string, verdict: Exclude<KeyState, "denied">): Promise<JoinAnswer["state"]> {
     const held = this.held.get(id);
+    if (held?.saltKey === publicKey) return held.state;
     if (held?.publicKey === publicKey && (held.state !== "pending" || verdict === "pending")) return held.state;
     if (this.ownerOf(publicKey) !== undefined) return "shared";
     const state = held && held.publicKey !== publicKey ? "denied" : verdict;

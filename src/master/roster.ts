@@ -5,27 +5,11 @@ import type { Logger } from "../host/log.ts";
 import { MASTER_HOST, type MinionRecord } from "../store/records.ts";
 import type { Store } from "../store/store.ts";
 import { messageOf } from "../value/failure.ts";
-import type { Phase, ToMinion } from "../wire/messages.ts";
+import type { MinionKind } from "../wire/move-operations.ts";
+import { type Arrival, type HostLink, HostLinks, kindOf } from "./host-links.ts";
 import { CloneRegister } from "./link/clones.ts";
 
-/** A minion's live link, whatever carries it. */
-export interface HostLink {
-  readonly journalId: string;
-  /** When this host, a clone, got the place of another. Its copy of the journal vouches for no earlier job. */
-  readonly tookOverAt?: number | undefined;
-  /** Tells the host from its clones. */
-  readonly mark?: string | undefined;
-  /** The upgrade that it belongs to is not over. */
-  readonly isOnProbation?: boolean | undefined;
-  readonly clockSkewMs?: number | undefined;
-  /** The jobs that the minion held when the link came up. It has started no other since that journal began. */
-  readonly inventory: ReadonlyMap<string, Phase>;
-  /** What the minion's own clock will read, at the least, at this time on the master's. */
-  clockAt(wallMs: number): number;
-  send(message: ToMinion, body?: Uint8Array): void;
-  /** For a host that has no journal, and so is never sent a job twice: finds out what has become of one. */
-  inquire?(jid: string): void;
-}
+export type { HostLink };
 
 export class Roster {
   /** The link to the master's own jobs. It is no minion, and is neither listed nor counted. */
@@ -34,7 +18,7 @@ export class Roster {
   /** Grows with each change to a minion's presence, grains or labels. */
   revision = 0;
   private readonly records = new Map<string, MinionRecord>();
-  private readonly links = new Map<string, HostLink>();
+  private readonly links = new HostLinks();
   private readonly expected = new Set<string>();
   /** Connected minions whose grains were cleared. Targets would pass them over in silence, so those still see them. */
   private readonly cleared = new Set<string>();
@@ -76,11 +60,11 @@ export class Roster {
   }
 
   get connectedCount(): number {
-    return this.links.size;
+    return this.links.serving.size;
   }
 
   connectedIds(): Set<string> {
-    return new Set(this.links.keys());
+    return new Set(this.links.serving.keys());
   }
 
   record(id: string): MinionRecord | undefined {
@@ -92,12 +76,27 @@ export class Roster {
   }
 
   linkTo(id: string): HostLink | undefined {
-    return id === MASTER_HOST ? this.ownLink : this.links.get(id);
+    return id === MASTER_HOST ? this.ownLink : this.links.serving.get(id);
+  }
+
+  linkOfKind(id: string, kind: MinionKind): HostLink | undefined {
+    return this.links.ofKind(id, kind);
+  }
+
+  /** Only the daemon that was sent a job can say what has become of it. */
+  linkFor(id: string, journalId: string | undefined): HostLink | undefined {
+    return journalId === undefined || id === MASTER_HOST ? this.linkTo(id) : this.linkOfKind(id, kindOf(journalId));
+  }
+
+  /** New jobs go to that daemon, if it is connected, until either one's link changes. */
+  favour(id: string, kind: MinionKind): void {
+    const spare = this.links.spareOf(id);
+    if (spare && kindOf(spare.link.journalId) === kind) void this.serve(id, spare);
   }
 
   /** For a host that has shown a sign of life, and whose link is about to come. */
   expect(id: string, graceMs: number): void {
-    if (this.links.has(id) || this.expected.has(id)) return;
+    if (this.links.serving.has(id) || this.expected.has(id)) return;
     const heardAt = this.clock.wallMs();
     this.expected.add(id);
     this.clock.after(graceMs, () => {
@@ -116,6 +115,8 @@ export class Roster {
   }
 
   absence(id: string): string {
+    if (this.links.serving.has(id))
+      return "The daemon that got the job is not connected, though the host's other one is.";
     const { lastSeenAt, closeReason } = this.records.get(id)?.presence ?? {};
     if (lastSeenAt === undefined) return "It has never connected.";
     return `Last seen ${new Date(lastSeenAt).toISOString().replace(/\.\d+/, "")}: ${closeReason}.`;
@@ -139,9 +140,17 @@ export class Roster {
     void this.remember(id, { presence: { ...presence, cloneMarks } });
   }
 
-  /** Replaces any earlier link at once. Resolves when the store has had its turn. */
+  /** Replaces any earlier link of its kind at once. Resolves when the store has had its turn. */
   connect(id: string, link: HostLink, release: string, grains: Uint8Array): Promise<void> {
-    this.links.set(id, link);
+    const arrival = { link, release, grains };
+    if (!this.links.setAside(id, arrival)) return this.serve(id, arrival);
+    this.announce(id);
+    return Promise.resolve();
+  }
+
+  private serve(id: string, { link, release, grains }: Arrival): Promise<void> {
+    const record = this.records.get(id);
+    this.links.serve(id, link, { release: record?.presence.release, grains: record?.grains });
     this.expected.delete(id);
     this.endWait(id);
     this.leftAt.delete(id);
@@ -154,15 +163,28 @@ export class Roster {
     // Ten thousand minions coming back at once should not rewrite ten thousand unchanged sets of grains.
     const written = this.remember(
       id,
-      known && Buffer.compare(known, grains) === 0 ? { presence } : { presence, grains },
+      !grains || (known && Buffer.compare(known, grains) === 0) ? { presence } : { presence, grains },
     );
     this.announce(id);
     return written;
   }
 
   disconnect(id: string, link: HostLink, reason: string, lastSeenAt: number): void {
-    if (this.links.get(id) !== link) return;
-    this.links.delete(id);
+    const spare = this.links.spareOf(id);
+    const isServing = this.links.serving.get(id) === link;
+    if (spare && isServing) {
+      // The closed link goes first, so that no job is sent down it.
+      this.links.forget(id);
+      void this.serve(id, spare);
+      return;
+    }
+    if (spare?.link === link) {
+      this.links.dropSpare(id);
+      this.announce(id);
+      return;
+    }
+    if (!isServing) return;
+    this.links.forget(id);
     const record = this.records.get(id);
     if (record?.presence.cloneMarks?.length) this.leftAt.set(id, this.clock.steadyMs());
     if (this.cleared.delete(id) && record) this.records.set(id, { ...record, grains: undefined });
@@ -178,7 +200,7 @@ export class Roster {
     await this.store.write(ids.map((id) => ({ op: "deleteGrains", id })));
     for (const id of ids) {
       const record = this.records.get(id);
-      if (this.links.has(id)) this.cleared.add(id);
+      if (this.links.serving.has(id)) this.cleared.add(id);
       else if (record) this.records.set(id, { ...record, grains: undefined });
     }
   }
@@ -196,7 +218,7 @@ export class Roster {
 
   /** The store does the same in the transaction that deletes the key. */
   forget(id: string): void {
-    this.links.delete(id);
+    this.links.forget(id);
     this.expected.delete(id);
     this.endWait(id);
     this.cleared.delete(id);

@@ -6,7 +6,8 @@ import { Encoded } from "../value/codec.ts";
 import { asDict, type Dict, dict, equals, isDict, isTruthy, typeName, type Value } from "../value/value.ts";
 import type { Duty, DutyParts } from "./duty.ts";
 
-export async function startBeacons({ config, reloads, clock, log, pillar, request }: DutyParts): Promise<Duty> {
+export async function startBeacons(parts: DutyParts): Promise<Duty> {
+  const { config, reloads, clock, log, pillar, standby, request } = parts;
   const own = new Map(tableIn("configuration", config.beacons));
   let fromPillar = tableIn("pillar", pillar.get("beacons"));
   let running: { supervisor: Supervisor; outbox: Outbox } | undefined;
@@ -43,7 +44,7 @@ export async function startBeacons({ config, reloads, clock, log, pillar, reques
   }
 
   async function follow(): Promise<void> {
-    const beacons = isClosed ? new Map() : active({ own, pillar: fromPillar });
+    const beacons = isClosed || standby.isOn ? new Map() : active({ own, pillar: fromPillar });
     if (beacons.size > 0) running ??= load();
     await running?.supervisor.run(beacons);
   }
@@ -59,6 +60,7 @@ export async function startBeacons({ config, reloads, clock, log, pillar, reques
     fromPillar = tableIn("pillar", pillar.get("beacons"));
     void follow();
   });
+  standby.onChange(() => void follow());
   // An edit that was not saved outlasts a reload, unless the files have changed that beacon.
   reloads.follow("any", ({ before, changed }) => {
     const earlier = asDict(before.beacons);

@@ -10,16 +10,20 @@ import type { DutyParts } from "./duty.ts";
 import { startMine } from "./mine.ts";
 import { settingsIn } from "./pillar-settings.ts";
 import { startSchedules } from "./schedules.ts";
+import { Standby } from "./standby.ts";
 import { startStartupStates } from "./startup.ts";
 import { startUpgrades } from "./upgrade.ts";
 
 /** The settings that choose which pillar a master gives. */
 const PILLAR_CHOICES = ["master", "grains", "saltenv", "pillarenv", "pillarenv_from_saltenv"] as const;
 
-export async function startDuties(parts: DutyParts) {
+export async function startDuties(parts: Omit<DutyParts, "standby">) {
   const { config, reloads, clock, log, jobs, pillar, grains, request, isLinked } = parts;
+  const standby = new Standby(config.salt_minion_pidfile, clock, log);
   const duties = await Promise.all(
-    [startUpgrades, startSchedules, startBeacons, startMine, startStartupStates].map((start) => start(parts)),
+    [startUpgrades, startSchedules, startBeacons, startMine, startStartupStates].map((start) =>
+      start({ ...parts, standby }),
+    ),
   );
   let stage: "new" | "fetching" | "begun" = "new";
 
@@ -57,6 +61,7 @@ export async function startDuties(parts: DutyParts) {
       else if (stage === "begun") for (const duty of duties) duty.onLink?.(false);
     },
     close() {
+      standby.close();
       for (const duty of duties) duty.close();
     },
   };

@@ -7,6 +7,7 @@ import type { Logger } from "../host/log.ts";
 import type { Dict, Value } from "../value/value.ts";
 import type { OwnJobs } from "./own-jobs.ts";
 import type { PillarSettings } from "./pillar-settings.ts";
+import type { Standby } from "./standby.ts";
 
 export interface DutyParts {
   readonly config: MinionConfig;
@@ -15,6 +16,7 @@ export interface DutyParts {
   readonly log: Logger;
   readonly jobs: OwnJobs;
   readonly pillar: PillarSettings;
+  readonly standby: Standby;
   grains(): Dict;
   isLinked(): boolean;
   /** One request to the master. It rejects with `Unavailable` while there is no link. */

@@ -12,7 +12,8 @@ const requestFor = ({ name, definition: { options, call } }: Run): OwnRequest =>
   isReturned: options.return_job,
 });
 
-export async function startSchedules({ config, reloads, clock, log, jobs, pillar, grains }: DutyParts): Promise<Duty> {
+export async function startSchedules(parts: DutyParts): Promise<Duty> {
+  const { config, reloads, clock, log, jobs, pillar, standby, grains } = parts;
   const service = new ScheduleService({
     config,
     clock,
@@ -26,7 +27,9 @@ export async function startSchedules({ config, reloads, clock, log, jobs, pillar
     },
     pillar: () => asDict(pillar.get("schedule")),
     whens: () => new Map([...asDict(grains().get("whens")), ...asDict(pillar.get("whens"))]),
+    isHeld: () => standby.isOn,
   });
+  standby.onChange(() => service.refresh());
   reloads.prepare(() => () => service.reload());
   pillar.onChange("whens", () => service.refresh());
   pillar.onChange("schedule", () => {

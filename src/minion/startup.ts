@@ -12,10 +12,12 @@ function startupCall({ startup_states, sls_list, top_file }: MinionConfig): { fu
   throw new Failure(`'${startup_states === "sls" ? "sls_list" : "top_file"}' is empty.`);
 }
 
-export async function startStartupStates({ config, log, jobs }: DutyParts): Promise<Duty> {
+export async function startStartupStates({ config, log, jobs, standby }: DutyParts): Promise<Duty> {
   const needsMaster = config.file_client !== "local";
 
   function apply(): void {
+    // salt-minion applied them when it started.
+    if (standby.isOn) return;
     const arrival = receivedNote();
     // The states may be what asked for the upgrade, and after a rollback they would ask again without end.
     if (config.startup_states === "" || arrival?.cause === "upgrade" || arrival?.isOnProbation) return;

@@ -11,6 +11,7 @@ const loaders = new Map<string, () => Readonly<Record<string, RunnerDefinition>>
   ["jobs", () => ({ ...require("./jobs.ts"), ...require("./job-lists.ts") })],
   ["labels", () => require("./labels.ts")],
   ["manage", () => require("./manage.ts")],
+  ["migrate", () => require("./migrate.ts")],
   ["mine", () => require("./mine.ts")],
   ["pillar", () => require("./pillar.ts")],
   ["salt", () => require("./salt.ts")],

@@ -28,6 +28,8 @@ interface ServiceParts {
   readonly launcher: Launcher;
   pillar(): Dict;
   whens(): Dict;
+  /** Another program runs the schedule for now, so the times that pass are not missed. */
+  isHeld?(): boolean;
 }
 
 export class ScheduleService {
@@ -68,7 +70,8 @@ export class ScheduleService {
       log.error(`${messageOf(error)} The schedule goes on without its changes.`);
     }
     this.loaded ??= this.load();
-    this.loaded.scheduler.update(assemble(sources, this.edits ?? noEdits()));
+    const schedule = assemble(sources, this.edits ?? noEdits());
+    this.loaded.scheduler.update(this.parts.isHeld?.() ? { ...schedule, enabled: false } : schedule);
   }
 
   /** The configuration has been read again. */

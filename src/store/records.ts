@@ -196,6 +196,8 @@ export interface KeyRecord {
   readonly id: string;
   readonly state: KeyState;
   readonly publicKey: string;
+  /** For a host that was moved from Salt: its earlier key, which holds for as long as this one is accepted. */
+  readonly saltKey?: string;
 }
 
 /** It holds no secret: that is derived from the id and the master's key. */

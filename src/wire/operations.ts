@@ -18,6 +18,7 @@ import { TARGET_TYPES } from "../target/index.ts";
 import { type FleetResults, fleetParams } from "./fleet-operations.ts";
 import { type JoinAnswer, joinOfferSchema, tokenId } from "./join.ts";
 import { count, jid, text } from "./messages.ts";
+import { type MoveResults, moveParams } from "./move-operations.ts";
 
 const id = text(255);
 const ids = v.pipe(v.array(id), v.readonly());
@@ -58,6 +59,7 @@ const delivery = {
 
 export const operatorParams = {
   ...fleetParams,
+  ...moveParams,
   ping: v.undefined(),
   status: v.undefined(),
   /** Succeeds if the store can be written to. */
@@ -174,7 +176,7 @@ export interface ActiveRunner extends JobDetail {
   readonly step: string | undefined;
 }
 
-export interface Results extends FleetResults {
+export interface Results extends FleetResults, MoveResults {
   ping: undefined;
   /** Body: the report. */
   status: undefined;

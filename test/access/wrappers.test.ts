@@ -184,7 +184,7 @@ test("code that calls a function by a name it is given, or renders text, is only
     file/edit/patch:1 file/edit/sources:1 file/managed-content:2 file/template:1 http/request:1 mine/index:1
     pillar/functions:1 rsync/functions:1 salt/function:1 saltutil/master:2 saltutil/operator:3 slsutil/render:1
     state/apply:3 state/direct:3 state/invoke:2 test/functions:2
-    runners/manage:1 runners/mine:1 runners/orchestrate:1 runners/salt:2
+    runners/manage:1 runners/migrate/host:1 runners/mine:1 runners/orchestrate:1 runners/salt:2
   `;
   expect(found.sort()).toEqual(known.trim().split(/\s+/).sort());
 });

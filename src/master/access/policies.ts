@@ -59,6 +59,12 @@ function inRunner(caller: Caller, what: string): void {
   if (!caller.isInRunner) throw caller.denial(what);
 }
 
+/** A move runs commands on the host, and changes its keys. */
+async function mayMove(id: string, caller: Caller): Promise<void> {
+  inRunner(caller, `move ${id}`);
+  await caller.requireHosts("cmd.run_all", caller.neededFor("cmd.run_all", [], false), [id]);
+}
+
 export function policiesFor(core: Core, table: OperatorTable): Policies {
   const { store, board, keys, submissions, askedTargets, events } = core;
 
@@ -122,6 +128,10 @@ export function policiesFor(core: Core, table: OperatorTable): Policies {
     "keys.change": "runner",
     "keys.offer": "runner",
     "runners.output": "runner",
+    "moves.look": (params, call, caller) => mayMove(params.id, caller).then(() => table["moves.look"](params, call)),
+    "moves.pair": (params, call, caller) => mayMove(params.id, caller).then(() => table["moves.pair"](params, call)),
+    "moves.unpair": (params, call, caller) =>
+      mayMove(params.id, caller).then(() => table["moves.unpair"](params, call)),
     status: (params, call, caller) => {
       if (!caller.seesAllHosts) throw caller.denial("see the state of the whole fleet");
       return table.status(params, call);

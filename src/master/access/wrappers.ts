@@ -141,6 +141,7 @@ export const RULES: ReadonlyMap<string, Rule> = new Map([
   ["runner.mine.update", ({ mine_functions }) => mineCalls(mine_functions, "job")],
   ...each("runner.state.orchestrate_single runner.state.orchestrate_high", () => [shell()]),
   ...each("runner.schedule.add runner.schedule.modify", scheduledOnMaster),
+  ...each("runner.migrate.minion runner.migrate.undo runner.migrate.finish", () => [freely("cmd.run_all", "job")]),
   ["runner.manage.down", ({ removekeys }) => (removekeys ? [freely("wheel.key.delete", "master")] : [])],
   // With other grains, a host gets another's pillar. The top file names every host.
   ["runner.pillar.show_pillar", ({ minion, kwargs }) => [{ host: isTruthy(kwargs) ? undefined : str(minion ?? null) }]],

@@ -17,6 +17,8 @@ const holderOf = (login: Login): Details => ({ id: shortId(login), for_user: log
 
 const ENTRIES: { readonly [Name in Operation]?: (params: Params<Name>, result: Results[Name]) => Entry[] } = {
   "keys.change": ({ action }, changed) => changed.map((key) => ["key", keyDetails(action, key)]),
+  "moves.pair": (key) => [["key", keyDetails("pair", key)]],
+  "moves.unpair": ({ id }, publicKey) => (publicKey ? [["key", keyDetails("unpair", { id, publicKey })]] : []),
   "tokens.create": ({ pattern }, { token }) => [["join_token", { action: "create", id: token.id, ids: pattern }]],
   "tokens.revoke": ({ id }) => [["join_token", { action: "revoke", id }]],
   "access.open": ({ kind, user, eauth }, { login }) => [

@@ -7,9 +7,9 @@ import type { Change, Store } from "../../store/store.ts";
 import { messageOf } from "../../value/failure.ts";
 import type { Outcome, Phase } from "../../wire/messages.ts";
 import type { News } from "../events.ts";
-import type { Roster } from "../roster.ts";
+import type { HostLink, Roster } from "../roster.ts";
 import { batchState } from "./batch.ts";
-import { type Action, deadlines, decide, type Facts, withPhase, withStatus } from "./decide.ts";
+import { type Action, deadlines, decide, type Facts, RESTORED_JOURNAL, withPhase, withStatus } from "./decide.ts";
 import { finalRecord } from "./final-record.ts";
 import { type OpenHost, OpenJob } from "./open-job.ts";
 
@@ -100,6 +100,11 @@ export class JobBoard {
   /** The host's unfinished jobs. */
   jobsOn(minion: string): JobRecord[] {
     return Array.from(this.hostsByMinion.get(minion) ?? [], ({ open }) => open.job);
+  }
+
+  /** The journals, or Salt's lack of one, that the host's unfinished jobs were sent to. */
+  journalsOn(minion: string): string[] {
+    return [...(this.hostsByMinion.get(minion) ?? [])].flatMap(({ record }) => record.journalId ?? []);
   }
 
   /** The unfinished job that the minion knows by this jid. */
@@ -220,9 +225,13 @@ export class JobBoard {
     return action.kind === "wait" ? blank : action.record;
   }
 
+  private linkOf({ record: { minion, journalId } }: OpenHost): HostLink | undefined {
+    return this.parts.roster.linkFor(minion, journalId === RESTORED_JOURNAL ? undefined : journalId);
+  }
+
   private facts(jid: string, minion: string, host: OpenHost | undefined, turn: Facts["turn"]): Facts {
     const { roster, clock } = this.parts;
-    const link = roster.linkTo(minion);
+    const link = host ? this.linkOf(host) : roster.linkTo(minion);
     const sentAt = host?.record.sentAt === undefined ? Infinity : Math.max(host.record.sentAt, host.open.job.createdAt);
     const isAnothers = sentAt < (link?.tookOverAt ?? 0);
     return {
@@ -281,7 +290,7 @@ export class JobBoard {
     const { job } = host.open;
     const { minion } = host.record;
     this.perform(host, decide(job, host.record, this.facts(job.jid, minion, host, turn)));
-    const link = this.parts.roster.linkTo(minion);
+    const link = this.linkOf(host);
     if (job.isCancelled && link && host.syncedLink === link && host.cancelledLink !== link) {
       host.cancelledLink = link;
       link.send({ type: "cancel", jid: job.hostJid ?? job.jid });
@@ -292,7 +301,7 @@ export class JobBoard {
     if (action.kind === "commit") void this.commit(host, action.record);
     else if (action.kind !== "wait") this.note(host, action.record);
     if (action.kind !== "sync") return;
-    const link = this.parts.roster.linkTo(host.record.minion);
+    const link = this.linkOf(host);
     host.syncedLink = link;
     host.mayHaveLeft = true;
     if (!action.isToSend) link?.inquire?.(host.open.job.jid);

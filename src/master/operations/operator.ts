@@ -15,6 +15,7 @@ import { cacheOperations } from "./cache.ts";
 import { fleetOperations } from "./fleet.ts";
 import type { OperatorTable } from "./gate.ts";
 import { monitoringOperations } from "./monitoring.ts";
+import { moveOperations } from "./moves.ts";
 import { runnerOperations } from "./runners.ts";
 
 /** What only the adapters around the core know. */
@@ -55,6 +56,7 @@ export function operatorOperations(core: Core, outside: Outside): OperatorTable 
     ...cacheOperations(core),
     ...fleetOperations(core, outside),
     ...monitoringOperations(core, outside),
+    ...moveOperations(core),
 
     "keys.list": () => ({ result: keys.list() }),
     "keys.offer": async ({ id, publicKey }) => ({ result: await keys.offer(id, publicKey, "pending") }),

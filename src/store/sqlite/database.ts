@@ -82,7 +82,10 @@ export class SqliteDatabase {
   }
 
   keys(): KeyRecord[] {
-    return this.all("SELECT id, state, public_key AS publicKey FROM keys");
+    const sql = "SELECT id, state, public_key AS publicKey, salt_key AS saltKey FROM keys";
+    return this.all<Nullable<Pick<KeyRecord, "saltKey">> & Omit<KeyRecord, "saltKey">>(sql).map(
+      ({ saltKey, ...key }) => (saltKey === null ? key : { ...key, saltKey }),
+    );
   }
 
   joinTokens(id?: string): JoinTokenRecord[] {
@@ -271,8 +274,8 @@ export class SqliteDatabase {
         this.database.run(`PRAGMA user_version = ${this.pragma("user_version")}`);
         break;
       case "putKey": {
-        const { id, state, publicKey } = change.key;
-        this.run("REPLACE INTO keys VALUES (?, ?, ?, ?)", id, state === "denied", state, publicKey);
+        const { id, state, publicKey, saltKey = null } = change.key;
+        this.run("REPLACE INTO keys VALUES (?, ?, ?, ?, ?)", id, state === "denied", state, publicKey, saltKey);
         break;
       }
       case "deleteKey":

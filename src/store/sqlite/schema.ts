@@ -50,6 +50,7 @@ export const MIGRATIONS = [
      minion TEXT PRIMARY KEY, jid TEXT NOT NULL, at INTEGER NOT NULL, states TEXT NOT NULL
    ) STRICT, WITHOUT ROWID;`,
   "CREATE INDEX failed_hosts ON hosts (jid) WHERE is_final = 1 AND (status != 'returned' OR retcode IS NOT 0);",
+  "ALTER TABLE keys ADD COLUMN salt_key TEXT;",
 ];
 
 export function migrate(database: Database): void {
