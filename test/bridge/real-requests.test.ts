@@ -114,3 +114,15 @@ for (const release of RELEASES) {
     );
   });
 }
+
+test.skipIf(!process.env.SALT_BIN)(
+  "a real Salt minion that filters, signs and uses SHA-224 (set SALT_BIN)",
+  async () => {
+    const master = bridgeSettings();
+    await using fleet = await Fleet.start({ master, files, minions: [] });
+    const algorithms = { encryption_algorithm: "OAEP-SHA224", signing_algorithm: "PKCS1v15-SHA224" };
+    const settings = { ...algorithms, zmq_filtering: true, minion_sign_messages: true, sign_pub_messages: true };
+    await using _old = await new SaltMinion(fleet, "old1", master, settings).start();
+    expect(await fleet.results("old1", "pillar.items")).toEqual({ old1: { tier: "base" } });
+  },
+);

@@ -3,6 +3,7 @@ import { afterAll, beforeAll, expect, test } from "bun:test";
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
+import { startApiFleet } from "../api/support.ts";
 import { Operator } from "../chaos/load.ts";
 import { type Fleet, until } from "../support/fleet.ts";
 import { bufferOf, bytes, packed, type ScriptedMinion } from "./client.ts";
@@ -26,7 +27,7 @@ let old: ScriptedMinion;
 beforeAll(async () => {
   const peers = { peer: { old1: ["test.*"] }, peer_run: { old1: ["manage.present"] } };
   const master = { ...peers, file_recv: true, file_recv_max_size: 1 };
-  rig = await startRig({ master, files, minions: ["web1"] });
+  rig = await startRig({ master, files, minions: ["web1"], start: startApiFleet });
   fleet = rig.fleet;
   fleet.master.configure({
     pillar_roots: { base: [fleet.scratch.path("pillar")], prod: [fleet.scratch.path("prod")] },
@@ -107,6 +108,8 @@ test("bytes, times, constants and odd keys in a return print as text", async () 
   for (const text of ["b'\\xff\\x00'", "2024-01-02T03:04:05.000006", "<Constant.UNS>", "18446744073709551615"])
     expect(stdout).toContain(text);
   expect(Object.keys(await lookUp(jid))).toEqual(["1", "null", "true", "b'\\xfeA'"]);
+  const { body } = await (await fleet.api.logIn()).get(`/jobs/${jid}`);
+  expect(body.return[0].old1).toMatchObject({ 1: "b'\\xff\\x00'", null: "2024-01-02T03:04:05.000006" });
   for (const out of ["yaml", "raw", "txt"])
     expect((await fleet.run("old1", "odd.values", `--out=${out}`)).stdout).toContain("2024-01-02T");
 });

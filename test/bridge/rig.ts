@@ -6,9 +6,9 @@ import { Fleet, until } from "../support/fleet.ts";
 import { SaltClient } from "./client.ts";
 import { bridgeSettings } from "./salt.ts";
 
-export async function startRig({ master = {}, files = {}, minions = [] } = {}) {
+export async function startRig({ master = {}, files = {}, minions = [], start = Fleet.start } = {}) {
   const ports = bridgeSettings();
-  const fleet = await Fleet.start({ master: { ...ports, ...master }, files, minions });
+  const fleet = await start({ master: { ...ports, ...master }, files, minions });
   const client = new SaltClient(fleet, ports);
   const listener = new MasterClient(dirname(fleet.master.socketPath));
   const events = [];

@@ -10,7 +10,7 @@ export default {
   /** A request of up to this size is read at once. A larger one waits for its share of the next limit. */
   saltSmallRequestBytes: 16 * KiB,
   /** Memory for larger requests. A request that is larger still goes alone. */
-  saltRequestsBytesMax: 32 * MiB,
+  saltRequestsBytesMax: 8 * MiB,
   /** The largest request from an address that no accepted minion has used: room for a first set of grains. */
   saltStrangerBytesMax: 512 * KiB,
   /** Such addresses share this much memory among themselves, so that they cannot hold up returns. */

@@ -19,6 +19,18 @@ export function bytesField(message: Uint8Array, key: string): Uint8Array | undef
   return lengthBytes === undefined ? undefined : bytes?.subarray(1 + lengthBytes);
 }
 
+const NIL = Uint8Array.of(0xc0);
+
+/** Finding a field takes a walk over the whole message. So a return is taken out, and a nil left in its place. */
+export function setReturnAside(message: Uint8Array): { load: Uint8Array; returned: Uint8Array } {
+  const bytes = encodedField(message, "return")?.bytes;
+  if (!bytes) return { load: message, returned: NIL };
+  const start = bytes.byteOffset - message.byteOffset;
+  const load = Buffer.concat([message.subarray(0, start), NIL, message.subarray(start + bytes.length)]);
+  // Not a Buffer, which `Uint8Array.from` copies a hundred times more slowly.
+  return { load, returned: new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length) };
+}
+
 export const field = (message: Uint8Array, key: string): Value | undefined => smallField(message, key, SMALL_BYTES_MAX);
 
 /** Whether the field is there and neither empty nor false. A large one is not decoded to find out. */

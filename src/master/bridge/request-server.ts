@@ -1,5 +1,6 @@
 // Salt's request port. Every request that can be read is answered, since a minion that is left waiting returns no more.
 import { limits } from "../../config/limits.ts";
+import { noteGarbage } from "../../host/garbage.ts";
 import { encode } from "../../value/codec.ts";
 import { explain, Failure } from "../../value/failure.ts";
 import { dict, type Value } from "../../value/value.ts";
@@ -93,8 +94,11 @@ export class RequestServer {
         if (!signal.aborted || error !== signal.reason) this.logRefusal(error, { address });
       }
     }
-    connection.write(messageOf([NO_BODY, encode(answer)]));
+    const reply = encode(answer);
+    connection.write(messageOf([NO_BODY, reply]));
     await connection.drained();
+    // Each is copied on its way: as it is received or sent, opened or sealed, and handed on.
+    noteGarbage(4 * (bytes + reply.length));
   }
 
   private async answer(envelope: Uint8Array, connection: Connection, calls: GateCalls): Promise<Value> {

@@ -12,8 +12,10 @@ export interface SaltRequest {
   readonly deliveries: Deliveries;
   readonly environments: Environments;
   readonly envelope: Uint8Array;
-  /** The encoded mapping of its fields. */
+  /** The encoded mapping of its fields, but for the next. */
   readonly load: Uint8Array;
+  /** Its field `return`, encoded and not yet checked. */
+  readonly returned: Uint8Array;
   readonly nonce: string;
   readonly time: number | undefined;
   /** It has come before: the minion is trying again, or somebody replays it. */

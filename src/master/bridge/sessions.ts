@@ -4,7 +4,7 @@ import { fnmatch } from "../../formats/fnmatch.ts";
 import { numberOf } from "../../value/value.ts";
 import type { Core } from "../core.ts";
 import { BoxKey } from "./boxes.ts";
-import { bytesField, field, neededText, Refused, textField } from "./fields.ts";
+import { bytesField, field, neededText, Refused, setReturnAside, textField } from "./fields.ts";
 import { Nonces } from "./nonces.ts";
 import { isTokenOf, type MasterRsa } from "./rsa.ts";
 import { VersionMarks } from "./version-marks.ts";
@@ -40,6 +40,7 @@ export interface Opened {
   readonly session: Session | undefined;
   readonly key: BoxKey;
   readonly load: Uint8Array;
+  readonly returned: Uint8Array;
   readonly nonce: string;
   /** By the minion's clock, in seconds. Version 2 has none. */
   readonly time: number | undefined;
@@ -97,8 +98,9 @@ export class Sessions {
     const named = version >= 3 ? this.of(neededText(envelope, "id")) : undefined;
     const key = version >= 3 ? named?.key : this.core.config.salt_minions_v2.length > 0 && this.shared.key;
     const box = bytesField(envelope, "load");
-    const load = key && box ? await key.open(box) : undefined;
-    if (!key || !load || (named && key !== named.key)) return undefined;
+    const whole = key && box ? await key.open(box) : undefined;
+    if (!key || !whole || (named && key !== named.key)) return undefined;
+    const { load, returned } = setReturnAside(whole);
     const nonce = textField(load, "nonce") ?? "";
     if (!/^\w{32}$/.test(nonce)) throw new Refused("it is malformed, or has no nonce");
     const id = textField(load, "id");
@@ -114,6 +116,6 @@ export class Sessions {
       this.versionMarks.add(named.id);
     }
     const time = named && Number(numberOf(field(load, "ts")) ?? 0);
-    return { session, key, load, nonce, time, isProved };
+    return { session, key, load, returned, nonce, time, isProved };
   }
 }

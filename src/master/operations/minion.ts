@@ -44,7 +44,7 @@ const isMapping = (bytes: Uint8Array) => ((bytes[0] ?? 0) & 0xf0) === 0x80 || by
 /** A copy of the `grains` field, if that is a mapping of an allowed size. */
 export function grainsIn(body: Uint8Array): Uint8Array | undefined {
   const bytes = encodedField(body, "grains")?.bytes;
-  return bytes && bytes.length <= limits.grainsBytesMax && isMapping(bytes) ? Uint8Array.from(bytes) : undefined;
+  return bytes && bytes.length <= limits.grainsBytesMax && isMapping(bytes) ? new Uint8Array(bytes) : undefined;
 }
 
 const beginSchema = v.object({

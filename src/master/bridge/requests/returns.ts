@@ -91,7 +91,7 @@ export const _return = ofMinion({
     const age = session.nonces.note(nonce, time);
     if (age === "repeat") request.refuse(new Refused("it has come before"));
     const jid = neededText(load, "jid");
-    const report = reportIn(load);
+    const report = reportIn(load, request.returned);
     const open = core.board.jobs.get(jid);
     if (open && !open.hosts.has(session.id)) throw new Refused(`it is no target of job ${jid}`);
     if (jid === UNRECORDED && age !== "new") return null;
