@@ -135,6 +135,7 @@ test("scheduled returns are that schedule's jobs, once each, with their states c
 });
 
 test("events come singly or in a list, and a beacon's fields are the event's own", async () => {
+  expect(rig.events.filter(({ tag, id }) => tag === "salt/auth" && id === "old1")).toMatchObject([{ act: "accept" }]);
   await old.request("_minion_event", { tag: "minion_start", data: "up", pretag: null, grains: { os: "Windows" } });
   await old.request("_minion_event", {
     events: [

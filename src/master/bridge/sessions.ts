@@ -2,6 +2,7 @@
 import { timingSafeEqual } from "node:crypto";
 import { fnmatch } from "../../formats/fnmatch.ts";
 import { numberOf } from "../../value/value.ts";
+import { announceLink } from "../announce.ts";
 import type { Core } from "../core.ts";
 import { BoxKey } from "./boxes.ts";
 import { bytesField, field, neededText, Refused, setReturnAside, textField } from "./fields.ts";
@@ -16,6 +17,8 @@ export class Session {
   readonly ended = new AbortController();
   /** Since the master started. */
   hasProvedVersion3 = false;
+  /** Its `salt/auth` event waits for a proved request, since a sign-in is anybody's. */
+  isAnnounced = false;
   private token: Uint8Array | undefined;
 
   constructor(
@@ -111,6 +114,10 @@ export class Sessions {
     if (id !== undefined && (!session || session.ended.signal.aborted)) return undefined;
     const isProved = session?.hasToken(bytesField(load, "tok")) ?? false;
     if (named && !isProved) throw new Refused(`it lacks the token of ${named.id}`);
+    if (session && isProved && !session.isAnnounced) {
+      session.isAnnounced = true;
+      announceLink(this.core.events, session, false);
+    }
     if (named) {
       named.hasProvedVersion3 = true;
       this.versionMarks.add(named.id);
