@@ -22,7 +22,7 @@ export interface HostLink {
   inquire?(jid: string): void;
 }
 
-export const kindOf = (journalId: string): MinionKind => (journalId === SALT_JOURNAL ? "salt" : "saltbox");
+export const journalKind = (journalId: string): MinionKind => (journalId === SALT_JOURNAL ? "salt" : "saltbox");
 
 /** A link, and what its daemon said of itself. */
 export interface Arrival {
@@ -37,7 +37,9 @@ export class HostLinks {
   private readonly spares = new Map<string, Arrival>();
 
   ofKind(id: string, kind: MinionKind): HostLink | undefined {
-    return [this.serving.get(id), this.spares.get(id)?.link].find((link) => link && kindOf(link.journalId) === kind);
+    return [this.serving.get(id), this.spares.get(id)?.link].find(
+      (link) => link && journalKind(link.journalId) === kind,
+    );
   }
 
   spareOf(id: string): Arrival | undefined {
@@ -47,7 +49,8 @@ export class HostLinks {
   /** A Salt minion that comes up beside ours does not take its jobs. Says whether this was one. */
   setAside(id: string, arrival: Arrival): boolean {
     const serving = this.serving.get(id);
-    const gives = kindOf(arrival.link.journalId) === "salt" && !!serving && kindOf(serving.journalId) === "saltbox";
+    const gives =
+      journalKind(arrival.link.journalId) === "salt" && !!serving && journalKind(serving.journalId) === "saltbox";
     if (gives) this.spares.set(id, arrival);
     return gives;
   }
@@ -55,7 +58,7 @@ export class HostLinks {
   /** A serving link of the other kind becomes the spare, with what `former` says of it. */
   serve(id: string, link: HostLink, former: Omit<Arrival, "link">): void {
     const serving = this.serving.get(id);
-    if (serving && kindOf(serving.journalId) !== kindOf(link.journalId))
+    if (serving && journalKind(serving.journalId) !== journalKind(link.journalId))
       this.spares.set(id, { ...former, link: serving });
     this.serving.set(id, link);
   }

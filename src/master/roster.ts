@@ -6,7 +6,7 @@ import { MASTER_HOST, type MinionRecord } from "../store/records.ts";
 import type { Store } from "../store/store.ts";
 import { messageOf } from "../value/failure.ts";
 import type { MinionKind } from "../wire/move-operations.ts";
-import { type Arrival, type HostLink, HostLinks, kindOf } from "./host-links.ts";
+import { type Arrival, type HostLink, HostLinks, journalKind } from "./host-links.ts";
 import { CloneRegister } from "./link/clones.ts";
 
 export type { HostLink };
@@ -85,13 +85,15 @@ export class Roster {
 
   /** Only the daemon that was sent a job can say what has become of it. */
   linkFor(id: string, journalId: string | undefined): HostLink | undefined {
-    return journalId === undefined || id === MASTER_HOST ? this.linkTo(id) : this.linkOfKind(id, kindOf(journalId));
+    return journalId === undefined || id === MASTER_HOST
+      ? this.linkTo(id)
+      : this.linkOfKind(id, journalKind(journalId));
   }
 
   /** New jobs go to that daemon, if it is connected, until either one's link changes. */
   favour(id: string, kind: MinionKind): void {
     const spare = this.links.spareOf(id);
-    if (spare && kindOf(spare.link.journalId) === kind) void this.serve(id, spare);
+    if (spare && journalKind(spare.link.journalId) === kind) void this.serve(id, spare);
   }
 
   /** For a host that has shown a sign of life, and whose link is about to come. */

@@ -4,7 +4,7 @@ import { Failure } from "../../value/failure.ts";
 import { readKeyPair } from "../../wire/link-keys.ts";
 import { type MinionKind, type MoveResults, voucherFor } from "../../wire/move-operations.ts";
 import type { Core } from "../core.ts";
-import { kindOf } from "../host-links.ts";
+import { journalKind } from "../host-links.ts";
 import type { OperatorTable } from "./gate.ts";
 
 export function moveOperations({ config, keys, roster, board }: Core): Pick<OperatorTable, keyof MoveResults> {
@@ -12,7 +12,7 @@ export function moveOperations({ config, keys, roster, board }: Core): Pick<Oper
   const standing = (id: string, kind: MinionKind) => ({
     hasKey: keyOf(id, kind) !== undefined,
     isConnected: roster.linkOfKind(id, kind) !== undefined,
-    hasJobs: board.journalsOn(id).some((journal) => kindOf(journal) === kind),
+    hasJobs: board.journalsOn(id).some((journal) => journalKind(journal) === kind),
   });
 
   function refuseIfConnected(id: string, kind: MinionKind): void {
