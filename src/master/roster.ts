@@ -46,7 +46,11 @@ export class Roster {
     }
     const startedAt = this.clock.wallMs();
     this.graceTimer = this.clock.after(graceMs, () => {
-      for (const id of this.expected) this.markAbsent(id, "it did not come back after the master restarted", startedAt);
+      for (const id of this.expected) {
+        // An imported minion is expected, and has never been seen.
+        const seenAt = this.records.get(id)?.presence.lastSeenAt && startedAt;
+        this.markAbsent(id, "it did not come back after the master restarted", seenAt);
+      }
     });
   }
 
@@ -245,7 +249,7 @@ export class Roster {
     this.returning.delete(id);
   }
 
-  private markAbsent(id: string, closeReason: string, lastSeenAt: number): void {
+  private markAbsent(id: string, closeReason: string, lastSeenAt: number | undefined): void {
     this.expected.delete(id);
     void this.remember(id, {
       presence: { ...this.records.get(id)?.presence, isConnected: false, lastSeenAt, closeReason },
