@@ -146,6 +146,11 @@ export class Roster {
     void this.remember(id, { presence: { ...presence, cloneMarks } });
   }
 
+  noteVersion3(id: string): void {
+    const presence = this.records.get(id)?.presence ?? { isConnected: false };
+    if (!presence.isVersion3) void this.remember(id, { presence: { ...presence, isVersion3: true } });
+  }
+
   /** Replaces any earlier link of its kind at once. Resolves when the store has had its turn. */
   connect(id: string, link: HostLink, release: string, grains: Uint8Array): Promise<void> {
     const arrival = { link, release, grains };
@@ -164,7 +169,8 @@ export class Roster {
     const cloneMarks = this.records.get(id)?.presence.cloneMarks?.filter((mark) => mark !== link.mark);
     const { clockSkewMs } = link;
     const backBy = link.isOnProbation ? this.records.get(id)?.presence.backBy : undefined;
-    const presence = { isConnected: true, lastSeenAt: this.clock.wallMs(), release, clockSkewMs, cloneMarks, backBy };
+    const kept = { cloneMarks, backBy, isVersion3: record?.presence.isVersion3 };
+    const presence = { isConnected: true, lastSeenAt: this.clock.wallMs(), release, clockSkewMs, ...kept };
     const known = this.storedGrains(id);
     // Ten thousand minions coming back at once should not rewrite ten thousand unchanged sets of grains.
     const written = this.remember(

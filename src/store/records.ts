@@ -236,6 +236,8 @@ export interface Presence {
   readonly clockSkewMs?: number | undefined;
   /** Until then it is being upgraded, and is expected back whenever it has no link. */
   readonly backBy?: number | undefined;
+  /** Its Salt key has been proved on version 3 of Salt's protocol, and so may never be used on version 2. */
+  readonly isVersion3?: boolean | undefined;
   /** The marks of hosts that were refused as its clones. */
   readonly cloneMarks?: readonly string[] | undefined;
 }

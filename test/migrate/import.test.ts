@@ -147,8 +147,11 @@ test("settings are merged as Salt merges them, less its own paths and what the o
     salt_minions: true,
   });
   const first = fleet.imported();
-  fleet.scratch.write("old/etc/salt/master.d/d.conf", "timeout: 9");
+  fleet.scratch.write("old/etc/salt/master.d/d.conf", "timeout: 9\nmaster_sign_pubkey: true");
+  expect((await fleet.migrate()).stderr).toContain("master_sign.pem (ENOENT)");
+  fleet.scratch.write(`${PKI}/master_sign.pem`, SECOND.pem());
   await fleet.migrate();
+  await fleet.master.start();
   expect(fleet.imported()).toContain("timeout: 9");
   expect(readFileSync(`${fleet.master.configDir}/master.d/00-from-salt.conf.bak`, "utf8")).toBe(first);
 });

@@ -39,7 +39,6 @@ export function startBridge(core: Core, gate: Gate, address: string) {
       renewal.cancel();
       deliveries.close();
       await requests.close();
-      await sessions.versionMarks.written();
     },
   };
 }

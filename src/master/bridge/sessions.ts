@@ -8,7 +8,6 @@ import { BoxKey } from "./boxes.ts";
 import { bytesField, field, neededText, Refused, setReturnAside, textField } from "./fields.ts";
 import { Nonces } from "./nonces.ts";
 import { isTokenOf, type MasterRsa } from "./rsa.ts";
-import { VersionMarks } from "./version-marks.ts";
 
 export class Session {
   key = new BoxKey();
@@ -52,16 +51,13 @@ export interface Opened {
 }
 
 export class Sessions {
-  readonly versionMarks: VersionMarks;
   private current: { readonly key: BoxKey; readonly proof: Uint8Array } | undefined;
   private readonly sessions = new Map<string, Session>();
 
   constructor(
     private readonly core: Core,
     private readonly rsa: MasterRsa,
-  ) {
-    this.versionMarks = new VersionMarks(core);
-  }
+  ) {}
 
   /** Made at first use, so that withdrawing a thousand keys costs one signature. */
   get shared(): NonNullable<Sessions["current"]> {
@@ -84,7 +80,6 @@ export class Sessions {
   /** A minion that had a session may know the shared key, so that is renewed. */
   drop(id: string): void {
     this.sessions.get(id)?.ended.abort(new Refused("its key was withdrawn"));
-    this.versionMarks.delete(id);
     if (this.sessions.delete(id)) this.renewShared();
   }
 
@@ -93,7 +88,8 @@ export class Sessions {
   }
 
   mayUseVersion2(id: string): boolean {
-    return this.core.config.salt_minions_v2.some((glob) => fnmatch(id, glob)) && !this.versionMarks.has(id);
+    const { config, roster } = this.core;
+    return config.salt_minions_v2.some((glob) => fnmatch(id, glob)) && !roster.record(id)?.presence.isVersion3;
   }
 
   /** Undefined if the box does not open, which is how a minion learns that it must sign in again. */
@@ -120,7 +116,7 @@ export class Sessions {
     }
     if (named) {
       named.hasProvedVersion3 = true;
-      this.versionMarks.add(named.id);
+      this.core.roster.noteVersion3(named.id);
     }
     const time = named && Number(numberOf(field(load, "ts")) ?? 0);
     return { session, key, load, returned, nonce, time, isProved };

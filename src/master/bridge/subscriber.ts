@@ -7,6 +7,7 @@ import { dict, type Value } from "../../value/value.ts";
 import { Pulse } from "../../wire/heartbeat.ts";
 import type { BoxKey } from "./boxes.ts";
 import type { Connection } from "./connection.ts";
+import { forSalt } from "./packing.ts";
 import type { MasterRsa } from "./rsa.ts";
 import type { Sessions } from "./sessions.ts";
 import { command, messageOf } from "./zmtp.ts";
@@ -78,7 +79,7 @@ export class Subscriber {
   /** Gives the key that it is sealed with. */
   publish(fields: Record<string, Value | undefined>): BoxKey {
     const { key } = this.sessions.shared;
-    const load = key.seal(encode(dict({ ret: "", user: "root", ...fields, serial: ++serial })));
+    const load = key.seal(forSalt(encode(dict({ ret: "", user: "root", ...fields, serial: ++serial }))));
     const signed = this.rsa.sign(load, SIGNATURE);
     this.sending = Promise.all([signed, this.sending]).then(([sig]) => {
       const frame = encode(dict({ enc: "aes", load, sig, sig_algo: SIGNATURE }));

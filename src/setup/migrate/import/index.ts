@@ -52,6 +52,7 @@ export async function importMaster(request: ImportRequest): Promise<Imported> {
   const steps = [
     ...sweep(files),
     ...planMasterKey(files[1], masterKey, force),
+    ...planSignature(salt, config),
     ...replace(files[0], settings.text, "Salt's settings"),
   ];
   const plan: Plan = {
@@ -93,6 +94,20 @@ function planMasterKey(path: string, key: KeyObject, force: boolean): Step[] {
   if (entryAt(path) && !force)
     throw new Failure(`${path} is another key, which Salt minions may already trust. Add --force to replace it.`);
   return replace(path, String(key.export({ type: "pkcs1", format: "pem" })), "the master's key");
+}
+
+/** Minions with `verify_master_pubkey_sign` take no master without it. */
+function planSignature({ pkiDir }: SaltConfig, config: MasterConfig): Step[] {
+  if (!config.master_sign_pubkey) return [];
+  const isMade = config.master_use_pubkey_signature;
+  const name = isMade ? config.master_pubkey_signature : `${config.master_sign_key_name}.pem`;
+  const [source, target] = [join(pkiDir, name), join(config.pki_dir, name)];
+  // The operator has put it there, as for a key that has a passphrase in Salt.
+  if (entryAt(target)) return [];
+  if (!isMade) readSaltMasterKey(source, `Then put it at ${target}.`);
+  const content = textAt(source);
+  if (content === undefined) throw new Failure(`'master_use_pubkey_signature' is on, but there is no ${source}.`);
+  return replace(target, content, isMade ? "the signature of the master's key" : "the signing key");
 }
 
 function replace(path: string, content: string, what: string): Step[] {
