@@ -4,6 +4,7 @@ import access from "./limits/access.ts";
 import api from "./limits/api.ts";
 import beacons from "./limits/beacons.ts";
 import bridge from "./limits/bridge.ts";
+import checks from "./limits/checks.ts";
 import dashboard from "./limits/dashboard.ts";
 import delivery from "./limits/delivery.ts";
 import host from "./limits/host.ts";
@@ -44,6 +45,7 @@ export const limits = {
   ...bridge,
   ...saltjobs,
   ...migration,
+  ...checks,
 };
 
 export type Limits = typeof limits;

@@ -48,26 +48,32 @@ export function loadOptions(
   return { options, warnings: [...warnings.values()] };
 }
 
+/** Lets a caller note a path that cannot be read, and go on without it. */
+export type Attempt = <T>(path: string, read: () => T) => T | undefined;
+
 /** The main file, its `.d` folder, and its includes. As in Salt, the files of either group add to one another's lists. */
 export function readOptionFiles(
   mainFile: string,
   visit: OptionVisitor,
   passedOver: readonly string[] = [],
+  attempt: Attempt = (_, read) => read(),
 ): [main: Dict, folder: Dict, includes: Dict] {
   const seen = new Set([mainFile, ...passedOver]);
+  const read = (path: string) => attempt(path, () => readOptionsFile(path, visit)) ?? new Map();
   function readAll(patterns: Value, from: string): Dict {
     const merged: Dict = new Map();
     for (const pattern of itemsOf(patterns) ?? [patterns]) {
-      for (const path of expand(resolve(dirname(from), str(pattern)))) {
+      const glob = resolve(dirname(from), str(pattern));
+      for (const path of attempt(glob, () => expand(glob)) ?? []) {
         if (seen.has(path)) continue;
         seen.add(path);
-        const own = readOptionsFile(path, visit);
+        const own = read(path);
         updateDeep(merged, updateDeep(own, readAll(own.get("include") ?? [], path)), { mergeLists: true });
       }
     }
     return merged;
   }
-  const main = readOptionsFile(mainFile, visit);
+  const main = read(mainFile);
   const folder = readAll(main.get("default_include") ?? `${basename(mainFile)}.d/*.conf`, mainFile);
   return [main, folder, readAll(main.get("include") ?? [], mainFile)];
 }

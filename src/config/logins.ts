@@ -27,7 +27,7 @@ export type Way =
   | { readonly name: "pam"; readonly service: string }
   | { readonly name: "sharedsecret"; readonly secret: string };
 
-const WAYS = ["file", "pam", "sharedsecret"];
+export const WAYS = ["file", "pam", "sharedsecret"];
 const PAM_FOLDERS = ["/etc/pam.d", "/usr/lib/pam.d", "/usr/etc/pam.d"];
 
 /** Throws what is wrong with its settings. */

@@ -29,7 +29,7 @@ export interface Requestor {
 export type Service = (request: Dict, minion: Requestor) => Value;
 
 /** The settings that the master dictates to a state run. Every minion can read them. */
-const STATE_OPTIONS = [
+export const STATE_OPTIONS = [
   "renderer",
   "failhard",
   "state_top",

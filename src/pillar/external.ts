@@ -32,6 +32,8 @@ const SOURCES = new Map<string, Source>([
   ["file_tree", source(fileTreeArgs, readFileTree)],
 ]);
 
+export const EXTERNAL_SOURCES: readonly string[] = [...SOURCES.keys()];
+
 /** Merges each source over `pillar`, in order. */
 export function mergeExternal(scope: Scope, pillar: Dict): Dict {
   let merged = pillar;
@@ -49,7 +51,7 @@ export function mergeExternal(scope: Scope, pillar: Dict): Dict {
 
 function read(name: string, given: Value, scope: Scope): Dict {
   const readSource = SOURCES.get(name);
-  if (!readSource) throw new PillarFailure(`saltbox has no such source. It has ${[...SOURCES.keys()].join(", ")}.`);
+  if (!readSource) throw new PillarFailure(`saltbox has no such source. It has ${EXTERNAL_SOURCES.join(", ")}.`);
   const data = readSource(given, scope) ?? new Map<Value, Value>();
   if (!isDict(data)) throw new PillarFailure(`it must give a mapping, not a ${typeName(data)}.`);
   return data;

@@ -10,7 +10,7 @@ import { asWritten, type RenderedData, type TracedText, unplaced, untraced } fro
 export type { RenderHost, RenderSource } from "./host.ts";
 export type { RenderedData } from "./traced.ts";
 
-const RENDERERS = ["jinja", "yaml", "json", "gpg"] as const;
+export const RENDERERS = ["jinja", "yaml", "json", "gpg"] as const;
 type Renderer = (typeof RENDERERS)[number];
 
 const PYTHON_RENDERERS = ["py", "pydsl", "pyobjects", "mako", "wempy", "genshi", "cheetah", "stateconf"];

@@ -2,10 +2,9 @@
 import type { Context } from "../../declare/context.ts";
 import { defineFunction } from "../../declare/function.ts";
 import { tagOf } from "../../state/compile/chunks.ts";
-import { matchTop, topPath } from "../../state/compile/top.ts";
+import { topPath } from "../../state/compile/top.ts";
 import { nowhere } from "../../state/problems.ts";
 import { Runner } from "../../state/run/runner.ts";
-import type { Session } from "../../state/session.ts";
 import { arg } from "../../value/arg.ts";
 import { type Dict, dict, type Value } from "../../value/value.ts";
 import { deliverTo } from "../extensions/deliver.ts";
@@ -16,6 +15,7 @@ import {
   isSound,
   loaderFor,
   loadSls,
+  matchWithExtensions,
   oneEnvironment,
   type RunRequest,
   refuseDisabled,
@@ -70,18 +70,6 @@ function runTop(fun: string, request: TopRequest, context: Context): Value {
     if (high.blocks.size + high.extensions.length > 0) return runHigh(session, high, request);
     return noStates(`The SLS files that are assigned to '${config.id}' hold no states.`);
   });
-}
-
-/** The top file says which environments' extensions to deliver, and their grains may then change what it says. */
-function matchWithExtensions(session: Session): Map<string, string[]> {
-  const match = () => matchTop(session.context, session.problems);
-  const matches = match();
-  if (!session.context.config.autoload_dynamic_modules || !isSound(session)) return matches;
-  if (!deliverTo(session, matches.keys(), KINDS)) return matches;
-  const fresh = match();
-  const isNew = (saltenv: string) => saltenv !== "base" && !matches.has(saltenv);
-  if (isSound(session) && fresh.keys().some(isNew)) deliverTo(session, fresh.keys(), KINDS);
-  return fresh;
 }
 
 /** The failed result that Salt makes up for a highstate with nothing in it. */

@@ -5,12 +5,15 @@ import type { Chunk } from "../../state/compile/chunks.ts";
 import { compile } from "../../state/compile/compile.ts";
 import type { High } from "../../state/compile/high.ts";
 import { Loader } from "../../state/compile/loader.ts";
+import { matchTop } from "../../state/compile/top.ts";
 import { disabledPatterns } from "../../state/disabled.ts";
 import { Busy, inTurn } from "../../state/lock.ts";
 import { nowhere, problemText } from "../../state/problems.ts";
 import { Runner } from "../../state/run/runner.ts";
 import { PillarFailure, Session, type SessionRequest } from "../../state/session.ts";
 import { type Dict, dict, isDict, isTruthy, type Value } from "../../value/value.ts";
+import { deliverTo } from "../extensions/deliver.ts";
+import { KINDS } from "../extensions/folder.ts";
 import { queue } from "./args.ts";
 
 /** Salt's. */
@@ -81,6 +84,18 @@ export function withRun(
 export const oneEnvironment = ({ config }: Context): Dict => dict({ saltenv: config.saltenv ?? "base" });
 
 export const loaderFor = ({ context, problems }: Session): Loader => new Loader(context, problems);
+
+/** The top file says which environments' extensions to deliver, and their grains may then change what it says. */
+export function matchWithExtensions(session: Session): Map<string, string[]> {
+  const match = () => matchTop(session.context, session.problems);
+  const matches = match();
+  if (!session.context.config.autoload_dynamic_modules || !isSound(session)) return matches;
+  if (!deliverTo(session, matches.keys(), KINDS)) return matches;
+  const fresh = match();
+  const isNew = (saltenv: string) => saltenv !== "base" && !matches.has(saltenv);
+  if (isSound(session) && fresh.keys().some(isNew)) deliverTo(session, fresh.keys(), KINDS);
+  return fresh;
+}
 
 export const loadSls = (session: Session, names: readonly string[]): High =>
   loaderFor(session).loadNames(new Map([[session.context.config.saltenv ?? "base", names]]));

@@ -1,6 +1,6 @@
 // Reads the configuration of a Salt master or minion, as Salt does.
 import { join } from "node:path";
-import { readOptionFiles } from "../../config/load.ts";
+import { type Attempt, readOptionFiles } from "../../config/load.ts";
 import { entryBehind } from "../../host/entry.ts";
 import { Failure } from "../../value/failure.ts";
 import type { Dict } from "../../value/value.ts";
@@ -15,10 +15,11 @@ export class SaltConfig {
   constructor(
     readonly folder: string,
     readonly role: "master" | "minion",
+    attempt?: Attempt,
   ) {
     if (entryBehind(folder)?.kind !== "directory")
       throw new Failure(`There is no folder ${folder}. Give --from the folder that holds Salt's '${role}'.`);
-    const layers = readOptionFiles(join(folder, role), (key, _, place) => this.places.set(key, place));
+    const layers = readOptionFiles(join(folder, role), (key, _, place) => this.places.set(key, place), [], attempt);
     this.options = new Map(layers.flatMap((layer) => [...layer]));
   }
 

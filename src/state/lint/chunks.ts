@@ -3,6 +3,7 @@ import type { Context } from "../../declare/context.ts";
 import type { StateDefinition } from "../../declare/state.ts";
 import { ArgumentFailure } from "../../value/failure.ts";
 import { str } from "../../value/repr.ts";
+import { asDict, itemsOf } from "../../value/value.ts";
 import type { Chunk } from "../compile/chunks.ts";
 import { type Dangling, Graph } from "../graph.ts";
 import type { Problems } from "../problems.ts";
@@ -53,6 +54,25 @@ export function checkCall(chunk: Chunk, { registry }: Context, lacks: Lacks, pro
     problems.warning("argument", strayArgumentText(chunk, definition, key, problems), () => chunk.locate(key));
   }
   checkValues(chunk, definition, lacks, problems);
+  for (const name of functionsCalledBy(chunk)) {
+    if (registry.findFunction(name)) continue;
+    lacks.functions.add(name);
+    problems.error("function", `There is no function '${name}'.`, () => chunk.locate());
+  }
+  const engine = chunk.module === "file" && chunk.args.get("template");
+  if (typeof engine === "string" && engine !== "" && engine !== "jinja") {
+    lacks.renderers.add(engine);
+    problems.error("function", `There is no template engine '${engine}'.`, () => chunk.locate("template"));
+  }
+}
+
+/** By `module.run` in either of its forms, and by conditions. */
+function functionsCalledBy({ module, name, args }: Chunk): string[] {
+  const conditions = ["onlyif", "unless"].flatMap((key) => itemsOf(args.get(key)) ?? []);
+  const called = conditions.flatMap((condition) => asDict(condition).get("fun") ?? []).map((fun) => str(fun));
+  if (module !== "module") return called;
+  const keys = [...args.keys()].map((key) => str(key).replace(/:.*/s, "")).filter((key) => key.includes("."));
+  return [...called, ...(keys.length > 0 ? keys : [name])].filter((fun) => !parseSlot(fun));
 }
 
 function checkValues(chunk: Chunk, definition: StateDefinition, lacks: Lacks, problems: Problems): void {

@@ -14,7 +14,7 @@ const PYTHON_SHEBANG = /^\ufeff?#!(?!\/).*?\b(py|pydsl|pyobjects|mako|wempy|gens
 const PYTHON_MODULE = /^_\w+\/.*\.py$/;
 
 /** Larger files are payloads, not templates. */
-const TEMPLATE_BYTES_MAX = 1024 * 1024;
+export const TEMPLATE_BYTES_MAX = 1024 * 1024;
 
 /** Returns where each function is first named. */
 export function scanFiles(
@@ -54,7 +54,7 @@ export function noteMissingFilters(problems: readonly Problem[], lacks: Lacks): 
   }
 }
 
-function* functionsNamedIn(text: string): Generator<[name: string, line: number]> {
+export function* functionsNamedIn(text: string): Generator<[name: string, line: number]> {
   if (!/\{[{%]/.test(text)) return;
   const withoutComments = text.replace(/\{#.*?(#\}|$)/gs, (comment) => comment.replace(/[^\n]/g, ""));
   for (const [index, line] of withoutComments.split("\n").entries()) {

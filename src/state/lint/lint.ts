@@ -22,9 +22,6 @@ export interface LintReport {
   readonly stateCount: number;
 }
 
-/** The tree is this environment. */
-const SALTENV = "base";
-
 export class Linter {
   private readonly problems = new Problems();
   private readonly lacks = noLacks();
@@ -37,16 +34,19 @@ export class Linter {
   private readonly guessed = new Set<string | undefined>();
   private current: string | undefined;
 
+  /** The tree is this environment. */
+  constructor(private readonly saltenv = "base") {}
+
   /** With no `names`, it checks the highstate, and then each SLS that nothing else brings in. */
   lint(caller: Context, pillar: Dict | undefined, names: readonly string[]): LintReport {
-    const registry = offlineRegistry(withStandInExtensions(caller, SALTENV), (name) => {
+    const registry = offlineRegistry(withStandInExtensions(caller, this.saltenv), (name) => {
       this.skippedFunctions.add(name);
       this.guessed.add(this.current);
     });
-    const uses = scanFiles({ ...caller, registry }, SALTENV, this.lacks, this.problems);
+    const uses = scanFiles({ ...caller, registry }, this.saltenv, this.lacks, this.problems);
     const found: Problem[] = [];
     try {
-      const { context } = new Session({ ...caller, registry }, { pillar, saltenv: SALTENV });
+      const { context } = new Session({ ...caller, registry }, { pillar, saltenv: this.saltenv });
       found.push(...(names.length > 0 ? this.checkRun(context, names) : this.checkTree(context)));
     } catch (error) {
       if (!(error instanceof PillarFailure)) throw error;
@@ -60,10 +60,10 @@ export class Linter {
 
   private checkTree(context: Context): Problem[] {
     const { files } = context;
-    const assigned = matchTop(this.noting(context), this.problems).get(SALTENV) ?? [];
+    const assigned = matchTop(this.noting(context), this.problems).get(this.saltenv) ?? [];
     const highstate = this.checkRun(this.noting(context), assigned);
     const alone = new Map<string, Problem[]>();
-    for (const [sls, path] of fetchSls(files, SALTENV, listSls(files, SALTENV))) {
+    for (const [sls, path] of fetchSls(files, this.saltenv, listSls(files, this.saltenv))) {
       if (!this.covered.has(path)) alone.set(path, this.checkRun(this.noting(context, path), [sls]));
     }
     const others = [...alone].flatMap(([path, problems]) => (this.covered.has(path) ? [] : problems));
@@ -94,7 +94,7 @@ export class Linter {
       this.current = sls;
       this.rendered.add(sls);
     };
-    const high = new Loader(context, problems, onRender).loadNames(new Map([[SALTENV, names]]));
+    const high = new Loader(context, problems, onRender).loadNames(new Map([[this.saltenv, names]]));
     // States that did not load would make sound requisites look dangling.
     const isWhole = problems.of("error").length === 0;
     const chunks = compile(high, isWhole ? problems : new Problems());

@@ -32,7 +32,10 @@ const isRemote = (value: Value): boolean => typeof value === "string" && /^(?!sa
 const STAND_IN: Value = "";
 
 /** Extensions are not run, so one is taken to have every function or state of its module, with any arguments. */
-export function withStandInExtensions({ registry, files }: Context, saltenv: string): Registry {
+export function withStandInExtensions(
+  { registry, files }: Pick<Context, "registry" | "files">,
+  saltenv: string,
+): Registry {
   const paths = new Set(files.list(saltenv, "_").files);
   const isExtended = (kind: string, name: string) => paths.has(`_${kind}/${name.split(".")[0]}.ts`);
   const standIn = {

@@ -42,7 +42,7 @@ export function importSettings(salt: SaltConfig, configDir: string, flags: Dict,
       throw new Failure(`${messageOf(error)}\nGive '${key}' in ${join(configDir, "master")}, and Salt's is left out.`);
     }
   }
-  const breaches = breachesIn(salt, imported);
+  const breaches = breachesIn(imported).map(([key, why]) => `${salt.placeOf(key)}: ${key}: ${why}`);
   if (breaches.length > 0 && !force) throw new Failure(`${breaches.join("\n")}\nAdd --force to import all the same.`);
 
   const header =
@@ -67,7 +67,7 @@ function ownOptions(configDir: string): Dict {
   return included.reduce((all, layer) => updateDeep(all, layer), main);
 }
 
-function translated(salt: SaltConfig): Dict {
+export function translated(salt: SaltConfig): Dict {
   const options: Dict = new Map([...salt.options].filter(([key]) => !SALTS_OWN.has(str(key))));
   for (const key of ["autosign_file", "autoreject_file"]) {
     const path = salt.text(key);
@@ -86,7 +86,7 @@ function translated(salt: SaltConfig): Dict {
 }
 
 /** The settings without which minions would be cut off, or be given only a part of their states. */
-function breachesIn(salt: SaltConfig, options: Dict): string[] {
+export function breachesIn(options: Dict): [key: string, why: string][] {
   const backends = (itemsOf(options.get("fileserver_backend")) ?? []).filter((name) => name !== "roots");
   const isOn = (key: string) => {
     const value = options.get(key);
@@ -100,5 +100,5 @@ function breachesIn(salt: SaltConfig, options: Dict): string[] {
     syndic_master: isOn("syndic_master") && "saltbox cannot be a syndic.",
     open_mode: isOn("open_mode") && "saltbox always checks keys, so a minion whose key has changed is denied.",
   };
-  return Object.entries(breaches).flatMap(([key, why]) => (why ? `${salt.placeOf(key)}: ${key}: ${why}` : []));
+  return Object.entries(breaches).flatMap(([key, why]) => (why ? [[key, why] as [string, string]] : []));
 }
