@@ -157,7 +157,7 @@ describe("migrate check on a master", () => {
       xenial: ["blocked", "host glibc"],
       musl: ["blocked", "host glibc"],
       odd: ["unknown", "host glibc"],
-      v2: ["blocked", "host saltversion"],
+      v2: ["ready"],
       old: ["blocked", "host saltversion"],
       silent: ["unknown", "host grains"],
     });
@@ -358,7 +358,6 @@ describe("migrate check on a minion", () => {
       "returner redis @ /etc/salt/minion:7",
       "function zfs.list @ /etc/salt/minion.d/_schedule.conf:1",
       "beacon btmp @ /etc/salt/minion:8",
-      "host saltversion",
       "host tree",
     ]);
     expect(report).toMatchObject({ roles: ["minion"], salt_minions_v2: ["web1"] });

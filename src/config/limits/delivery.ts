@@ -101,6 +101,8 @@ export default {
   workerMsMax: 90 * SECOND,
   /** An idle worker ends after this time. */
   workerIdleMs: 60 * SECOND,
+  /** And after this time, if another of its kind has worked since. */
+  spareWorkerIdleMs: 5 * SECOND,
 
   // Jobs
 

@@ -40,7 +40,7 @@ export class WorkerPool {
       this.log.error(error.message, { minion: task.minion, operation: task.operation });
       throw error;
     });
-    if (worker.options === this.options) this.idle.push(worker);
+    if (worker.options === this.options) this.rest(worker);
     else worker.end(OUTDATED);
     if (message.failure !== undefined) throw new Failure(message.failure);
     return body;
@@ -61,6 +61,12 @@ export class WorkerPool {
 
   close(): void {
     for (const worker of this.workers) worker.end("the master is stopping");
+  }
+
+  private rest(worker: PoolWorker): void {
+    this.idle.at(-1)?.restFor(limits.spareWorkerIdleMs);
+    worker.restFor(limits.workerIdleMs);
+    this.idle.push(worker);
   }
 
   private start(): PoolWorker {
@@ -89,7 +95,6 @@ class PoolWorker {
     this.pid = pid;
     this.connection = addon().openFramed(fd, LOCAL_LIMITS, {
       onFrame: (bytes) => {
-        this.endAfter(limits.workerIdleMs, "it was idle");
         this.task?.resolve(unpack(bytes) as Frame<WorkerReply>);
         this.task = undefined;
       },
@@ -111,6 +116,10 @@ class PoolWorker {
     this.endAfter(limits.workerMsMax, `it took more than ${limits.workerMsMax / 1000} s`);
     this.connection.write(pack(task, request));
     return this.task.promise;
+  }
+
+  restFor(idleMs: number): void {
+    this.endAfter(idleMs, "it was idle");
   }
 
   end(why: string): void {

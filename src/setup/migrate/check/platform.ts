@@ -80,7 +80,7 @@ export function versionFindings(version: string): Finding[] {
   const upgrade = "Upgrade it to 3006.12, 3007.4 or later first, or install saltbox there by hand.";
   return {
     v3: [],
-    v2: [lack("host", "saltversion", `Salt ${version} needs salt_minions_v2, where a job cannot move it. ${upgrade}`)],
+    v2: [note("host", "saltversion", `Salt ${version} needs salt_minions_v2 until it has moved.`)],
     "too-old": [lack("host", "saltversion", `Salt ${version} is too old for a saltbox master. ${upgrade}`)],
     unknown: [unknown("host", "saltversion", "Its release of Salt is not known.")],
   }[bridgeFor(version)];

@@ -82,11 +82,10 @@ async function compareOn(
   return { ...outcome, id: host.id };
 }
 
-/** A host may have several installations, so the one beside the minion's own Python comes first. */
+/** A host may have several installations, so the one beside the minion's own Python comes before the PATH. */
 async function saltCallOn(host: MovingHost): Promise<string> {
   const folder = dirname(str(await host.call("salt", "grains.get", ["pythonexecutable"])));
-  const candidates = [join(folder, "salt-call"), join(folder, "../salt-call"), "salt-call"];
+  const candidates = [join(folder, "salt-call"), join(folder, "../salt-call")];
   const found = await host.call("salt", "cmd.which_bin", [candidates]);
-  if (typeof found !== "string") throw new Failure("The host has no salt-call on its PATH. Name it with --salt-call.");
-  return found;
+  return typeof found === "string" ? found : "salt-call";
 }

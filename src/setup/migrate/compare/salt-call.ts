@@ -1,7 +1,8 @@
 // One salt-call process, which calls any number of Salt's functions for us. Starting one takes seconds.
 import { chmodSync, closeSync, mkdirSync, openSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { limits } from "../../../config/limits.ts";
+import { canonicalPath } from "../../../host/entry.ts";
 import { variablesOf } from "../../../host/environment.ts";
 import { addon } from "../../../host/native/load.ts";
 import { findProgram } from "../../../host/program-path.ts";
@@ -10,6 +11,7 @@ import { Failure, messageOf } from "../../../value/failure.ts";
 import { str } from "../../../value/repr.ts";
 import type { Dict, Value } from "../../../value/value.ts";
 import { BlockingSocket, SocketEnded } from "../../../wire/blocking-socket.ts";
+import { BINARY_NAME } from "../../install/layout.ts";
 import probe from "./probe.py.txt" with { type: "text" };
 
 /** Salt itself is gone or stuck, so nothing can be said about the tree. It is no `Failure`, which a render would catch. */
@@ -25,6 +27,13 @@ const ONEDIR = "/opt/saltstack/salt";
 const LAST_WORDS_MAX = 2000;
 const REAP_POLL_MS = 10;
 
+/** After `install --salt-names`, the first of that name is saltbox. */
+const findSalts = (program: string): string | undefined =>
+  `${process.env.PATH ?? ""}:${ONEDIR}`
+    .split(":")
+    .map((folder) => findProgram(program, folder))
+    .find((path) => path && basename(canonicalPath(path)) !== BINARY_NAME);
+
 export class SaltCall implements Disposable {
   private readonly socket: BlockingSocket;
   private readonly pid: number;
@@ -33,7 +42,7 @@ export class SaltCall implements Disposable {
 
   /** Its module and its output go into `folder`. */
   constructor({ configDir, program = "salt-call", isLocal }: SaltOnHost, folder: string) {
-    const path = program.includes("/") ? program : findProgram(program, `${process.env.PATH ?? ""}:${ONEDIR}`);
+    const path = program.includes("/") ? program : findSalts(program);
     if (!path) throw new Failure(`There is no ${program} on the PATH. Name it with --salt-call.`);
     const modules = join(folder, "salt");
     const module = join(modules, "modules/saltbox_compare.py");
