@@ -15,7 +15,7 @@ test("runners and wheel functions are documented apart, on the master and on a m
 
   expect(await onMinion("sys.runner_doc")).toEqual(runners);
   expect(await onMinion("sys.list_runner_functions", "doc")).toEqual(["doc.execution", "doc.runner", "doc.wheel"]);
-  expect(await onMinion("sys.list_runners", "m*")).toEqual(["manage", "mine"]);
+  expect(await onMinion("sys.list_runners", "m*")).toEqual(["manage", "migrate", "mine"]);
   expect(await onMinion("sys.runner_argspec", "jobs.status")).toMatchObject({ "jobs.status": { args: ["jid"] } });
 
   const providers = await onMinion("test.providers");

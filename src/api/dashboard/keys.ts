@@ -46,12 +46,19 @@ export const keys = dataRoute(
 );
 
 export const key = dataRoute(
-  { id: hostId, state: v.picklist(STATES), fingerprint: text(255), action: v.picklist(["accept", "reject", "delete"]) },
-  async ({ id, state, action, fingerprint: shown }, call) => {
+  {
+    id: hostId,
+    kind: v.optional(v.picklist(["salt", "saltbox"])),
+    state: v.picklist(STATES),
+    fingerprint: text(255),
+    action: v.picklist(["accept", "reject", "delete"]),
+  },
+  async ({ id, kind, state, action, fingerprint: shown }, call) => {
     const keywords = dict(action === "delete" || state === "pending" ? {} : { [`include_${state}`]: true });
     const master = await asRunner(call, `wheel.key.${action}`, { positional: [id], keywords });
+    const isShown = (key: string) => fingerprint(key) === shown && (kind ?? keyKind(key)) === keyKind(key);
     const named = (await master.call("keys.list", undefined)).result.filter(
-      (each) => each.id === id && each.state === state && fingerprint(each.publicKey) === shown,
+      (each) => each.id === id && each.state === state && isShown(each.publicKey),
     );
     if (named.length === 0)
       throw new HttpFailure(409, `${id} has no ${state} key with that fingerprint any more. Nothing was changed.`);
