@@ -9,7 +9,7 @@ const [outfile, packagesFile] = process.argv.slice(2);
 // Code that starts to use one gets ERR_FEATURE_REMOVED until it is taken off this list.
 const UNUSED = `
   archive bundler color cookie csrf dialogs fs-router html-rewriter http2 http3 image inspector intl-segmenter json5
-  jsonc jsonl markdown node-vm password process-report redis s3 secrets shell sql terminal test toml udp url-pattern
+  jsonc jsonl markdown node-vm password process-report redis s3 secrets shell terminal test toml udp url-pattern
   webassembly websocket webview xml yaml`;
 
 const { metafile } = await Bun.build({

@@ -12,7 +12,7 @@ export interface Configured {
 
 const OWN_PATHS = ["pki_dir", "data_dir", "cachedir", "sock_dir", "log_file", "audit_log"];
 /** Left out of `options`, which jobs are given, templates read and `config.items` prints. */
-const SECRETS = ["join_token", "sharedsecret"];
+const SECRETS = ["join_token", "sharedsecret", "store"];
 
 /** Applying it to its own `options` gives the same result but for the secrets, which is how a job process gets its settings. */
 export function configure<Table extends ArgTable>(keys: Table, given: Dict): ArgValues<Table> & Configured {

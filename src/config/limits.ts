@@ -5,6 +5,7 @@ import api from "./limits/api.ts";
 import beacons from "./limits/beacons.ts";
 import bridge from "./limits/bridge.ts";
 import checks from "./limits/checks.ts";
+import cluster from "./limits/cluster.ts";
 import dashboard from "./limits/dashboard.ts";
 import delivery from "./limits/delivery.ts";
 import host from "./limits/host.ts";
@@ -46,6 +47,7 @@ export const limits = {
   ...saltjobs,
   ...migration,
   ...checks,
+  ...cluster,
 };
 
 export type Limits = typeof limits;

@@ -5,6 +5,7 @@ import { type Dict, isDict } from "../value/value.ts";
 import { accessKeys } from "./access-keys.ts";
 import { apiKeys } from "./api.ts";
 import { bridgeKeys } from "./bridge.ts";
+import { clusterKeys } from "./cluster.ts";
 import { type Configured, configure } from "./configure.ts";
 import { reactorKeys } from "./reactor.ts";
 import { masterReturnerKeys } from "./returners.ts";
@@ -48,6 +49,7 @@ export const masterKeys = {
   ).optional(),
   ...accessKeys,
   ...bridgeKeys,
+  ...clusterKeys,
   ...apiKeys,
   ...masterScheduleKeys,
   ...reactorKeys,

@@ -9,7 +9,7 @@ export const FIXED = names(`
   root_dir pki_dir data_dir cachedir sock_dir interface link_port join_port id
   log_format watchdog_timeout heartbeat_interval file_client master_type salt_minions publish_port ret_port
   master_sign_pubkey master_sign_key_name master_use_pubkey_signature master_pubkey_signature
-  salt_minion_pidfile
+  salt_minion_pidfile store store_password_file cluster_lease
 `);
 
 export const RELOADED = names(`

@@ -52,7 +52,8 @@ export class Reloader<Config extends Configured> implements Reloads<Config> {
       !Bun.deepEquals(Reflect.get(before, key), Reflect.get(other, key));
     const fixed = Object.keys(keys).filter((key) => !RELOADED.has(key));
     const kept = fixed.filter(differsIn(configure(keys, given)));
-    const options = new Map([...given, ...fixed.map((key) => [key, before.options.get(key) ?? null] as const)]);
+    const secret = (key: string) => [Reflect.get(before, key)].find((value) => typeof value === "string") ?? null;
+    const options = new Map([...given, ...fixed.map((key) => [key, before.options.get(key) ?? secret(key)] as const)]);
     const next = configure(keys, options) as Config;
     // Secrets are not among the options, and order counts only there.
     const changed = new Set([...Object.keys(keys).filter(differsIn(next)), ...differing(before.options, next.options)]);

@@ -15,7 +15,7 @@ const targetOf = ({ target }: JobRecord): Value => (typeof target === "string" ?
 const masterTag = ({ fun, jid }: JobRecord): string => `salt/${fun.startsWith("wheel.") ? "wheel" : "run"}/${jid}`;
 
 /** Arguments and returns are spliced into events as the bytes that were stored. */
-export function jobAnnouncer(events: EventBus, bytesMax: () => number): BoardListener {
+export function jobAnnouncer(events: Pick<EventBus, "prepare">, bytesMax: () => number): BoardListener {
   const trimmed = (value: Encoded | undefined) => (value && value.bytes.length > bytesMax() ? "VALUE_TRIMMED" : value);
   return {
     jobAdded({ job, call }, minions, keyless) {
@@ -94,7 +94,7 @@ export function announceLink(events: EventBus, { id, publicKey }: Omit<KeyRecord
 /** A fleet that reconnects all at once makes one event in this time, not one for each minion. */
 const PRESENCE_GATHER_MS = 1000;
 
-export function presenceAnnouncer(events: EventBus, roster: Roster, clock: Clock) {
+export function presenceAnnouncer(events: EventBus, roster: Roster, clock: Clock, isOurs: () => boolean) {
   let before = new Set<string>();
   let gathering: Timer | undefined;
   let repeating: Timer | undefined;
@@ -105,6 +105,7 @@ export function presenceAnnouncer(events: EventBus, roster: Roster, clock: Clock
     const present = roster.connectedIds();
     const change = { new: sorted(present.difference(before)), lost: sorted(before.difference(present)) };
     before = present;
+    if (!isOurs()) return;
     if (change.new.length + change.lost.length > 0) events.publish("salt/presence/change", () => change);
     events.publish("salt/presence/present", () => ({ present: sorted(present) }));
   }

@@ -19,6 +19,7 @@ import { jobAnnouncer, keyAnnouncer, presenceAnnouncer } from "./announce.ts";
 import { AskedTargets } from "./asked-targets/index.ts";
 import { AuditLog } from "./audit/log.ts";
 import { keyDetails } from "./audit/operations.ts";
+import type { Cluster } from "./cluster/cluster.ts";
 import { EventBus } from "./events.ts";
 import { JobBoard } from "./jobs/board.ts";
 import { counted } from "./jobs/counted.ts";
@@ -37,12 +38,20 @@ interface CoreParts {
   readonly config: MasterConfig;
   readonly reloads: Reloads<MasterConfig>;
   readonly store: Store;
+  /** With a store that other masters may share. It has not been joined yet. */
+  readonly cluster: Cluster | undefined;
   readonly clock: Clock;
   readonly log: Logger;
+  /** The id's key has been withdrawn. */
   closeLinks(id: string, reason: string): void;
+  /** The id's jobs go another way. */
+  displace(id: string, reason: string): void;
+  closeAllLinks(reason: string): void;
 }
 
-export async function startCore({ config, reloads, store, clock, log, closeLinks }: CoreParts) {
+export async function startCore(parts: CoreParts) {
+  const { config, reloads, store, cluster, clock, log, closeLinks, displace } = parts;
+  const leads = () => cluster?.isLeader ?? true;
   const audit = new AuditLog(config, log);
   audit.open("start");
   const sharedSocket = new SharedSocket(config, log);
@@ -50,10 +59,10 @@ export async function startCore({ config, reloads, store, clock, log, closeLinks
     audit.open("reload");
     sharedSocket.followSettings();
   });
-  const events = new EventBus(store, clock, log);
+  const events = new EventBus(store, clock, log, cluster);
   const listener = counted(jobAnnouncer(events, () => config.max_event_size));
-  const roster = new Roster(store, clock, log);
-  const board = new JobBoard({ store, roster, clock, log, listener });
+  const roster = new Roster(store, clock, log, cluster && { cluster, displace });
+  const board = new JobBoard({ store, roster, clock, log, listener, cluster });
   const options = encode(config.options);
   const workers = { files: new WorkerPool("files", options, log), pillar: new WorkerPool("pillar", options, log) };
 
@@ -63,7 +72,7 @@ export async function startCore({ config, reloads, store, clock, log, closeLinks
     forgotten(id) {
       roster.forget(id);
       board.forget(id);
-      targeting.setPillar(id, undefined);
+      targeting.dropPillar(id);
     },
     offered(key) {
       const fields = { minion: key.id, state: key.state, fingerprint: fingerprint(key.publicKey) };
@@ -84,6 +93,7 @@ export async function startCore({ config, reloads, store, clock, log, closeLinks
     roster,
     clock,
     nodegroups: () => config.nodegroups,
+    onPillar: (id) => cluster?.tell({ op: "dropPillar", id }),
     compilePillar: (minion, grains) =>
       workers.pillar.run(
         { operation: "pillar.compile", minion, labels: roster.record(minion)?.labels },
@@ -104,13 +114,21 @@ export async function startCore({ config, reloads, store, clock, log, closeLinks
     },
   });
 
-  await keys.load();
-  await roster.load(config.reconnect_grace * 1000);
+  const logins = new Logins(store, clock);
   const ownHost = await openOwnHost({ config, reloads, board, roster, clock, log });
-  await board.load();
+  if (cluster) {
+    const { joinCluster }: typeof import("./cluster/join.ts") = require("./cluster/join.ts");
+    await joinCluster(cluster, { ...parts, keys, roster, board, events, targeting, logins, ownHost });
+  } else {
+    await keys.load();
+    await roster.load(config.reconnect_grace * 1000);
+    await board.load();
+    ownHost.link();
+    board.resume();
+  }
   events.isRemembering = () => board.hasJobsOn(MASTER_HOST);
   const [newest] = await store.jobs({ limit: 1 });
-  const nextJid = jidSource(clock, "master", newest?.job.jid);
+  const nextJid = jidSource(clock, "master", newest?.job.jid, cluster && (() => cluster.slot));
   function admit({ user, fun, origin }: JobRecord): void {
     if (!config.publisher_acl_blacklist?.bars(user, fun)) return;
     const cause = `The master's setting 'publisher_acl_blacklist' does not let ${user} run ${fun}.`;
@@ -120,8 +138,8 @@ export async function startCore({ config, reloads, store, clock, log, closeLinks
   }
   const overseer = { counter: workers.files, admit, onStarted: audit.job.bind(audit) };
   const submissions = new Submissions({ store, board, roster, keys, targeting, listener, clock, nextJid, ...overseer });
-  const retention = startRetention(store, config, clock, log);
-  const presence = presenceAnnouncer(events, roster, clock);
+  const retention = startRetention(store, config, clock, log, leads);
+  const presence = presenceAnnouncer(events, roster, clock, leads);
   const followPresence = () => presence.announceEvery(config.presence_events ? config.loop_interval * 1000 : undefined);
   followPresence();
   reloads.follow(["presence_events", "loop_interval"], followPresence);
@@ -140,6 +158,7 @@ export async function startCore({ config, reloads, store, clock, log, closeLinks
     config,
     reloads,
     store,
+    cluster,
     clock,
     log,
     ownHost,
@@ -154,10 +173,11 @@ export async function startCore({ config, reloads, store, clock, log, closeLinks
     askedTargets,
     audit,
     sharedSocket,
-    logins: new Logins(store, clock),
+    logins,
     mine,
     async close() {
       sharedSocket.close();
+      cluster?.close();
       retention.cancel();
       presence.announceEvery(undefined);
       roster.close();

@@ -10,10 +10,10 @@ import type { DaemonLog } from "../host/daemon-log.ts";
 import { addon, zmq } from "../host/native/load.ts";
 import { ensurePrivateFolder } from "../host/private-files.ts";
 import { Watchdog } from "../host/watchdog.ts";
-import { openStore } from "../store/open.ts";
+import { openStore, sharedStore } from "../store/open.ts";
 import { OPEN_STATUSES } from "../store/records.ts";
 import { Failure } from "../value/failure.ts";
-import { type Dict, dict } from "../value/value.ts";
+import { type Dict, dict, type Value } from "../value/value.ts";
 import { ensureKeyPair, fingerprint, fromZ85 } from "../wire/link-keys.ts";
 import { socketPath } from "../wire/local.ts";
 import { LocalServer } from "../wire/local-server.ts";
@@ -54,30 +54,46 @@ export async function startMaster(
   await claimFolders("master", [data_dir, sock_dir]);
   const keyPair = ensureKeyPair(pki_dir, () => fromZ85(zmq().curveKeyPair()));
   const address = await listenAddress(config.interface);
-  const store = await openStore(data_dir, STORE_PATIENCE_MS);
+  const shared = sharedStore(config);
+  const store = shared ?? (await openStore(data_dir, STORE_PATIENCE_MS));
   if (!store) throw new Failure(`Another process keeps the store in ${data_dir} open. End it, then start the master.`);
 
   const clock = systemClock(addon().bootClockMs);
+  const cluster =
+    shared &&
+    new (require("./cluster/cluster.ts") as typeof import("./cluster/cluster.ts")).Cluster(shared, clock, log);
+  // The core comes first, and a cluster may have news for it before there are any links.
+  let adapters: { readonly links: LinkServer; readonly bridge: Bridge | undefined } | undefined;
   const core = await startCore({
     config,
     reloads,
     store,
+    cluster,
     clock,
     log,
     closeLinks(id, reason) {
-      links.closeAll(id, reason);
-      bridge?.withdraw(id, reason);
+      adapters?.links.closeAll(id, reason);
+      adapters?.bridge?.withdraw(id, reason);
+    },
+    displace(id, reason) {
+      adapters?.links.closeDaemons(id, reason);
+      adapters?.bridge?.drop(id, reason);
+    },
+    closeAllLinks(reason) {
+      adapters?.links.closeEvery(reason);
+      adapters?.bridge?.dropEvery(reason);
     },
   });
   // Before anything can happen that it should react to.
   const reactor = await startReactor(core);
   core.ownHost.start();
+  cluster?.onChange(() => cluster.trouble === undefined && core.ownHost.start());
   const messageTypes = toMasterSchema.options.map((option) => linkActivity(option.entries.type.literal));
   const activities = [...Object.keys(operatorParams), ...MINION_OPERATIONS, ...messageTypes];
   const watchdog = new Watchdog(activities, config.watchdog_timeout * 1000, config.log_format, log);
   const intake = new BodyIntake(data_dir);
   const operators = operatorOperations(core, {
-    addressOf: (id) => links.addressOf(id) ?? bridge?.addressOf(id),
+    addressOf: (id) => links.addressOf(id) ?? bridge?.addressOf(id) ?? core.roster.linkElsewhere(id)?.address,
     status: async () => dict({ ...processHealth(watchdog, daemonLog), ...(await coreStatus(core)), queues: queues() }),
   });
   const gate = new Gate(core, operators, minionOperations(core), watchdog);
@@ -110,6 +126,7 @@ export async function startMaster(
   const bridge: Bridge | undefined = config.salt_minions
     ? (require("./bridge/index.ts") as typeof import("./bridge/index.ts")).startBridge(core, gate, address)
     : undefined;
+  adapters = { links, bridge };
   local.listen(socketPath("master", sock_dir));
   let api: ApiKeeper | undefined;
   const apiFor = ({ rest_cherrypy }: MasterConfig) => {
@@ -145,7 +162,14 @@ async function listenAddress(name: string): Promise<string> {
   return found.address;
 }
 
-async function coreStatus({ keys, roster, board, store }: Core): Promise<Record<string, Dict | number | null>> {
+async function coreStatus({ keys, roster, board, store, cluster }: Core): Promise<Record<string, Value | undefined>> {
+  const inTime = <T>(answer: Promise<T>) =>
+    Promise.race([answer.catch(() => null), Bun.sleep(STATUS_STORE_MS).then(() => null)]);
+  const [store_bytes, clusterReport] = await Promise.all([
+    inTime(store.sizeBytes()),
+    cluster &&
+      (require("./cluster/status.ts") as typeof import("./cluster/status.ts")).clusterStatus(cluster, roster, inTime),
+  ]);
   const hosts: Dict = new Map(OPEN_STATUSES.map((status) => [status, 0]));
   for (const open of board.jobs.values()) {
     for (const { status } of open.records) if (hosts.has(status)) hosts.set(status, Number(hosts.get(status)) + 1);
@@ -158,13 +182,14 @@ async function coreStatus({ keys, roster, board, store }: Core): Promise<Record<
       connected: roster.connectedCount,
       salt_minions:
         ofSalt.length > 0
-          ? dict({ accepted: ofSalt.length, connected: ofSalt.filter((id) => roster.linkTo(id)).length })
+          ? dict({ accepted: ofSalt.length, connected: ofSalt.filter((id) => roster.isConnected(id)).length })
           : undefined,
       expected_back: accepted.filter((id) => roster.isExpected(id)).length,
       pending_keys: keys.list().filter((key) => key.state === "pending").length,
     }),
     unfinished_jobs: board.jobs.size,
     unfinished_hosts: hosts,
-    store_bytes: await Promise.race([store.sizeBytes().catch(() => null), Bun.sleep(STATUS_STORE_MS).then(() => null)]),
+    store_bytes,
+    cluster: clusterReport,
   };
 }

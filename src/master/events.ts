@@ -11,6 +11,7 @@ import { str } from "../value/repr.ts";
 import { dict, type Value } from "../value/value.ts";
 import type { ItemStream } from "../wire/local-server.ts";
 import type { Items, Params } from "../wire/operations.ts";
+import type { Cluster } from "./cluster/cluster.ts";
 import { EventHistory } from "./event-history.ts";
 
 export interface BusEvent {
@@ -71,7 +72,12 @@ export class EventBus {
     private readonly store: Store,
     private readonly clock: Clock,
     private readonly log: Logger,
+    private readonly cluster?: Cluster,
   ) {}
+
+  get isHeard(): boolean {
+    return this.listeners.size > 0 || this.isRemembering();
+  }
 
   get listenerCount(): number {
     return this.listeners.size;
@@ -79,8 +85,11 @@ export class EventBus {
 
   /** For events about a write that is yet to be made. */
   prepare(...events: readonly BusEvent[]): News {
-    const drafts = events.map((event) => ({ ...event, isKept: this.keeper?.wants(event), body: this.bodyOf(event) }));
-    const kept = drafts.filter(({ isKept }) => isKept);
+    return this.draft(events.map((event) => ({ ...event, body: this.bodyOf(event) })));
+  }
+
+  private draft(drafts: readonly (BusEvent & ShownEvent)[]): News {
+    const kept = drafts.filter((event) => this.keeper?.wants(event));
     return {
       changes: kept.map(({ tag, body, chainMark = 0 }) => ({
         op: "addEvent",
@@ -91,6 +100,14 @@ export class EventBus {
         if (kept.length > 0) this.keeper?.wake();
       },
     };
+  }
+
+  /** For events about a write of another master's. */
+  echo(events: readonly BusEvent[]): News {
+    const announce = () => {
+      for (const event of events) this.deliver({ ...event, body: this.bodyOf(event) });
+    };
+    return { changes: [], announce };
   }
 
   /** Resolves once the event is stored, if a reaction wants it. With no room for that, it fails and nobody hears it. */
@@ -129,12 +146,17 @@ export class EventBus {
   }
 
   private async send(event: BusEvent): Promise<void> {
-    const { changes, announce } = this.prepare(event);
-    if (changes.length > 0) await this.store.write(changes);
+    const body = this.bodyOf(event);
+    const { changes, announce } = this.draft([{ ...event, body }]);
+    const { tag, minion, job } = event;
+    if (this.cluster)
+      await this.cluster.store.write([...changes, { op: "event", tag, body: body(), minion, jid: job?.jid }]);
+    else if (changes.length > 0) await this.store.write(changes);
     announce();
   }
 
-  private deliver(event: ShownEvent): void {
+  /** To this master's listeners alone. */
+  deliver(event: ShownEvent): void {
     const { tag, minion, job, body } = event;
     const at = Math.max(this.lastAt + 1, this.clock.wallMs() * 1000);
     this.lastAt = at;

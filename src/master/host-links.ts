@@ -6,6 +6,9 @@ import type { MinionKind } from "../wire/move-operations.ts";
 /** A minion's live link, whatever carries it. */
 export interface HostLink {
   readonly journalId: string;
+  /** The minion's own name for it, and where it comes from. The other masters of a cluster are told. */
+  readonly name?: string | undefined;
+  readonly address?: string | undefined;
   /** When this host, a clone, got the place of another. Its copy of the journal vouches for no earlier job. */
   readonly tookOverAt?: number | undefined;
   /** Tells the host from its clones. */

@@ -1,5 +1,4 @@
 // Where `saltbox key` and `saltbox token` do their work: at the running master, or else in its store.
-import { existsSync } from "node:fs";
 import type { MasterConfig } from "../config/master.ts";
 import { Logger } from "../host/log.ts";
 import type { KeyRecord } from "../store/records.ts";
@@ -52,19 +51,18 @@ async function ringIn(store: Store): Promise<KeyRing> {
 
 /** Neither is held for longer than one request, since an operator may take their time at the prompt. */
 export async function atDesk<T>(
-  { sock_dir, data_dir }: MasterConfig,
+  config: MasterConfig,
   askMaster: (master: MasterClient) => Promise<T>,
   useStore: (store: Store) => Promise<T>,
 ): Promise<T> {
   for (const deadline = performance.now() + STARTING_MS_MAX; ; await Bun.sleep(RETRY_MS)) {
     try {
-      using master = new MasterClient(sock_dir);
+      using master = new MasterClient(config.sock_dir);
       return await askMaster(master);
     } catch (error) {
-      const { openStore, storePath }: typeof import("../store/open.ts") = require("../store/open.ts");
-      if (!(error instanceof Unavailable) || !existsSync(storePath(data_dir)) || performance.now() > deadline)
-        throw error;
-      const store = await openStore(data_dir, 0);
+      const { hasStore, visitStore }: typeof import("../store/open.ts") = require("../store/open.ts");
+      if (!(error instanceof Unavailable) || !hasStore(config) || performance.now() > deadline) throw error;
+      const store = await visitStore(config);
       if (!store) continue;
       return await useStore(store).finally(() => store.close());
     }

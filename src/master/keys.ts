@@ -1,6 +1,7 @@
 // Minion keys and their states. Memory changes first, so a revoked key is out at once; a failed write puts it back.
 import { limits } from "../config/limits.ts";
 import { isSaltKey, type KeyRecord, type KeyState } from "../store/records.ts";
+import { retryingStale } from "../store/stale.ts";
 import type { Change, Store } from "../store/store.ts";
 import { Failure } from "../value/failure.ts";
 import type { JoinAnswer } from "../wire/join.ts";
@@ -16,6 +17,8 @@ export interface KeyListener {
   offered(key: KeyRecord): void;
   changed(action: KeyAction, key: KeyRecord): void;
 }
+
+type Verdict = Exclude<KeyState, "denied">;
 
 interface Edit {
   readonly removed: readonly KeyRecord[];
@@ -39,8 +42,25 @@ export class KeyRing {
     private readonly listener: KeyListener | undefined,
   ) {}
 
-  async load(): Promise<void> {
-    for (const key of await this.store.keys()) this.add(key);
+  /** A master that has been out of its cluster loads them again, and may find some withdrawn. */
+  async load(source: Pick<Store, "keys"> = this.store): Promise<void> {
+    const stored = await source.keys();
+    const before = this.list();
+    for (const key of before) this.remove(key);
+    for (const key of stored) this.add(key);
+    for (const key of before)
+      if (key.state === "accepted" && !Bun.deepEquals(key, this.held.get(key.id))) this.listener?.revoked(key.id);
+  }
+
+  /** For what another master has stored. */
+  adopt(change: Extract<Change, { op: "putKey" | "deleteKey" | "forgetMinion" }>): void {
+    if (change.op === "forgetMinion") this.listener?.forgotten(change.id);
+    else if (change.op === "putKey") this.add(change.key);
+    else {
+      const key = (change.key.state === "denied" ? this.denied : this.held).get(change.key.id);
+      if (key) this.remove(key);
+      if (key?.state === "accepted") this.listener?.revoked(key.id);
+    }
   }
 
   list(): KeyRecord[] {
@@ -97,7 +117,11 @@ export class KeyRing {
   }
 
   /** `verdict` is what the configuration says of the id: a pending key is decided as soon as it says so. */
-  async offer(id: string, publicKey: string, verdict: Exclude<KeyState, "denied">): Promise<JoinAnswer["state"]> {
+  offer(id: string, publicKey: string, verdict: Verdict): Promise<JoinAnswer["state"]> {
+    return retryingStale(() => this.offerNow(id, publicKey, verdict));
+  }
+
+  private async offerNow(id: string, publicKey: string, verdict: Verdict): Promise<JoinAnswer["state"]> {
     const held = this.held.get(id);
     if (held?.saltKey === publicKey) return held.state;
     if (held?.publicKey === publicKey && (held.state !== "pending" || verdict === "pending")) return held.state;
@@ -145,7 +169,7 @@ export class KeyRing {
 
   /** Runs `work` when the changes before it have been written or undone. */
   inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const working = this.lastChange.then(work);
+    const working = this.lastChange.then(() => retryingStale(work));
     this.lastChange = working.catch(() => {});
     return working;
   }

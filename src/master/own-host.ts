@@ -10,7 +10,7 @@ import { MASTER_HOST } from "../store/records.ts";
 import { messageOf } from "../value/failure.ts";
 import { NO_BODY } from "../wire/frame.ts";
 import type { JobBoard } from "./jobs/board.ts";
-import type { Roster } from "./roster.ts";
+import type { HostLink, Roster } from "./roster.ts";
 
 interface OwnHostParts {
   readonly config: MasterConfig;
@@ -21,7 +21,7 @@ interface OwnHostParts {
   readonly log: Logger;
 }
 
-/** It comes before the board is loaded, which asks what the journal holds. `start` comes after. */
+/** `link` comes before the board resumes, which asks what the journal holds. `start` comes after. */
 export async function openOwnHost({ config, reloads, board, roster, clock, log }: OwnHostParts) {
   const { table, journal } = await openJobHost({
     config,
@@ -35,7 +35,7 @@ export async function openOwnHost({ config, reloads, board, roster, clock, log }
     spoolBytesMax: () => Number.POSITIVE_INFINITY,
   });
 
-  roster.ownLink = {
+  const toHost = (): HostLink => ({
     journalId: journal.id,
     inventory: table.inventory(),
     clockAt: (wallMs) => clock.steadyMs() + wallMs - clock.wallMs(),
@@ -46,9 +46,9 @@ export async function openOwnHost({ config, reloads, board, roster, clock, log }
         if (message.type !== "job") return;
         table.onOrder({ ...message, isNested: board.jobs.get(message.jid)?.job.lineage !== undefined }, body);
       }),
-  };
+  });
 
-  const link: JobLink = {
+  const toMaster: JobLink = {
     async send(message, body) {
       if (message.type === "receipt") board.onReceipt(MASTER_HOST, message.jid, message.phase, message.pid);
       if (message.type !== "outcome") return true;
@@ -65,8 +65,21 @@ export async function openOwnHost({ config, reloads, board, roster, clock, log }
     },
   };
 
+  let isStarted = false;
   return {
-    start: () => table.setLink(link),
+    journalId: journal.id,
+    link() {
+      roster.ownLink = toHost();
+    },
+    start() {
+      if (!isStarted) table.setLink(toMaster);
+      isStarted = true;
+    },
+    unlink() {
+      isStarted = false;
+      roster.ownLink = undefined;
+      table.setLink(undefined);
+    },
     /** The tag of the state that the job is at. */
     stepOf: async (jid: string) => (await journal.readProgress(jid)).step,
     close() {

@@ -13,13 +13,20 @@ const NEARLY_FULL = 0.8;
 /** The watchdog sees only the event loop. Passes never stop, so they are what notices a disk that hangs. */
 const STALL_MS = 10_000;
 
-export function startRetention(store: Store, config: MasterConfig, clock: Clock, log: Logger): Timer {
+export function startRetention(
+  store: Store,
+  config: MasterConfig,
+  clock: Clock,
+  log: Logger,
+  isOurs: () => boolean,
+): Timer {
   let isStopped = false;
   let lastBytes = 0;
   let timer = clock.after(0, pass);
 
   /** Resolves to the pause before the next pass. */
   async function prune(): Promise<number> {
+    if (!isOurs()) return IDLE_PASS_MS;
     const { keep_jobs_seconds, keep_jobs_bytes } = config;
     const finishedBefore = keep_jobs_seconds === 0 ? 0 : clock.wallMs() - keep_jobs_seconds * 1000;
     const [removed, bytes] = await Promise.all([
@@ -37,7 +44,7 @@ export function startRetention(store: Store, config: MasterConfig, clock: Clock,
       log.error(`The store has not answered for ${STALL_MS / 1000} s. Jobs and returns wait for it. Check its disk.`),
     );
     const pauseMs = await prune().catch((error) => {
-      log.error(`Cannot remove old jobs from the store: ${messageOf(error)}`);
+      if (isOurs()) log.error(`Cannot remove old jobs from the store: ${messageOf(error)}`);
       return IDLE_PASS_MS;
     });
     stall.cancel();

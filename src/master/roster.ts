@@ -2,14 +2,25 @@
 import { limits } from "../config/limits.ts";
 import type { Clock, Timer } from "../host/clock.ts";
 import type { Logger } from "../host/log.ts";
-import { MASTER_HOST, type MinionRecord } from "../store/records.ts";
-import type { Store } from "../store/store.ts";
+import { type HeldLink, MASTER_HOST, type MinionRecord } from "../store/records.ts";
+import { Stale } from "../store/stale.ts";
+import type { Change, Store } from "../store/store.ts";
 import { messageOf } from "../value/failure.ts";
 import type { MinionKind } from "../wire/move-operations.ts";
+import type { Cluster } from "./cluster/cluster.ts";
 import { type Arrival, type HostLink, HostLinks, journalKind } from "./host-links.ts";
 import { CloneRegister } from "./link/clones.ts";
 
 export type { HostLink };
+
+type Fields = { readonly presence?: MinionRecord["presence"]; readonly grains?: Uint8Array };
+
+/** For a master that has others beside it. */
+interface Sharing {
+  readonly cluster: Cluster;
+  /** Closes the id's links here. The roster has forgotten them. */
+  displace(id: string, reason: string): void;
+}
 
 export class Roster {
   /** The link to the master's own jobs. It is no minion, and is neither listed nor counted. */
@@ -19,7 +30,10 @@ export class Roster {
   revision = 0;
   private readonly records = new Map<string, MinionRecord>();
   private readonly links = new HostLinks();
-  private readonly expected = new Set<string>();
+  /** Links that the store does not have yet. Another master may think that it has the host, so they get no jobs. */
+  private readonly unclaimed = new Set<HostLink>();
+  /** The hosts that have time to come, each with the timer that ends it. */
+  private readonly expected = new Map<string, Timer>();
   /** Connected minions whose grains were cleared. Targets would pass them over in silence, so those still see them. */
   private readonly cleared = new Set<string>();
   private readonly listeners: ((minion: string) => void)[] = [];
@@ -27,48 +41,75 @@ export class Roster {
   private readonly leftAt = new Map<string, number>();
   /** The hosts that have no link in the midst of an upgrade. */
   private readonly returning = new Map<string, Timer>();
-  private graceTimer: Timer | undefined;
 
   constructor(
     private readonly store: Store,
     private readonly clock: Clock,
     private readonly log: Logger,
+    private readonly sharing?: Sharing,
   ) {
     this.clones = new CloneRegister(clock);
   }
 
   /** Hosts that were connected when the master stopped get `graceMs` to come back. */
-  async load(graceMs: number): Promise<void> {
-    for (const record of await this.store.minions()) {
+  async load(graceMs: number, source: Pick<Store, "minions"> = this.store): Promise<void> {
+    for (const record of await source.minions()) {
       this.records.set(record.id, record);
-      if (record.presence.isConnected) this.expected.add(record.id);
       this.awaitReturn(record.id);
     }
-    const startedAt = this.clock.wallMs();
-    this.graceTimer = this.clock.after(graceMs, () => {
-      for (const id of this.expected) {
-        // An imported minion is expected, and has never been seen.
-        const seenAt = this.records.get(id)?.presence.lastSeenAt && startedAt;
-        this.markAbsent(id, "it did not come back after the master restarted", seenAt);
-      }
-    });
+    this.expectOrphans(graceMs, "it did not come back after the master restarted");
+  }
+
+  /** So do those of a master that has left the cluster. */
+  onMembers(graceMs: number): void {
+    for (const id of this.expectOrphans(graceMs, "it did not come back after its master had left")) this.announce(id);
+  }
+
+  /** Forgets all, and stores nothing. */
+  drop(): void {
+    this.close();
+    for (const id of this.records.keys()) this.forget(id);
+    this.revision++;
   }
 
   close(): void {
-    this.graceTimer?.cancel();
-    for (const timer of this.returning.values()) timer.cancel();
+    for (const timer of [...this.expected.values(), ...this.returning.values()]) timer.cancel();
   }
 
   onChange(listener: (minion: string) => void): void {
     this.listeners.push(listener);
   }
 
+  /** These three count the links of all masters. */
+  isConnected(id: string): boolean {
+    return this.links.serving.has(id) || this.linkElsewhere(id) !== undefined;
+  }
+
   get connectedCount(): number {
-    return this.links.serving.size;
+    return this.sharing ? this.connectedIds().size : this.links.serving.size;
   }
 
   connectedIds(): Set<string> {
-    return new Set(this.links.serving.keys());
+    return new Set(this.records.keys().filter((id) => this.isConnected(id)));
+  }
+
+  countsByMaster(): Map<number, number> {
+    const counts = new Map<number, number>();
+    for (const { presence } of this.records.values())
+      if (presence.isConnected && presence.link)
+        counts.set(presence.link.master, (counts.get(presence.link.master) ?? 0) + 1);
+    return counts;
+  }
+
+  /** The host's link, if another member of the cluster has it. */
+  linkElsewhere(id: string): HeldLink | undefined {
+    const cluster = this.sharing?.cluster;
+    const { isConnected, link } = (cluster && this.records.get(id)?.presence) || {};
+    return isConnected && link && link.master !== cluster?.id && cluster?.member(link.master) ? link : undefined;
+  }
+
+  isClaimed(link: HostLink): boolean {
+    return !this.unclaimed.has(link);
   }
 
   record(id: string): MinionRecord | undefined {
@@ -102,12 +143,8 @@ export class Roster {
 
   /** For a host that has shown a sign of life, and whose link is about to come. */
   expect(id: string, graceMs: number): void {
-    if (this.links.serving.has(id) || this.expected.has(id)) return;
-    const heardAt = this.clock.wallMs();
-    this.expected.add(id);
-    this.clock.after(graceMs, () => {
-      if (this.expected.has(id)) this.markAbsent(id, "it made a request, but did not subscribe to jobs", heardAt);
-    });
+    if (!this.isConnected(id) && !this.expected.has(id))
+      this.expectAll([id], graceMs, "it made a request, but did not subscribe to jobs", () => true);
   }
 
   isExpected(id: string): boolean {
@@ -121,8 +158,8 @@ export class Roster {
   }
 
   absence(id: string): string {
-    if (this.links.serving.has(id))
-      return "The daemon that got the job is not connected, though the host's other one is.";
+    if (id === MASTER_HOST) return "The master that runs it has left the cluster.";
+    if (this.isConnected(id)) return "The daemon that got the job is not connected, though the host's other one is.";
     const { lastSeenAt, closeReason } = this.records.get(id)?.presence ?? {};
     if (lastSeenAt === undefined) return "It has never connected.";
     return `Last seen ${new Date(lastSeenAt).toISOString().replace(/\.\d+/, "")}: ${closeReason}.`;
@@ -170,15 +207,54 @@ export class Roster {
     const { clockSkewMs } = link;
     const backBy = link.isOnProbation ? this.records.get(id)?.presence.backBy : undefined;
     const kept = { cloneMarks, backBy, isVersion3: record?.presence.isVersion3 };
-    const presence = { isConnected: true, lastSeenAt: this.clock.wallMs(), release, clockSkewMs, ...kept };
+    const { journalId, name, address } = link;
+    const held = this.sharing && { link: { master: this.sharing.cluster.id, journalId, name, address } };
+    const presence = { isConnected: true, lastSeenAt: this.clock.wallMs(), release, clockSkewMs, ...kept, ...held };
     const known = this.storedGrains(id);
     // Ten thousand minions coming back at once should not rewrite ten thousand unchanged sets of grains.
-    const written = this.remember(
-      id,
-      !grains || (known && Buffer.compare(known, grains) === 0) ? { presence } : { presence, grains },
-    );
+    const fields = !grains || (known && Buffer.compare(known, grains) === 0) ? { presence } : { presence, grains };
+    const written = this.sharing ? this.claim(id, link, fields) : this.remember(id, fields);
     this.announce(id);
     return written;
+  }
+
+  /** Of two masters that claim a host at once, the second finds its write stale, and then hears of the first. */
+  private async claim(id: string, link: HostLink, fields: Fields): Promise<void> {
+    const isServing = () => this.links.serving.get(id) === link;
+    this.unclaimed.add(link);
+    try {
+      await this.write(id, fields);
+    } catch (error) {
+      if (error instanceof Stale) await error.applied;
+      if (!isServing()) return;
+      if (error instanceof Stale) return await this.claim(id, link, fields);
+      this.log.error(messageOf(error), { minion: id });
+      this.sharing?.displace(id, "the master could not store its link");
+    } finally {
+      this.unclaimed.delete(link);
+    }
+    this.announce(id);
+  }
+
+  /** For what another master has stored. */
+  adopt({ id, presence, grains, labels }: Extract<Change, { op: "putMinion" }>): void {
+    if (labels) this.noteLabels(id, labels.slice());
+    this.note(id, { ...(presence && { presence }), ...(grains && { grains: grains.slice() }) });
+    if (!presence) return;
+    const own = this.links.serving.get(id);
+    this.expected.delete(id);
+    this.endWait(id);
+    if (this.linkElsewhere(id)) {
+      this.links.forget(id);
+      this.sharing?.displace(id, "another master has its link now");
+    } else if (!own) {
+      this.noteDeparture(id);
+      // The other master wrote only to add something, and this one's word of the close was lost to that.
+      if (presence.isConnected && presence.link?.master === this.sharing?.cluster.id)
+        this.markAbsent(id, "its connection closed", this.clock.wallMs());
+      else if (presence.isConnected) this.expectOrphans(limits.deliverMs, "it did not come back to any master", [id]);
+    }
+    this.announce(id);
   }
 
   disconnect(id: string, link: HostLink, reason: string, lastSeenAt: number): void {
@@ -197,10 +273,7 @@ export class Roster {
     }
     if (!isServing) return;
     this.links.forget(id);
-    const record = this.records.get(id);
-    if (record?.presence.cloneMarks?.length) this.leftAt.set(id, this.clock.steadyMs());
-    if (this.cleared.delete(id) && record) this.records.set(id, { ...record, grains: undefined });
-    this.awaitReturn(id);
+    this.noteDeparture(id);
     this.markAbsent(id, reason, lastSeenAt);
   }
 
@@ -210,11 +283,13 @@ export class Roster {
 
   async clearGrains(ids: readonly string[]): Promise<void> {
     await this.store.write(ids.map((id) => ({ op: "deleteGrains", id })));
-    for (const id of ids) {
-      const record = this.records.get(id);
-      if (this.links.serving.has(id)) this.cleared.add(id);
-      else if (record) this.records.set(id, { ...record, grains: undefined });
-    }
+    for (const id of ids) this.noteCleared(id);
+  }
+
+  noteCleared(id: string): void {
+    const record = this.records.get(id);
+    if (this.isConnected(id)) this.cleared.add(id);
+    else if (record) this.records.set(id, { ...record, grains: undefined });
   }
 
   async setLabels(id: string, labels: Uint8Array): Promise<void> {
@@ -239,6 +314,35 @@ export class Roster {
     this.clones.forget(id);
   }
 
+  private noteDeparture(id: string): void {
+    const record = this.records.get(id);
+    if (record?.presence.cloneMarks?.length) this.leftAt.set(id, this.clock.steadyMs());
+    if (this.cleared.delete(id) && record) this.records.set(id, { ...record, grains: undefined });
+    this.awaitReturn(id);
+  }
+
+  /** Gives those of the hosts that the store has as connected, and whose link no master has. */
+  private expectOrphans(graceMs: number, reason: string, among: Iterable<string> = this.records.keys()): string[] {
+    const presenceOf = (id: string) => this.records.get(id)?.presence;
+    const ids = [...among].filter(
+      (id) => presenceOf(id)?.isConnected && !this.isConnected(id) && !this.expected.has(id),
+    );
+    // An imported minion is expected, and has never been seen.
+    this.expectAll(ids, graceMs, reason, (id) => presenceOf(id)?.lastSeenAt !== undefined);
+    this.revision++;
+    return ids;
+  }
+
+  private expectAll(ids: readonly string[], graceMs: number, reason: string, wasSeen: (id: string) => boolean): void {
+    if (ids.length === 0) return;
+    const since = this.clock.wallMs();
+    const timer = this.clock.after(graceMs, () => {
+      for (const id of ids)
+        if (this.expected.get(id) === timer) this.markAbsent(id, reason, wasSeen(id) ? since : undefined);
+    });
+    for (const id of ids) this.expected.set(id, timer);
+  }
+
   private awaitReturn(id: string): void {
     const leftMs = (this.records.get(id)?.presence.backBy ?? 0) - this.clock.wallMs();
     if (leftMs <= 0) return;
@@ -258,19 +362,28 @@ export class Roster {
   private markAbsent(id: string, closeReason: string, lastSeenAt: number | undefined): void {
     this.expected.delete(id);
     void this.remember(id, {
-      presence: { ...this.records.get(id)?.presence, isConnected: false, lastSeenAt, closeReason },
+      presence: { ...this.records.get(id)?.presence, isConnected: false, link: undefined, lastSeenAt, closeReason },
     });
     this.announce(id);
   }
 
   /** The minion tells all this again when it next connects, so a write that fails is only logged. */
-  private remember(id: string, fields: { presence?: MinionRecord["presence"]; grains?: Uint8Array }): Promise<void> {
+  private remember(id: string, fields: Fields): Promise<void> {
+    return this.write(id, fields).catch((error) => {
+      // What another master stored first takes its place, and a loss of the database is logged once.
+      if (!(error instanceof Stale) && !this.sharing?.cluster.trouble) this.log.error(messageOf(error), { minion: id });
+    });
+  }
+
+  private write(id: string, fields: Fields): Promise<void> {
+    this.note(id, fields);
+    return this.store.write([{ op: "putMinion", id, ...fields }]);
+  }
+
+  private note(id: string, fields: Fields): void {
     this.revision++;
     if (fields.grains) this.cleared.delete(id);
     this.records.set(id, { id, presence: { isConnected: false }, ...this.records.get(id), ...fields });
-    return this.store
-      .write([{ op: "putMinion", id, ...fields }])
-      .catch((error) => this.log.error(messageOf(error), { minion: id }));
   }
 
   private announce(id: string): void {

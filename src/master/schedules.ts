@@ -18,6 +18,7 @@ export async function startMasterSchedules(core: Core): Promise<{ close(): void 
   const starting = new Map<string, string>();
 
   function submit({ name, definition: { options, call }, id }: Run, skipCause?: string): void {
+    if (core.cluster?.isLeader === false) return;
     const requestId = `schedule/${name}/${id}`;
     const fun = jobFunOf(options.function);
     const params = { requestId, fun, user: operatorName(), origin: { kind: "schedule", name } } as const;

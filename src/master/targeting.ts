@@ -16,6 +16,7 @@ interface TargetingParts {
   readonly roster: Roster;
   readonly clock: Clock;
   nodegroups(): Dict;
+  onPillar?(id: string): void;
   compilePillar(id: string, grains: Uint8Array): Promise<Uint8Array>;
 }
 
@@ -29,8 +30,18 @@ export class Targeting {
 
   constructor(private readonly parts: TargetingParts) {}
 
-  /** Undefined forgets the id's pillar. */
+  /** Undefined forgets the id's pillar. The other masters of a cluster forget theirs in either case. */
   setPillar(id: string, pillar: Uint8Array | undefined): void {
+    this.parts.onPillar?.(id);
+    this.keep(id, pillar);
+  }
+
+  /** On this master alone. */
+  dropPillar(id: string): void {
+    this.keep(id, undefined);
+  }
+
+  private keep(id: string, pillar: Uint8Array | undefined): void {
     this.pillarBytes -= this.pillars.get(id)?.length ?? 0;
     this.pillars.delete(id);
     if (!pillar) this.triedAt.delete(id);
@@ -55,7 +66,7 @@ export class Targeting {
     const grains = roster.record(id)?.grains;
     if (this.pillars.has(id) || !grains) return this.pillars.get(id);
     const pillar = await compilePillar(id, grains);
-    if (!this.pillars.has(id) && keys.isAccepted(id)) this.setPillar(id, pillar);
+    if (!this.pillars.has(id) && keys.isAccepted(id)) this.keep(id, pillar);
     return pillar;
   }
 

@@ -1,17 +1,43 @@
-// Opens the master's store. One process has it at a time: the master, or `saltbox key` while there is none.
-import { closeSync, openSync } from "node:fs";
+// Opens the master's store. One process has the embedded one at a time: the master, or a command while there is none.
+import { closeSync, existsSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { lockFile } from "../host/daemon.ts";
 import { noteGarbage } from "../host/garbage.ts";
 import { entryPath } from "../host/self.ts";
 import { Failure } from "../value/failure.ts";
+import type { PostgresStore } from "./postgres/store.ts";
 import { type Invoke, sqliteStore } from "./sqlite/store.ts";
 import type { WorkerAnswer, WorkerRequest } from "./sqlite/worker.ts";
 import type { Store } from "./store.ts";
 
 export const storePath = (dataDir: string): string => join(dataDir, "store.sqlite");
 
-/** Undefined if another process still has the store after `patienceMs`. */
+export interface StoreSettings {
+  readonly data_dir: string;
+  readonly store: string | undefined;
+  readonly store_password_file: string | undefined;
+}
+
+/** Undefined for the embedded store. It is not connected yet. */
+export function sharedStore({ store, store_password_file }: StoreSettings): PostgresStore | undefined {
+  if (store === undefined || store === "embedded") return undefined;
+  const { DatabaseAddress }: typeof import("./postgres/address.ts") = require("./postgres/address.ts");
+  const { postgresStore }: typeof import("./postgres/store.ts") = require("./postgres/store.ts");
+  return postgresStore(new DatabaseAddress(store, store_password_file));
+}
+
+/** Either kind, for a command. Undefined if a master has the embedded one. */
+export async function visitStore(settings: StoreSettings): Promise<Store | undefined> {
+  const shared = sharedStore(settings);
+  await shared?.connect();
+  return shared ?? openStore(settings.data_dir, 0);
+}
+
+/** Whether a visit would find a store, rather than make one on this host. */
+export const hasStore = (settings: StoreSettings): boolean =>
+  sharedStore(settings) !== undefined || existsSync(storePath(settings.data_dir));
+
+/** The embedded store. Undefined if another process still has the store after `patienceMs`. */
 export async function openStore(dataDir: string, patienceMs: number): Promise<Store | undefined> {
   const lock = await lockFile(join(dataDir, "store.lock"), patienceMs);
   if (!lock) return undefined;

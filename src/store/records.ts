@@ -111,6 +111,10 @@ export interface Login extends Identity {
   readonly note?: string | undefined;
 }
 
+/** Whose sessions it counts among. An API token has no holder, and so never gives way to a newer one. */
+export const sessionHolder = ({ kind, eauth, user }: Login): string | undefined =>
+  kind === "session" ? JSON.stringify([eauth, user]) : undefined;
+
 export interface JobRecord {
   readonly jid: string;
   /** Chosen by the client, so that a repeated submission is the same job. */
@@ -188,6 +192,9 @@ export const KEY_SECTIONS: Readonly<Record<KeyState, string>> = {
 /** A Salt minion's key is RSA in PEM form, and a saltbox minion's is 64 hex digits. */
 export const isSaltKey = (publicKey: string): boolean => publicKey.startsWith("-----");
 
+/** A restored store gives its unfinished hosts this journal. No host has it, so none vouches that a job has not run. */
+export const RESTORED_JOURNAL = "restored from a backup";
+
 /** Stands for the journal that a Salt minion does not have. */
 export const SALT_JOURNAL = "Salt";
 
@@ -226,7 +233,18 @@ export function tokenState(token: JoinTokenRecord, now: number): "valid" | "revo
   return token.uses < token.usesMax ? "valid" : "used";
 }
 
+/** A link as the other masters of a cluster see it. */
+export interface HeldLink {
+  /** The member that has it. */
+  readonly master: number;
+  readonly journalId: string;
+  /** The minion's own name for the link. */
+  readonly name?: string | undefined;
+  readonly address?: string | undefined;
+}
+
 export interface Presence {
+  readonly link?: HeldLink | undefined;
   /** As last written: after a restart, it means that the host is expected back. */
   readonly isConnected: boolean;
   readonly lastSeenAt?: number | undefined;

@@ -52,7 +52,8 @@ export type Change =
   | { readonly op: "deleteMine"; readonly minion: string; readonly fun?: string | undefined }
   /** Removes all that a later key with this id could inherit, and cancels the id's unfinished jobs. */
   | { readonly op: "forgetMinion"; readonly id: string; readonly cause: string; readonly at: number }
-  | ({ readonly op: "addJob"; readonly hosts: readonly HostRecord[] } & StoredJob)
+  /** `keyless` is given for a job that is announced as new: those of its hosts that have no accepted key. */
+  | ({ readonly op: "addJob"; readonly hosts: readonly HostRecord[]; readonly keyless?: readonly string[] } & StoredJob)
   | { readonly op: "updateJob"; readonly job: JobRecord }
   | { readonly op: "addEvent"; readonly event: KeptEvent }
   | { readonly op: "deleteEvent"; readonly number: number }
@@ -66,6 +67,19 @@ export type Change =
       readonly host: HostRecord;
       readonly body?: Uint8Array | undefined;
     };
+
+/** The bytes of a change that can be many. */
+export function bulkOf(change: Change): number {
+  if (change.op === "addJob") return change.call.length;
+  if (change.op === "putMine") return change.entry.data.length;
+  if (change.op === "addEvent") return change.event.data.length;
+  return change.op === "updateHost" ? (change.body?.length ?? 0) : 0;
+}
+
+export const PAGE_BYTES_MAX = 4 * 1024 * 1024;
+/** Pruning yields to returns after freeing this much. A limit of time would let it fall behind on a busy host. */
+export const PRUNE_BYTES = 4 * 1024 * 1024;
+export const PRUNE_JOBS = 1000;
 
 export interface JobQuery {
   /** Newest first, from just below this jid. */
@@ -88,6 +102,11 @@ export interface TallyQuery extends JobQuery {
   /** A counted host has ended without success. */
   readonly isFailed?: boolean | undefined;
 }
+
+/** How many jobs one statement looks at. */
+export const TALLY_WINDOW_JOBS = 500;
+/** Room for a target that lists ten thousand hosts. */
+export const TALLY_CALL_BYTES_MAX = 512 * 1024;
 
 export interface TallyPage {
   readonly tallies: JobTally[];

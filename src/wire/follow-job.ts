@@ -25,7 +25,7 @@ export function operatorName(): string {
   return process.env.SUDO_USER ? `sudo_${process.env.SUDO_USER}` : "root";
 }
 
-type Unsigned<Name extends Operation> = Omit<Params<Name>, "requestId" | "user" | "parent">;
+type Unsigned<Name extends Operation> = Omit<Params<Name>, "requestId" | "user" | "parent" | "isFirstTry">;
 export type JobRequest = (Unsigned<"jobs.submit"> & { readonly body: Uint8Array }) | Unsigned<"jobs.retry">;
 export type RunnerRequest = Unsigned<"runners.submit"> & { readonly body: Uint8Array };
 
@@ -40,8 +40,12 @@ export async function submitJob(
 ): Promise<Submitted> {
   // A token says who its user is, and this host may not have an account for us.
   const user = master.isRemote ? "remote" : operatorName();
-  const signature = { requestId: crypto.randomUUID(), user, parent: master.parentJid };
+  const requestId = crypto.randomUUID();
+  const parent = master.parentJid;
+  let tries = 0;
   function attempt() {
+    // A runner's step waits for the master in any case.
+    const signature = { requestId, user, parent, isFirstTry: tries++ === 0 && parent === undefined };
     if (!("body" in request)) return master.call("jobs.retry", { ...request, ...signature });
     const { body, ...params } = request;
     return "target" in params

@@ -38,6 +38,8 @@ const signature = {
   user: text(255),
   /** The unfinished job that asks. The new one is linked to it, and gets its user. */
   parent: v.optional(jid),
+  /** No earlier attempt can have made the job. */
+  isFirstTry: v.optional(v.boolean()),
 };
 
 const delivery = {

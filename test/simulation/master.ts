@@ -58,6 +58,7 @@ export class Master {
     const board = new JobBoard({ store, roster, clock, log: quietLog, listener });
     await roster.load(RECONNECT_GRACE_MS);
     await board.load();
+    board.resume();
     for (const minion of ledger.minions) if (!roster.isExpected(minion)) ledger.setReachable(minion, false);
     const parts = { store, board, clock, keys: { isAccepted: () => true }, nextJid: () => `K${this.ownJobs++}` };
     this.serving = { board, roster, submissions: new Submissions(parts) };

@@ -10,11 +10,11 @@ export interface Backend extends Disposable {
 
 const bytes = (text) => new TextEncoder().encode(text);
 
-export function storeContract(newBackend: () => Backend) {
+export function storeContract(newBackend: () => Backend | Promise<Backend>) {
   let backend: Backend;
   let store: Store;
   beforeEach(async () => {
-    backend = newBackend();
+    backend = await newBackend();
     store = await backend.open();
   });
   afterEach(async () => {

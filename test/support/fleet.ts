@@ -82,7 +82,7 @@ export class Daemon {
     private readonly fleet: Fleet,
     readonly role,
     readonly name,
-    private settings,
+    public settings,
   ) {
     this.root = fleet.scratch.path(name);
     this.configDir = `${this.root}/etc`;

@@ -56,6 +56,10 @@ export class Logins {
 
   async close(id: string): Promise<void> {
     await this.store.write([{ op: "deleteLogin", id }]);
+    this.noteClosed(id);
+  }
+
+  noteClosed(id: string): void {
     for (const listener of this.onClosed) listener(id);
   }
 

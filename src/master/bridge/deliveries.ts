@@ -64,6 +64,7 @@ export class Deliveries {
     const { id } = session;
     const { board, workers } = this.core;
     if (this.takeProbe(id, jid, returned) || this.hosts.get(id)?.holder?.link.takeAnswer(jid, returned)) return;
+    await this.core.cluster?.catchUp();
     const open = board.jobOf(id, jid) && board.jobs.get(jid);
     if (!open) return;
     // In a job of several functions, one that throws has no retcode.
@@ -82,6 +83,10 @@ export class Deliveries {
   drop(id: string, reason: string): void {
     this.hosts.get(id)?.drop(reason);
     this.hosts.delete(id);
+  }
+
+  dropEvery(reason: string): void {
+    for (const id of this.hosts.keys()) this.drop(id, reason);
   }
 
   close(): void {

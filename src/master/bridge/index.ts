@@ -30,6 +30,8 @@ export function startBridge(core: Core, gate: Gate, address: string) {
   const renewal = every(clock, limits.saltKeyLifeMs, () => sessions.renewShared());
   return {
     addressOf: (id: string) => deliveries.addressOf(id),
+    drop: (id: string, reason: string) => deliveries.drop(id, reason),
+    dropEvery: (reason: string) => deliveries.dropEvery(reason),
     withdraw(id: string, reason: string) {
       deliveries.drop(id, reason);
       sessions.drop(id);

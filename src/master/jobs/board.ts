@@ -3,15 +3,18 @@ import { limits } from "../../config/limits.ts";
 import { type Clock, every, type Timer } from "../../host/clock.ts";
 import type { Logger } from "../../host/log.ts";
 import { type HostRecord, isFinal, isMasterJob, type JobRecord, type StoredJob } from "../../store/records.ts";
+import { retryingStale, Stale } from "../../store/stale.ts";
 import type { Change, Store } from "../../store/store.ts";
 import { messageOf } from "../../value/failure.ts";
 import type { Outcome, Phase } from "../../wire/messages.ts";
+import type { Cluster } from "../cluster/cluster.ts";
 import type { News } from "../events.ts";
-import type { HostLink, Roster } from "../roster.ts";
+import type { Roster } from "../roster.ts";
 import { batchState } from "./batch.ts";
-import { type Action, deadlines, decide, type Facts, RESTORED_JOURNAL, withPhase, withStatus } from "./decide.ts";
+import { type Action, deadlines, decide, type Facts, withPhase, withStatus } from "./decide.ts";
 import { finalRecord } from "./final-record.ts";
 import { type OpenHost, OpenJob } from "./open-job.ts";
+import { Reach } from "./reach.ts";
 
 export interface BoardListener {
   /** `keyless` are the hosts that the target lists and that have no accepted key. */
@@ -25,6 +28,7 @@ interface BoardParts {
   readonly clock: Clock;
   readonly log: Logger;
   readonly listener: BoardListener;
+  readonly cluster?: Cluster | undefined;
 }
 
 /** A short job's `running` note is overtaken by its return, and so costs no write. */
@@ -43,27 +47,65 @@ export class JobBoard {
   private noteTimer: Timer | undefined;
   private sweeper: Timer | undefined;
 
+  private readonly reach: Reach;
+
   constructor(private readonly parts: BoardParts) {
+    this.reach = new Reach(parts.roster, parts.cluster);
     parts.roster.onChange((minion) => {
       for (const host of this.hostsByMinion.get(minion) ?? []) this.review(host);
     });
   }
 
-  /** Takes up the jobs that were unfinished when the master last stopped. */
-  async load(): Promise<void> {
-    const { store, clock } = this.parts;
-    for (const jid of await store.openJids()) {
-      const stored = await store.job(jid);
+  /** Takes up the jobs that were unfinished when the master last stopped. It decides nothing until `resume`. */
+  async load(source: Pick<Store, "openJids" | "job" | "hosts"> = this.parts.store): Promise<void> {
+    for (const jid of await source.openJids()) {
+      const stored = await source.job(jid);
       if (!stored) continue;
-      const open = new OpenJob(stored, await store.hosts(jid));
+      const open = new OpenJob(stored, await source.hosts(jid));
       for (const host of open.hosts.values()) host.mayHaveLeft = host.record.sentAt !== undefined;
+      open.isAdopted = true;
       this.track(open);
     }
-    const reviewAll = () => {
-      for (const open of this.jobs.values()) this.reviewJob(open);
-    };
-    reviewAll();
-    this.sweeper = every(clock, SWEEP_MS, reviewAll);
+  }
+
+  resume(): void {
+    this.reviewAll();
+    this.sweeper ??= every(this.parts.clock, SWEEP_MS, () => this.reviewAll());
+  }
+
+  reviewAll(): void {
+    for (const open of this.jobs.values()) this.reviewJob(open);
+  }
+
+  /** Forgets every job, and stores nothing. */
+  drop(): void {
+    for (const open of this.jobs.values()) {
+      this.untrack(open);
+      for (const watcher of open.watchers) watcher.onLost?.();
+    }
+  }
+
+  /** These three are for what another master has stored. */
+  adoptJob(stored: StoredJob, hosts: readonly HostRecord[]): void {
+    const open = new OpenJob(stored, hosts);
+    open.isAdopted = true;
+    if (open.unfinished === 0) return;
+    this.track(open);
+    this.reviewJob(open);
+  }
+
+  adoptChange(job: JobRecord): void {
+    const open = this.jobs.get(job.jid);
+    if (open) this.amend([open], job).announce();
+  }
+
+  /** Gives the job, unless that is no news. */
+  adoptHost(jid: string, record: HostRecord, body: Uint8Array | undefined): OpenJob | undefined {
+    const host = this.jobs.get(jid)?.hosts.get(record.minion);
+    if (!host || isFinal(host.record)) return undefined;
+    this.noted.delete(host);
+    this.settle(host, record, body, []);
+    return host.open;
   }
 
   async close(): Promise<void> {
@@ -85,7 +127,7 @@ export class JobBoard {
     const noKey = { status: "offline", cause: "No accepted key has this id.", changedAt: job.createdAt } as const;
     const hosts = [...records, ...keyless.map((minion) => ({ minion, ...noKey }))];
     const finished = hosts.filter(isFinal).map((record) => listener.hostFinished(stored, record, undefined));
-    await this.open(stored, hosts, [listener.jobAdded(stored, minions, keyless), ...finished]);
+    await this.open(stored, hosts, [listener.jobAdded(stored, minions, keyless), ...finished], keyless);
   }
 
   /** Adds a job that is past being sent: its host started it, or it was skipped. */
@@ -112,10 +154,15 @@ export class JobBoard {
     return this.sentHost(minion, jid)?.open.job;
   }
 
-  private async open(stored: StoredJob, hosts: readonly HostRecord[], news: readonly News[]): Promise<void> {
+  private async open(
+    stored: StoredJob,
+    hosts: readonly HostRecord[],
+    news: readonly News[],
+    keyless?: readonly string[],
+  ): Promise<void> {
     const open = new OpenJob(stored, hosts);
     const done = this.parts.store.write([
-      { op: "addJob", ...stored, hosts },
+      { op: "addJob", job: stored.job, call: stored.call, hosts, ...(keyless && { keyless }) },
       ...news.flatMap(({ changes }) => changes),
     ]);
     // Tracked at once, so that a key deleted during the write takes its host with it.
@@ -134,7 +181,11 @@ export class JobBoard {
   }
 
   /** Cancels the job and, unless `isAlone`, all that it led to. False if those have finished everywhere. */
-  async cancel(jid: string, isAlone = false): Promise<boolean> {
+  cancel(jid: string, isAlone = false): Promise<boolean> {
+    return retryingStale(() => this.cancelNow(jid, isAlone));
+  }
+
+  private async cancelNow(jid: string, isAlone: boolean): Promise<boolean> {
     const family = () => [this.jobs.get(jid) ?? [], isAlone ? [] : this.descendants(jid)].flat();
     const wasOpen = family().length > 0;
     // A job that is started during the write is caught by the next round.
@@ -183,21 +234,31 @@ export class JobBoard {
   }
 
   onOutput(minion: string, jid: string, text: Uint8Array): void {
-    this.sentHost(minion, jid)?.open.showOutput(minion, text);
+    const { cluster, store } = this.parts;
+    const open = this.sentHost(minion, jid)?.open;
+    open?.showOutput(minion, text);
+    if (open?.isAdopted && store.writesWaiting() < limits.feedOutputWritesMax)
+      cluster?.tell({ op: "output", jid: open.job.jid, minion, text: Uint8Array.from(text) });
   }
 
   /** Resolves to whether the minion may forget the outcome: it is stored, was stored before, or is not wanted. */
   async onOutcome(minion: string, jid: string, outcome: Outcome, body: Uint8Array): Promise<boolean> {
-    const host = this.sentHost(minion, jid);
-    if (!host) return true;
-    host.outcomesWaiting++;
-    while (host.writing) await host.writing.done.catch(() => {});
-    host.outcomesWaiting--;
-    if (!this.sentHost(minion, jid)) {
-      this.review(host);
-      return true;
+    const { cluster, clock } = this.parts;
+    for (;;) {
+      // A job that this master does not have may be one that it has not heard of yet.
+      if (cluster && !this.sentHost(minion, jid)) await cluster.catchUp().catch(() => {});
+      if (cluster?.trouble) return false;
+      const host = this.sentHost(minion, jid);
+      if (!host) return true;
+      host.outcomesWaiting++;
+      while (host.writing) await host.writing.done.catch(() => {});
+      host.outcomesWaiting--;
+      if (this.sentHost(minion, jid) !== host) this.review(host);
+      else {
+        const result = await this.commit(host, finalRecord(host.record, outcome, body, clock.wallMs()), body);
+        if (result !== "stale") return result === "stored";
+      }
     }
-    return this.commit(host, finalRecord(host.record, outcome, body, this.parts.clock.wallMs()), body);
   }
 
   /** A minion speaks only of jobs that were sent to it. */
@@ -225,23 +286,11 @@ export class JobBoard {
     return action.kind === "wait" ? blank : action.record;
   }
 
-  private linkOf({ record: { minion, journalId } }: OpenHost): HostLink | undefined {
-    return this.parts.roster.linkFor(minion, journalId === RESTORED_JOURNAL ? undefined : journalId);
-  }
-
   private facts(jid: string, minion: string, host: OpenHost | undefined, turn: Facts["turn"]): Facts {
     const { roster, clock } = this.parts;
-    const link = host ? this.linkOf(host) : roster.linkTo(minion);
-    const sentAt = host?.record.sentAt === undefined ? Infinity : Math.max(host.record.sentAt, host.open.job.createdAt);
-    const isAnothers = sentAt < (link?.tookOverAt ?? 0);
     return {
       now: clock.wallMs(),
-      link: link && {
-        journalId: isAnothers ? "" : link.journalId,
-        phase: link.inventory.get(jid),
-        isSynced: host?.syncedLink === link,
-        isUnsure: link.inquire !== undefined && host?.mayHaveLeft === true,
-      },
+      link: this.reach.linkFacts(jid, minion, host),
       isExpected: roster.isExpected(minion),
       absence: () => roster.absence(minion),
       presence: roster.record(minion)?.presence,
@@ -252,6 +301,7 @@ export class JobBoard {
 
   private review(host: OpenHost): void {
     const { open } = host;
+    this.reach.noteWhereabouts(host);
     if (!open.job.batch) {
       this.step(host, "now");
     } else if (!open.isReviewDue) {
@@ -265,7 +315,7 @@ export class JobBoard {
   private reviewJob(open: OpenJob): void {
     open.isReviewDue = false;
     open.timer?.cancel();
-    if (!this.jobs.has(open.job.jid)) return;
+    if (this.jobs.get(open.job.jid) !== open) return;
     const { clock } = this.parts;
     const { batch, timeoutMs, expiresAt = 0 } = open.job;
     const now = clock.wallMs();
@@ -286,11 +336,13 @@ export class JobBoard {
   }
 
   private step(host: OpenHost, turn: Facts["turn"]): void {
-    if (host.isBusy || isFinal(host.record)) return;
     const { job } = host.open;
+    this.reach.noteWhereabouts(host);
+    if (host.isBusy || isFinal(host.record) || this.jobs.get(job.jid) !== host.open || !this.reach.decides(host))
+      return;
     const { minion } = host.record;
     this.perform(host, decide(job, host.record, this.facts(job.jid, minion, host, turn)));
-    const link = this.linkOf(host);
+    const link = this.reach.linkOf(host);
     if (job.isCancelled && link && host.syncedLink === link && host.cancelledLink !== link) {
       host.cancelledLink = link;
       link.send({ type: "cancel", jid: job.hostJid ?? job.jid });
@@ -298,10 +350,11 @@ export class JobBoard {
   }
 
   private perform(host: OpenHost, action: Action): void {
-    if (action.kind === "commit") void this.commit(host, action.record);
-    else if (action.kind !== "wait") this.note(host, action.record);
+    if (action.kind === "wait") return;
+    if (action.kind === "commit" || !this.reach.mayNote(host)) void this.commit(host, action.record);
+    else this.note(host, action.record);
     if (action.kind !== "sync") return;
-    const link = this.linkOf(host);
+    const link = this.reach.linkOf(host);
     host.syncedLink = link;
     host.mayHaveLeft = true;
     if (!action.isToSend) link?.inquire?.(host.open.job.jid);
@@ -315,7 +368,7 @@ export class JobBoard {
     );
   }
 
-  private async commit(host: OpenHost, record: HostRecord, given?: Uint8Array): Promise<boolean> {
+  private async commit(host: OpenHost, record: HostRecord, given?: Uint8Array): Promise<"stored" | "stale" | "failed"> {
     const { store, clock, log, listener } = this.parts;
     const { open } = host;
     const body = record.hasBody ? given : undefined;
@@ -326,12 +379,22 @@ export class JobBoard {
     try {
       await done;
     } catch (error) {
-      log.error(messageOf(error), { jid: open.job.jid, minion: record.minion });
       host.writing = undefined;
-      clock.after(limits.storeRetryMs, () => this.review(host));
-      return false;
+      const isStale = error instanceof Stale;
+      if (isStale) await error.applied;
+      else if (this.jobs.get(open.job.jid) === open)
+        log.error(messageOf(error), { jid: open.job.jid, minion: record.minion });
+      clock.after(isStale ? 0 : limits.storeRetryMs, () => this.review(host));
+      return isStale ? "stale" : "failed";
     }
     host.writing = undefined;
+    this.settle(host, record, body, news);
+    return "stored";
+  }
+
+  /** The record is in the store. */
+  private settle(host: OpenHost, record: HostRecord, body: Uint8Array | undefined, news: readonly News[]): void {
+    const { open } = host;
     this.show(host, record, body);
     if (isFinal(record)) {
       this.release(host);
@@ -339,12 +402,16 @@ export class JobBoard {
     }
     for (const { announce } of news) announce();
     if (open.unfinished > 0) this.review(host);
-    return true;
   }
 
   private note(host: OpenHost, record: HostRecord): void {
-    if (record === host.record) return;
-    this.show(host, record, undefined);
+    const isNews = record !== host.record;
+    if (isNews) this.show(host, record, undefined);
+    // An earlier note may have had to wait for the link to be claimed.
+    if (isNews || this.noted.has(host)) this.writeSoon(host);
+  }
+
+  private writeSoon(host: OpenHost): void {
     this.noted.add(host);
     this.noteTimer ??= this.parts.clock.after(NOTE_DELAY_MS, () => void this.writeNotes());
   }
@@ -357,13 +424,17 @@ export class JobBoard {
   private async writeNotes(): Promise<void> {
     this.noteTimer?.cancel();
     this.noteTimer = undefined;
+    const due = [...this.noted].filter((host) => this.reach.mayNote(host));
+    for (const host of due) this.noted.delete(host);
     // A host that is being written has a newer record on its way, which a note must not follow.
-    const changes = [...this.noted]
-      .filter((host) => !host.writing && !isFinal(host.record))
-      .map(({ open, record }): Change => ({ op: "updateHost", jid: open.job.jid, host: record }));
-    this.noted.clear();
-    if (changes.length > 0)
-      await this.parts.store.write(changes).catch((error) => this.parts.log.error(messageOf(error)));
+    const hosts = due.filter((host) => !host.writing);
+    if (hosts.length === 0) return;
+    const changes = hosts.map(({ open, record }): Change => ({ op: "updateHost", jid: open.job.jid, host: record }));
+    await this.parts.store.write(changes).catch((error) => {
+      if (!(error instanceof Stale)) return this.parts.log.error(messageOf(error));
+      // One host has moved, and the others' notes still hold.
+      for (const host of hosts) if (!isFinal(host.record)) this.writeSoon(host);
+    });
   }
 
   private track(open: OpenJob): void {
@@ -377,12 +448,14 @@ export class JobBoard {
 
   private untrack(open: OpenJob): void {
     open.timer?.cancel();
+    if (this.jobs.get(open.job.jid) !== open) return;
     this.jobs.delete(open.job.jid);
     this.callBytes -= sharedBytes(open);
     for (const host of open.hosts.values()) this.release(host);
   }
 
   private release(host: OpenHost): void {
+    this.noted.delete(host);
     const hosts = this.hostsByMinion.get(host.record.minion);
     if (hosts?.delete(host) && hosts.size === 0) this.hostsByMinion.delete(host.record.minion);
   }

@@ -1,7 +1,14 @@
 // What to do next about one job on one host. It is a pure function of the record and the facts, so a restart, a
 // reconnection and a failed write all need the same thing: ask again.
 import { limits } from "../../config/limits.ts";
-import type { HostRecord, JobRecord, Presence, Status, Wait } from "../../store/records.ts";
+import {
+  type HostRecord,
+  type JobRecord,
+  type Presence,
+  RESTORED_JOURNAL,
+  type Status,
+  type Wait,
+} from "../../store/records.ts";
 import type { Phase } from "../../wire/messages.ts";
 
 export interface Facts {
@@ -39,11 +46,8 @@ export type Action =
 
 export const KEY_DELETED = "Its key was deleted. If it had the job already, the outcome is unknown.";
 
-/** A restored store gives its unfinished hosts this journal. No host has it, so none vouches that a job has not run. */
-export const RESTORED_JOURNAL = "restored from a backup";
-
 const RESTORED =
-  "The master was restored from a backup, and the job may have run since, so the outcome is unknown. It is not sent again.";
+  "The master was restored from a backup, or its database failed over, and the job may have run since, so the outcome is unknown. It is not sent again.";
 const EXPECTED_BACK = "The master has just restarted or the minion is restarting, and the host is expected back.";
 const EXPECTED_SOON = "The Salt minion has just made a request, and is expected to subscribe to jobs.";
 

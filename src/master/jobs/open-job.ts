@@ -8,6 +8,8 @@ export interface JobWatcher {
   /** A final record has been stored by now. Its body comes along while it is still at hand. */
   onHost(record: HostRecord, body: Uint8Array | undefined): void;
   onOutput(minion: string, text: Uint8Array): void;
+  /** The master has lost its database, and will tell no more of this job. */
+  onLost?(): void;
 }
 
 export class OpenHost {
@@ -45,6 +47,8 @@ export class OpenJob implements StoredJob {
   unfinished = 0;
   timer: Timer | undefined;
   isReviewDue = false;
+  /** Another master took it from its caller. */
+  isAdopted = false;
   /** A quick job prints before the command that made it has begun to watch. Undefined once one has. */
   private earlyOutput: [minion: string, text: Uint8Array][] | undefined = [];
 

@@ -12,6 +12,7 @@ import {
   type StoredJob,
   succeeded,
 } from "../../store/records.ts";
+import { retryingStale } from "../../store/stale.ts";
 import type { Store } from "../../store/store.ts";
 import { literalIds } from "../../target/index.ts";
 import { encode } from "../../value/codec.ts";
@@ -191,7 +192,8 @@ export class Submissions {
       const jid = await store.jidOfRequest(requestId);
       return jid === undefined ? make() : { jid, fun: (await storedJob(store, jid)).job.fun, warnings: [] };
     };
-    const submitted = this.underWay.get(requestId) ?? findOrMake().finally(() => this.underWay.delete(requestId));
+    const submitted =
+      this.underWay.get(requestId) ?? retryingStale(findOrMake).finally(() => this.underWay.delete(requestId));
     this.underWay.set(requestId, submitted);
     return submitted;
   }
@@ -277,7 +279,7 @@ export function callOf(body: Uint8Array, target: JobRecord["target"], targetType
   return call;
 }
 
-const isPresent = (roster: Roster, id: string): boolean => roster.linkTo(id) !== undefined || roster.isExpected(id);
+const isPresent = (roster: Roster, id: string): boolean => roster.isConnected(id) || roster.isExpected(id);
 
 /** At random, from the hosts that are there before those that are not. */
 function pickSubset(minions: readonly string[], size: number, roster: Roster): string[] {

@@ -2,6 +2,7 @@
 import { type HostRecord, isFinal, type JobRecord } from "../../store/records.ts";
 import type { Store } from "../../store/store.ts";
 import { Failure } from "../../value/failure.ts";
+import { Unavailable } from "../../wire/local.ts";
 import type { ItemStream } from "../../wire/local-server.ts";
 import type { Params, WatchItem } from "../../wire/operations.ts";
 import type { JobBoard } from "./board.ts";
@@ -27,6 +28,7 @@ export async function watchJob(
   for (const record of records) enqueue(record);
   let unfinished = isSnapshot ? 0 : records.filter((record) => !isFinal(record)).length;
   let wake = () => {};
+  let isLost = false;
   const gaps = new Set<string>();
 
   const watcher: JobWatcher = {
@@ -43,12 +45,17 @@ export async function watchJob(
       if (gaps.delete(minion)) stream.push({ output: minion }, GAP_MARK);
       stream.push({ output: minion }, text);
     },
+    onLost() {
+      isLost = true;
+      wake();
+    },
   };
   const onGone = () => wake();
   stream.signal.addEventListener("abort", onGone);
   if (!isSnapshot) open?.addWatcher(watcher);
   try {
     while (!stream.signal.aborted && changed.size + stored.length + unfinished > 0) {
+      if (isLost) throw new Unavailable("The master has lost its database.");
       const [next] = stored;
       if (stream.isCongested()) {
         await stream.drained();

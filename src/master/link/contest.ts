@@ -1,5 +1,6 @@
 // Decides whether a daemon's new link may take the place of another with the same key. The one that still answers keeps it.
 import { limits } from "../../config/limits.ts";
+import { SALT_JOURNAL } from "../../store/records.ts";
 import { CLONE_REFUSAL, CLONE_REMEDY, type Hello } from "../../wire/messages.ts";
 import { hostFields, type Whereabouts } from "./clones.ts";
 import type { Session, SessionParts } from "./session.ts";
@@ -44,6 +45,10 @@ export async function contest(
       return settle(refuseClone(id, own, whereabouts(holder, holder.hello), parts));
     gone.add(holder);
   }
+  const elsewhere = roster.linkElsewhere(id);
+  // Only that master can ask the holder whether it is alive. The minion tries each master in turn.
+  if (elsewhere && elsewhere.journalId !== SALT_JOURNAL && elsewhere.name !== hello.host?.lastLink)
+    return settle(`This id still has a link at the master ${parts.cluster?.member(elsewhere.master)?.name}.`);
   if (!roster.isKeptFrom(id, own.mark)) return settle();
   settle(`${CLONE_REFUSAL} had the link a moment ago, and is given time to come back. ${CLONE_REMEDY}`);
 }

@@ -84,6 +84,16 @@ export class LinkServer {
     for (const session of this.sessionsByMinion.get(id) ?? []) session.close(reason);
   }
 
+  /** Those that take jobs or have been told that they may. `saltbox call` keeps its link. */
+  closeDaemons(id: string, reason: string): void {
+    for (const session of this.sessionsByMinion.get(id) ?? [])
+      if (session.hello?.purpose === "daemon") session.close(reason);
+  }
+
+  closeEvery(reason: string): void {
+    for (const session of this.sessions.values()) session.close(reason);
+  }
+
   /** Leaves the roster as it is, so that the next master expects these minions back. */
   close(): void {
     this.ticker.cancel();

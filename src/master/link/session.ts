@@ -5,7 +5,7 @@ import type { Clock } from "../../host/clock.ts";
 import type { Logger } from "../../host/log.ts";
 import { tally } from "../../host/tally.ts";
 import type { Watchdog } from "../../host/watchdog.ts";
-import { explain, Failure } from "../../value/failure.ts";
+import { explain, Failure, messageOf } from "../../value/failure.ts";
 import { type Dict, isDict } from "../../value/value.ts";
 import type { Budget, Shares } from "../../wire/budget.ts";
 import { Channel, type Intake } from "../../wire/channel.ts";
@@ -25,6 +25,7 @@ import {
   unfinished,
 } from "../../wire/messages.ts";
 import { announceLink } from "../announce.ts";
+import type { Cluster } from "../cluster/cluster.ts";
 import type { EventBus } from "../events.ts";
 import type { JobBoard } from "../jobs/board.ts";
 import { type Gate, isLargeRequest } from "../operations/gate.ts";
@@ -38,6 +39,7 @@ import { Probe, type Sign } from "./probe.ts";
 export interface SessionParts {
   readonly board: JobBoard;
   readonly roster: Roster;
+  readonly cluster: Cluster | undefined;
   readonly events: EventBus;
   readonly gate: Gate;
   readonly intake: Intake;
@@ -209,8 +211,12 @@ export class Session {
     };
     if (reason) log.warning(`Refused a link. ${reason}`, { minion: this.id, address: this.connection.address });
     this.isContesting = true;
-    if (reason || hello.purpose === "call") settle(reason);
-    else void contest(this, hello, this.parts, settle);
+    const judge = () => (hello.purpose === "call" ? settle() : contest(this, hello, this.parts, settle));
+    const { cluster } = this.parts;
+    if (reason) settle(reason);
+    // Its last link has closed, so after this, memory has every job that the minion can have been sent.
+    else if (cluster) cluster.catchUp().then(judge, (error) => settle(messageOf(error)));
+    else void judge();
   }
 
   private async becomeReady(ready: Message<"ready">, body: Uint8Array, hello: Hello) {
@@ -227,6 +233,8 @@ export class Session {
     const mark = hello.host?.mark;
     this.link = {
       journalId,
+      name: hello.host?.link,
+      address: this.connection.address,
       tookOverAt: roster.isClone(this.id, mark) ? this.parts.clock.wallMs() : undefined,
       mark,
       isOnProbation,
@@ -241,6 +249,9 @@ export class Session {
     };
     const written = roster.connect(this.id, this.link, hello.release, grains);
     replaceOthers(this);
+    // Until it is stored, the other masters take the host for absent.
+    if (this.parts.cluster) await written;
+    if (this.isClosed) return;
     log.info("Minion connected.", { minion: this.id, address: this.connection.address });
     announceLink(events, { id: this.id, publicKey: keyOf(this.ticket) }, isFirstLink);
     // Large grains stay on the intake's account, or reconnecting over and over would fill a slow store's queue.

@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { limits } from "../../config/limits.ts";
 import type { Watchdog } from "../../host/watchdog.ts";
-import { Failure } from "../../value/failure.ts";
+import { Failure, messageOf } from "../../value/failure.ts";
 import { bodyFault } from "../../wire/checked.ts";
 import { Denied } from "../../wire/local.ts";
 import type { ItemStream, LocalCall, Reply } from "../../wire/local-server.ts";
@@ -12,9 +12,22 @@ import type { Policies } from "../access/policies.ts";
 import { actorOf, identify, type Principal } from "../access/principal.ts";
 import { whileAllowed } from "../access/streams.ts";
 import { askedFor, entriesFor } from "../audit/operations.ts";
+import type { Cluster } from "../cluster/cluster.ts";
 import type { Core } from "../core.ts";
 
 const STREAMS: readonly Operation[] = ["jobs.watch", "events.listen"];
+/** They are needed most when a master has lost its database. */
+const WITHOUT_DATABASE: readonly string[] = ["ping", "status", "health", "metrics"] satisfies Operation[];
+
+/**
+ * Whatever was done at another master before a request holds for it. A first submission is refused for good, since it
+ * has certainly made no job. Any other caller may wait for the master, as through a restart.
+ */
+async function caughtUp(cluster: Cluster, params: unknown): Promise<void> {
+  await cluster.catchUpPatiently().catch((error) => {
+    throw v.is(v.object({ isFirstTry: v.literal(true) }), params) ? new Failure(messageOf(error)) : error;
+  });
+}
 
 export interface OperatorCall<Name extends Operation = Operation> {
   /** While a stream lasts, this follows the caller's rights. */
@@ -69,6 +82,7 @@ export class Gate {
   async forOperator(request: LocalCall): Promise<Reply> {
     const { uid, credential, operation, params } = request;
     let principal: Principal | undefined;
+    if (this.core.cluster && !WITHOUT_DATABASE.includes(operation)) await caughtUp(this.core.cluster, params);
     try {
       principal = await identify(this.core, uid, credential);
       this.noteTokenUse(principal);
@@ -133,6 +147,11 @@ export class Gate {
       throw new Failure(`The request '${operation}' exceeds ${known.bytesMax} bytes.`);
     const fault = bodyFault(call.body);
     if (fault !== undefined) throw new Failure(`The request '${operation}' is malformed: ${fault}.`);
+    // The key may just have been withdrawn at another master, which closes the link.
+    if (this.core.cluster) {
+      await this.core.cluster.catchUp();
+      call.signal.throwIfAborted();
+    }
     await this.watchdog.during(operation, () => known.answer(call));
   }
 }

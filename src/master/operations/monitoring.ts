@@ -1,5 +1,6 @@
 // What a monitoring system asks of the master.
 import { limits } from "../../config/limits.ts";
+import { Failure } from "../../value/failure.ts";
 import type { Core } from "../core.ts";
 import type { OperatorTable } from "./gate.ts";
 import type { Outside } from "./operator.ts";
@@ -29,6 +30,7 @@ export function monitoringOperations(core: Core, outside: Outside): Pick<Operato
 
   return {
     async health() {
+      if (core.cluster?.trouble) throw new Failure(core.cluster.trouble);
       await probeStore();
       return {};
     },

@@ -28,8 +28,8 @@ export function operatorOperations(core: Core, outside: Outside): OperatorTable 
   const { store, keys, roster, board, submissions, targeting, events } = core;
 
   function summary(id: string): MinionSummary {
-    const { presence, labels } = roster.record(id) ?? {};
-    const isConnected = roster.linkTo(id) !== undefined;
+    const { presence: { link: _, ...presence } = {}, labels } = roster.record(id) ?? {};
+    const isConnected = roster.isConnected(id);
     const [isExpected, address] = [roster.isExpected(id), outside.addressOf(id)];
     return { ...presence, id, kind: kindOf(core, id), isConnected, isExpected, address, labels };
   }

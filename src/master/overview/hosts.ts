@@ -39,7 +39,7 @@ export function hostOverviews(
   only: string | undefined,
 ): Promise<Uint8Array> {
   function presenceOf(id: string, record: MinionRecord | undefined): HostOverview["presence"] {
-    if (roster.linkTo(id)) return "connected";
+    if (roster.isConnected(id)) return "connected";
     if (roster.isExpected(id)) return "expected";
     return record?.presence.lastSeenAt === undefined ? "never" : "disconnected";
   }

@@ -15,6 +15,7 @@ import { Responder } from "./responder.ts";
 
 const PAGE_LENGTH = 256;
 const ID_BYTES_MAX = 260;
+const CLUSTER_SLACK = 2;
 
 type Tagged = Pick<BusEvent, "tag" | "chainMark">;
 
@@ -54,7 +55,7 @@ export class Intake implements Keeper, Reactor {
 
   wake(): void {
     this.hasNews = true;
-    if (!this.isReading) void this.read();
+    if (!this.isReading && (this.core.cluster?.isLeader ?? true)) void this.read();
   }
 
   waiting(): number {
@@ -103,7 +104,9 @@ export class Intake implements Keeper, Reactor {
     const roomy = files.filter((file) => this.queueOf(file).hasRoom(event.source));
     for (const file of files) {
       if (!open || open.files.has(file)) continue;
-      if (roomy.includes(file) || (isPromised && roomy.length === 0)) {
+      // The other masters of a cluster do not see these queues, so what they accept must have a bound too.
+      const isKept = isPromised && (!this.core.cluster || this.queueOf(file).hasRoom(event.source, CLUSTER_SLACK));
+      if (roomy.includes(file) || (isKept && roomy.length === 0)) {
         open.files.add(file);
         open.left++;
         this.queueOf(file).add(event);

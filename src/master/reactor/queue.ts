@@ -60,10 +60,13 @@ export class FileQueue {
 
   constructor(private readonly parts: QueueParts) {}
 
-  hasRoom(source: string): boolean {
-    if (this.total.count >= limits.reactorEventsMax || this.total.bytes >= limits.reactorBytesMax) return false;
+  /** The limits count `times` over. */
+  hasRoom(source: string, times = 1): boolean {
+    const fits = ({ count, bytes }: Source, countMax: number, bytesMax: number) =>
+      count < times * countMax && bytes < times * bytesMax;
+    if (!fits(this.total, limits.reactorEventsMax, limits.reactorBytesMax)) return false;
     const own = source === "" ? undefined : this.sources.get(source);
-    return !own || (own.count < limits.reactorMinionEventsMax && own.bytes < limits.reactorMinionBytesMax);
+    return !own || fits(own, limits.reactorMinionEventsMax, limits.reactorMinionBytesMax);
   }
 
   add(event: Waiting): void {

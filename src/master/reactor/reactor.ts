@@ -15,16 +15,34 @@ export interface Reactor {
 const PAGE_LENGTH = 1000;
 
 export async function startReactor(core: Core): Promise<Reactor> {
+  const { cluster, log } = core;
   let intake: Intake | undefined;
+  let inForce: readonly ReactorRule[] = [];
+  let dropping = Promise.resolve();
   function use(rules: readonly ReactorRule[]): void {
+    inForce = rules;
     if (!intake && rules.length === 0) return;
     intake ??= new (require("./intake.ts") as typeof import("./intake.ts")).Intake(core);
     intake.setRules(rules);
     core.events.keeper = intake;
     intake.wake();
   }
+  function wake(): void {
+    if (intake) intake.wake();
+    else if (cluster?.isLeader ?? true)
+      dropping = dropping.then(() => dropStoredEvents(core)).catch((error) => log.error(messageOf(error)));
+  }
   use(rulesOf(core.config));
-  if (!intake) await dropStoredEvents(core).catch((error) => core.log.error(messageOf(error)));
+  wake();
+  await dropping;
+  cluster?.onNews(({ op }) => op === "addEvent" && wake());
+  cluster?.onChange(() => {
+    if (cluster.trouble === undefined) return wake();
+    // The next leader starts again from the store.
+    intake?.close();
+    intake = undefined;
+    use(inForce);
+  });
   core.reloads.prepare(({ next, changed }) => {
     const rules = rulesOf(next);
     return () => {

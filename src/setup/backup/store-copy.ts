@@ -2,7 +2,7 @@
 import { Database } from "bun:sqlite";
 import { closeSync, openSync } from "node:fs";
 import { limits } from "../../config/limits.ts";
-import { RESTORED_JOURNAL } from "../../master/jobs/decide.ts";
+import { RESTORED_JOURNAL } from "../../store/records.ts";
 import { MIGRATIONS, migrate } from "../../store/sqlite/schema.ts";
 import { Failure } from "../../value/failure.ts";
 import { checkFormat, type Manifest } from "./archive.ts";

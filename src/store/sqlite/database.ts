@@ -18,7 +18,17 @@ import {
   type StoredJob,
   type TokenUse,
 } from "../records.ts";
-import type { Change, JobQuery, Retention, TallyPage, TallyQuery } from "../store.ts";
+import {
+  bulkOf,
+  type Change,
+  type JobQuery,
+  PAGE_BYTES_MAX,
+  PRUNE_BYTES,
+  PRUNE_JOBS,
+  type Retention,
+  type TallyPage,
+  type TallyQuery,
+} from "../store.ts";
 import { isDiskFull, StoreDisk } from "./disk.ts";
 import { applyLoginChange, readLogins } from "./logins.ts";
 import { readLastRuns, readTallies } from "./overview.ts";
@@ -34,10 +44,6 @@ type HostRow = Pick<HostRecord, "minion" | "status" | "cause" | "changedAt"> &
     states: string | null;
   };
 
-const PAGE_BYTES_MAX = 4 * 1024 * 1024;
-/** Pruning yields to returns after freeing this much. A limit of time would let it fall behind on a busy host. */
-const PRUNE_BYTES = 4 * 1024 * 1024;
-const PRUNE_JOBS = 1000;
 const SHRINK_MS = 50;
 
 const DISK_FULL = "the disk is full. Free some space, or lower keep_jobs_bytes or keep_jobs_seconds";
@@ -391,13 +397,6 @@ export function faultOf(error: unknown): string {
   if (isDiskFull(error)) return DISK_FULL;
   if (!/^SQLITE_(?:CORRUPT|NOTADB)/.test(errorCode(error) ?? "")) return messageOf(error);
   return `it is damaged (${messageOf(error)}). Restore it from a backup, or move it away to start with no keys and no jobs`;
-}
-
-function bulkOf(change: Change): number {
-  if (change.op === "addJob") return change.call.length;
-  if (change.op === "putMine") return change.entry.data.length;
-  if (change.op === "addEvent") return change.event.data.length;
-  return change.op === "updateHost" ? (change.body?.length ?? 0) : 0;
 }
 
 const toStoredJob = ({ record, call }: JobRow): StoredJob => ({ job: JSON.parse(record), call });

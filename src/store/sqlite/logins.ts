@@ -1,6 +1,6 @@
 // Logins and API tokens in SQLite.
 import type { Database } from "bun:sqlite";
-import type { Login } from "../records.ts";
+import { type Login, sessionHolder } from "../records.ts";
 import type { LoginChange } from "../store.ts";
 
 export function readLogins(database: Database, id?: string): Login[] {
@@ -17,8 +17,7 @@ export function applyLoginChange(database: Database, change: LoginChange): void 
     return;
   }
   const { login, sessionsMax } = change;
-  // An API token has no holder, and so never gives way to a newer one.
-  const holder = login.kind === "session" ? JSON.stringify([login.eauth, login.user]) : null;
+  const holder = sessionHolder(login) ?? null;
   const surplus = "SELECT id FROM logins WHERE holder = ? ORDER BY created_at DESC LIMIT -1 OFFSET ?";
   database
     .query(`DELETE FROM logins WHERE expires_at <= ? OR id IN (${surplus})`)

@@ -2,12 +2,7 @@
 import type { Database } from "bun:sqlite";
 import { limits } from "../../config/limits.ts";
 import { hasFailure, type JobTally, type LastRun, type Standing, type Standings } from "../records.ts";
-import type { TallyPage, TallyQuery } from "../store.ts";
-
-/** How many jobs one statement looks at. */
-const WINDOW_JOBS = 500;
-/** Room for a target that lists ten thousand hosts. */
-const CALL_BYTES_MAX = 512 * 1024;
+import { TALLY_CALL_BYTES_MAX, TALLY_WINDOW_JOBS, type TallyPage, type TallyQuery } from "../store.ts";
 
 const STANDING = "CASE WHEN status != 'returned' THEN status WHEN retcode = 0 THEN 'ok' ELSE 'failed' END";
 
@@ -23,7 +18,7 @@ function windowOf(database: Database, query: TallyQuery, before: string) {
     list ? `${column} IN (SELECT value FROM json_each(${place}))` : `${place} IS NULL`;
   const sql = `SELECT jid, ${IS_WANTED} FROM jobs
     WHERE jid < ?1 AND ${listed("jid", "?2", jids)} AND ${listed("parent_jid", "?3", parents)}
-    ORDER BY jid DESC LIMIT ${WINDOW_JOBS}`;
+    ORDER BY jid DESC LIMIT ${TALLY_WINDOW_JOBS}`;
   const lists = [jids, parents].map((list) => (list ? JSON.stringify(list) : null));
   return database.query(sql).values(before, ...lists, host, origin, text, isFailed) as [
     jid: string,
@@ -49,7 +44,7 @@ export function readTallies(database: Database, query: TallyQuery): TallyPage {
   const deadline = performance.now() + limits.overviewSliceMs;
   const among = query.among && new Set(query.among);
   const readJob = database.query<{ record: string; call: Uint8Array | null }, [string]>(
-    `SELECT record, CASE WHEN length(call) <= ${CALL_BYTES_MAX} THEN call END AS call FROM jobs WHERE jid = ?`,
+    `SELECT record, CASE WHEN length(call) <= ${TALLY_CALL_BYTES_MAX} THEN call END AS call FROM jobs WHERE jid = ?`,
   );
   const tallies: JobTally[] = [];
   for (let before = query.before ?? "a"; ; ) {
@@ -62,7 +57,7 @@ export function readTallies(database: Database, query: TallyQuery): TallyPage {
       if (row) tallies.push({ job: JSON.parse(row.record), call: row.call ?? undefined, ...counted });
       if (tallies.length >= query.limit || performance.now() > deadline) return { tallies, next: jid };
     }
-    if (window.length < WINDOW_JOBS) return { tallies, next: undefined };
+    if (window.length < TALLY_WINDOW_JOBS) return { tallies, next: undefined };
     if (performance.now() > deadline) return { tallies, next: before };
   }
 }

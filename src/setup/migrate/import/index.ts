@@ -5,7 +5,7 @@ import { type MasterConfig, masterConfig } from "../../../config/master.ts";
 import { canonicalPath, entryAt } from "../../../host/entry.ts";
 import { ensurePrivateFolder } from "../../../host/private-files.ts";
 import { noted } from "../../../master/key-desk.ts";
-import { openStore, storePath } from "../../../store/open.ts";
+import { hasStore, visitStore } from "../../../store/open.ts";
 import { KEY_STATES, type KeyRecord } from "../../../store/records.ts";
 import type { Store } from "../../../store/store.ts";
 import { Failure } from "../../../value/failure.ts";
@@ -117,10 +117,11 @@ function replace(path: string, content: string, what: string): Step[] {
 }
 
 /** Undefined for a dry run that finds none. */
-async function storeFor({ pki_dir, data_dir }: MasterConfig, dryRun: boolean): Promise<Store | undefined> {
-  if (dryRun && !entryAt(storePath(data_dir))) return undefined;
-  for (const folder of [pki_dir, data_dir]) ensurePrivateFolder(folder);
-  const store = await openStore(data_dir, 0);
+async function storeFor(config: MasterConfig, dryRun: boolean): Promise<Store | undefined> {
+  const { pki_dir, data_dir } = config;
+  if (dryRun && !hasStore(config)) return undefined;
+  for (const folder of dryRun ? [] : [pki_dir, data_dir]) ensurePrivateFolder(folder);
+  const store = await visitStore(config);
   if (!store) throw new Failure(`A saltbox master is running on ${data_dir}. Stop it, and import again.`);
   return store;
 }
