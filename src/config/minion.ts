@@ -34,11 +34,15 @@ export const minionKeys = {
   minion_id_caching: arg.boolean("Take that default from `minion_id` in the -c folder or in pki_dir.").default(true),
   master: arg
     .custom(
-      "The master's name or address. The entries of a list are tried in turn.",
+      "The master's name or address, or those of a cluster's masters. The minion has a link to one at a time.",
       "a host or a list of hosts",
       toHosts,
     )
     .default("salt"),
+  random_master: arg
+    .boolean("Try the masters in random order, not as listed. On by default, unless `master_type` is `failover`.")
+    .optional(),
+  master_shuffle: arg.boolean("Another name for `random_master`.").optional(),
   master_finger: arg.string("The fingerprint that the master's key must have on first contact.").optional(),
   join_token: arg.string("A token from `saltbox token create`, with which the minion enrols itself.").optional(),
   file_client: arg.oneOf("With `local`, `saltbox call` needs no master.", ["remote", "local"]).default("remote"),
@@ -63,7 +67,10 @@ export const minionKeys = {
   process_count_max: arg.integer("How many jobs run at once; the rest wait. -1 means the default.", -1).default(32),
   spool_bytes_max: arg.integer("New jobs are refused while unsent returns take more than this.", 1).default(2 ** 30),
   master_type: arg
-    .oneOf("With `disable`, the minion has no master, and only its own jobs.", ["str", "disable"])
+    .oneOf(
+      "With `disable`, the minion has no master, and only its own jobs. `failover` turns `random_master` off by default.",
+      ["str", "failover", "disable"],
+    )
     .default("str"),
   mine_enabled: arg.boolean("Update the mine without being asked.").default(true),
   mine_functions: arg.dict("The functions whose returns go to the mine, over those of the pillar.").default(new Map()),

@@ -34,7 +34,8 @@ export const RELOADED = names(`
   salt_minions_v2 file_recv file_recv_max_size allow_minion_key_revoke
   reactor reactor_depth_max reactor_rate_max reactor_minion_rate_max
 
-  master master_finger join_token minion_id_caching grains saltenv test verify_ssl ca_bundle http_request_timeout
+  master random_master master_shuffle
+  master_finger join_token minion_id_caching grains saltenv test verify_ssl ca_bundle http_request_timeout
   http_max_body proxy_host proxy_port proxy_username proxy_password no_proxy autoload_dynamic_modules state_queue
   backup_mode auth_timeout multifunc_ordered no_return_event process_count_max spool_bytes_max
   mine_enabled mine_functions mine_interval startup_states sls_list top_file beacons

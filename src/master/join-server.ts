@@ -21,12 +21,14 @@ import {
   tokenOfferSchema,
   writeHttp,
 } from "../wire/join.ts";
+import type { Cluster } from "./cluster/cluster.ts";
 import { Redeemer, type RedeemParts } from "./tokens/redeem.ts";
 
 interface JoinParts extends RedeemParts {
   readonly address: string;
   readonly port: number;
   readonly masterKey: string;
+  readonly cluster: Cluster | undefined;
 }
 
 type Answerer = Omit<JoinParts, "address" | "port"> & { readonly redeemer: Redeemer };
@@ -62,9 +64,10 @@ export function serveJoin({ address, port, ...parts }: JoinParts): { stop(): voi
     if (answering >= connectionsMax) return refusal("503 Service Unavailable", BUSY);
     answering++;
     try {
+      await parts.cluster?.catchUp();
       return await answer(request, from, answerer);
     } catch (error) {
-      parts.log.error(`Cannot take a key offer: ${messageOf(error)}`);
+      if (!parts.cluster?.trouble) parts.log.error(`Cannot take a key offer: ${messageOf(error)}`);
       return refusal("503 Service Unavailable", BUSY);
     } finally {
       answering--;

@@ -32,6 +32,7 @@ export const EVENT = {
   closed: 0x80,
   disconnected: 0x200,
   handshakeFailed: 0x800,
+  handshakeSucceeded: 0x1000,
   handshakeProtocolFailed: 0x2000,
   handshakeAuthFailed: 0x4000,
 } as const;

@@ -29,6 +29,8 @@ export default {
   linkInboxMessages: 32,
   /** From the TCP connection to the minion's hello. A slower connection is closed. */
   handshakeMsMax: 20 * SECOND,
+  /** One of several masters has this long to answer before the next is tried. It doubles while none answers. */
+  nextMasterMs: 2 * SECOND,
   /** Connections that have not said hello yet. Past that, the oldest is closed. */
   handshakesMax: 16384,
   /** One key's links: its daemon's, and those of `saltbox call` commands while no daemon runs. */

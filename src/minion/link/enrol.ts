@@ -8,16 +8,22 @@ import { JOIN_PATH, type JoinOffer, joinAnswerSchema } from "../../wire/join.ts"
 import { type JoinToken, readToken } from "../../wire/join-token.ts";
 import { keyPairPath, pinKey, readPinnedKey } from "../../wire/link-keys.ts";
 import { minionIdentity } from "../identity.ts";
-import { addressesOf, askJoinPort, Unreachable } from "./join-client.ts";
+import { askJoinPort, Unreachable } from "./join-client.ts";
+import { answerMs, masterAddresses } from "./masters.ts";
 import { masterOfToken, redeemToken, TokenRefused } from "./token.ts";
 import { checkTrust, keyTrouble } from "./trust.ts";
 
 export class KeyPending extends Failure {}
 
 /** The master's key, pinned, once ours is accepted. Otherwise it throws a Failure that says what stands in the way. */
-export async function enrol(config: MinionConfig, address: string, offer: JoinOffer): Promise<string> {
-  const { masterKey, state } = await askJoinPort(address, config.join_port, JOIN_PATH, offer, ({ json }) =>
-    v.is(joinAnswerSchema, json) ? json : undefined,
+export async function enrol(config: MinionConfig, address: string, offer: JoinOffer, waitMs?: number): Promise<string> {
+  const { masterKey, state } = await askJoinPort(
+    address,
+    config.join_port,
+    JOIN_PATH,
+    offer,
+    ({ json }) => (v.is(joinAnswerSchema, json) ? json : undefined),
+    waitMs,
   );
   checkTrust(config, address, masterKey);
   if (readPinnedKey(config.pki_dir) === undefined) pinKey(config.pki_dir, masterKey);
@@ -51,11 +57,17 @@ export async function enrolWithToken(config: MinionConfig, text: string): Promis
 async function findMaster(config: MinionConfig, token: JoinToken): Promise<{ address: string; masterKey: string }> {
   const faults: unknown[] = [];
   const note = (error: unknown) => void faults.push(error);
-  for (const name of config.master) {
-    for (const address of (await addressesOf(name).catch(note)) ?? []) {
-      const masterKey = await masterOfToken(config, address, token).catch(note);
+  // The second round is for a slow link, and gives each master all the time.
+  for (const silentRounds of [0, Infinity]) {
+    const addresses = await masterAddresses(config, silentRounds, note);
+    const waitMs = answerMs(addresses.length, silentRounds);
+    for (const address of addresses) {
+      const masterKey = await masterOfToken(config, address, token, waitMs).catch(note);
       if (masterKey) return { address, masterKey };
     }
+    const answer = faults.find((fault) => !(fault instanceof Unreachable));
+    if (answer) throw answer;
+    if (Math.max(addresses.length, config.master.length) === 1) break;
   }
-  throw faults.find((fault) => !(fault instanceof Unreachable)) ?? faults[0];
+  throw faults[0];
 }

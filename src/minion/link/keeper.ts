@@ -1,4 +1,4 @@
-// Keeps a link to the master: it looks the name up, enrols if need be, connects, and starts over when that is lost.
+// Keeps a link to one master: it looks the names up, enrols if need be, connects, and starts over when that is lost.
 // Nothing that a peer says makes it stop trying.
 import { hostname } from "node:os";
 import { limits } from "../../config/limits.ts";
@@ -10,8 +10,9 @@ import { readPinnedKey } from "../../wire/link-keys.ts";
 import { Unavailable } from "../../wire/local.ts";
 import { enrol, KeyPending } from "./enrol.ts";
 import { hostMark } from "./host-mark.ts";
-import { addressesOf, Unreachable } from "./join-client.ts";
-import { LinkSession, type SessionParts } from "./session.ts";
+import { Unreachable } from "./join-client.ts";
+import { answerMs, masterAddresses } from "./masters.ts";
+import { LinkSession, type SessionParts, TOO_SLOW } from "./session.ts";
 import { masterOfToken, redeemToken } from "./token.ts";
 import { checkFinger } from "./trust.ts";
 
@@ -38,6 +39,11 @@ export class LinkKeeper {
   private isStopped = false;
   private failedToken: string | undefined;
   private lastLink = "";
+  private lastAddress: string | undefined;
+  /** In a row: rounds without a sound link, links that were not sound, and rounds in which no master answered. */
+  private failures = 0;
+  private shortLinks = 0;
+  private silentRounds = 0;
 
   constructor(private readonly parts: KeeperParts) {}
 
@@ -52,24 +58,42 @@ export class LinkKeeper {
   }
 
   async run(): Promise<void> {
-    const { config, clock } = this.parts;
-    for (let failures = 0; !this.isStopped; failures++) {
-      for (const name of config.master) {
-        const addresses = await addressesOf(name).catch((error) => this.report(error));
-        for (const address of addresses ?? []) {
-          const startedAt = clock.steadyMs();
-          const hadLink = await this.visit(address).catch((error) => this.report(error));
-          if (hadLink && clock.steadyMs() - startedAt > SOUND_MS) failures = 0;
-          // The name may point elsewhere by now.
-          if (hadLink || this.isPending) break;
-        }
-      }
+    for (; !this.isStopped; this.failures++) {
+      await this.goRound();
       const ceilingMs = this.isPending
         ? limits.joinRetryMs
-        : Math.min(limits.reconnectMsMax, FIRST_PAUSE_MS * 2 ** failures);
+        : Math.min(limits.reconnectMsMax, FIRST_PAUSE_MS * 2 ** this.failures);
       // The jitter spreads out a fleet that lost its master all at once.
       await Bun.sleep(ceilingMs * (0.5 + Math.random() / 2));
     }
+  }
+
+  /** Tries each master, until one gives a link and that link ends. The names may point elsewhere by then. */
+  private async goRound(): Promise<void> {
+    const { config, clock } = this.parts;
+    let answer: unknown;
+    const note = (error: unknown, isShown = true) => {
+      if (!(error instanceof Unreachable || answer instanceof KeyPending)) answer = error;
+      this.warn(error);
+      // What one master has said tells more than another's silence.
+      if (answer !== undefined || isShown) this.trouble = explain(answer ?? error);
+    };
+    const found = await masterAddresses(config, this.silentRounds, (error) => note(error, !this.isPending));
+    const addresses = found.sort((a, b) => Number(a === this.lastAddress) - Number(b === this.lastAddress));
+    const waitMs = answerMs(addresses.length, this.silentRounds);
+    for (const address of addresses) {
+      const startedAt = clock.steadyMs();
+      const isShown = !this.isPending || address === addresses.at(-1);
+      if (!(await this.visit(address, waitMs).catch((error) => note(error, isShown)))) continue;
+      this.shortLinks = clock.steadyMs() - startedAt > SOUND_MS ? 0 : this.shortLinks + 1;
+      // There is no cause to hold back until each of the other masters has had its turn.
+      this.failures = Math.max(0, this.shortLinks - (addresses.length - 1));
+      this.silentRounds = 0;
+      this.lastAddress = address;
+      return;
+    }
+    this.isPending = answer instanceof KeyPending;
+    this.silentRounds = answer === undefined ? this.silentRounds + 1 : 0;
   }
 
   async stop(backWithinMs?: number): Promise<void> {
@@ -81,41 +105,41 @@ export class LinkKeeper {
   }
 
   /** Resolves to true after a link that was up has ended. Throws if none came up. */
-  private async visit(address: string): Promise<true> {
+  private async visit(address: string, waitMs: number): Promise<true> {
     const { config } = this.parts;
     const pinned = readPinnedKey(config.pki_dir);
     if (pinned !== undefined) checkFinger(config, pinned);
     // A minion that is known never needs the join port, and one that is waiting does not try the link each time.
     const isWorthTrying = pinned !== undefined && !this.isPending;
-    if (isWorthTrying && (await this.connect(address, pinned))) return true;
-    const masterKey = await this.enrolAt(address, pinned !== undefined);
-    if (await this.connect(address, masterKey)) return true;
-    throw new Failure(
+    if (isWorthTrying && (await this.connect(address, pinned, waitMs))) return true;
+    const masterKey = await this.enrolAt(address, pinned !== undefined, waitMs);
+    if (await this.connect(address, masterKey, waitMs)) return true;
+    throw new Unreachable(
       `The master at ${address} accepts this key, but its port ${config.link_port} gave no link. Check 'link_port'.`,
     );
   }
 
   /** A minion with a token never trusts on first use. One that knows its master can do without a token that fails. */
-  private async enrolAt(address: string, isPinned: boolean): Promise<string> {
+  private async enrolAt(address: string, isPinned: boolean, waitMs: number): Promise<string> {
     const { config, id, keyPair } = this.parts;
     const offer = { id, publicKey: keyPair.publicKey };
     const given = config.join_token;
     if (given && given !== this.failedToken) {
       try {
         const token = readToken(given);
-        const masterKey = await masterOfToken(config, address, token);
+        const masterKey = await masterOfToken(config, address, token, waitMs);
         await redeemToken(config, { address, masterKey }, token, offer);
         return masterKey;
       } catch (error) {
         if (!isPinned || error instanceof Unreachable) throw error;
         this.failedToken = given;
-        this.report(error);
+        this.warn(error);
       }
     }
-    return enrol(config, address, offer);
+    return enrol(config, address, offer, waitMs);
   }
 
-  private async connect(address: string, masterKey: string): Promise<boolean> {
+  private async connect(address: string, masterKey: string, waitMs: number): Promise<boolean> {
     const { config, purpose, clock, log, onWelcome, onLost } = this.parts;
     if (this.isStopped) return true;
     const link = crypto.randomUUID();
@@ -139,26 +163,33 @@ export class LinkKeeper {
         },
       },
       host,
+      waitMs,
     );
     this.session = session;
     const { reason, wasRefused } = await session.ended;
     this.session = undefined;
     if (wasRefused) throw new Failure(`The master refused the link. ${reason}`);
+    // With other masters to try, its join port is not waited for as well.
+    if (reason === TOO_SLOW && waitMs < limits.handshakeMsMax)
+      throw new Unreachable(
+        `Cannot reach a master at ${address} port ${config.link_port} (no answer). Check that it runs, and 'master' and 'link_port'.`,
+      );
     if (!session.isWelcomed) return false;
     this.welcomed = Promise.withResolvers();
     onLost();
-    if (!this.isStopped) this.report(new Failure(`The link to the master at ${address} was lost: ${reason}.`));
+    if (this.isStopped) return true;
+    this.trouble = `The link to the master at ${address} was lost: ${reason}.`;
+    this.warn(new Failure(this.trouble));
     return true;
   }
 
   /** The same trouble is logged once, and then only now and again. */
-  private report(error: unknown): undefined {
+  private warn(error: unknown): void {
     const { log, clock } = this.parts;
-    this.trouble = explain(error);
-    this.isPending = error instanceof KeyPending;
-    if (clock.steadyMs() < (this.reported.get(this.trouble) ?? 0)) return;
+    const trouble = explain(error);
+    if (clock.steadyMs() < (this.reported.get(trouble) ?? 0)) return;
     if (this.reported.size > 64) this.reported.clear();
-    this.reported.set(this.trouble, clock.steadyMs() + REMINDER_MS);
-    log.warning(this.trouble);
+    this.reported.set(trouble, clock.steadyMs() + REMINDER_MS);
+    log.warning(trouble);
   }
 }

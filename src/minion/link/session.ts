@@ -34,6 +34,8 @@ export interface SessionParts {
 /** The request was sent, and the link was lost before its answer came. */
 export class AnswerLost extends Unavailable {}
 
+export const TOO_SLOW = "the handshake took too long";
+
 const ENDING_EVENTS =
   EVENT.closed | EVENT.disconnected | EVENT.handshakeFailed | EVENT.handshakeProtocolFailed | EVENT.handshakeAuthFailed;
 
@@ -65,6 +67,7 @@ export class LinkSession {
     masterKey: string,
     private readonly parts: SessionParts,
     host?: Hello["host"],
+    answerMs = limits.handshakeMsMax,
   ) {
     const { id, purpose, keyPair, clock, log } = parts;
     const { promise, resolve } = Promise.withResolvers<Awaited<LinkSession["ended"]>>();
@@ -93,12 +96,13 @@ export class LinkSession {
     raw.setOption(OPTION.sendHighWater, limits.linkOutboxMessages);
     raw.setOption(OPTION.receiveHighWater, limits.linkInboxMessages);
     raw.setOption(OPTION.ipv6, Number(address.includes(":")));
-    this.socket.onEvents(ENDING_EVENTS, () => {
+    this.socket.onEvents(ENDING_EVENTS | EVENT.handshakeSucceeded, (event) => {
+      if (event === EVENT.handshakeSucceeded) return this.awaitWelcome();
       this.socket.drain();
       this.close("the connection closed");
     });
     raw.connect(tcpEndpoint(address, port));
-    this.timer = clock.after(limits.handshakeMsMax, () => this.close("the handshake took too long"));
+    this.timer = clock.after(answerMs, () => this.close(TOO_SLOW));
     const { oldest: oldestVersion, newest: newestVersion } = LINK_VERSIONS;
     this.channel.post({
       type: "hello",
@@ -136,6 +140,13 @@ export class LinkSession {
     for (const request of this.requests.values())
       request.reject(new AnswerLost(`The link to the master was lost: ${reason}.`));
     this.onEnded({ reason, wasRefused });
+  }
+
+  /** A master that has admitted the key is alive. It may take its time to ask after an earlier link. */
+  private awaitWelcome(): void {
+    if (this.isWelcomed || this.channel.signal.aborted) return;
+    this.timer.cancel();
+    this.timer = this.parts.clock.after(limits.handshakeMsMax, () => this.close(TOO_SLOW));
   }
 
   private receive(bytes: Uint8Array | undefined): void {

@@ -12,8 +12,13 @@ import { checkTrust, keyTrouble } from "./trust.ts";
 export class TokenRefused extends Failure {}
 
 /** The key of the master at `address`, if it is the token's. It writes nothing, and tells that master nothing. */
-export async function masterOfToken(config: MinionConfig, address: string, token: JoinToken): Promise<string> {
-  const seen = await lookAtMaster(address, config.join_port);
+export async function masterOfToken(
+  config: MinionConfig,
+  address: string,
+  token: JoinToken,
+  waitMs?: number,
+): Promise<string> {
+  const seen = await lookAtMaster(address, config.join_port, undefined, waitMs);
   if (!seen) throw new Failure(`The master at ${address} takes no join tokens. Upgrade it, or check 'join_port'.`);
   if (masterMark(seen.masterKey) !== token.master) {
     throw new Failure(

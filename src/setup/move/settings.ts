@@ -19,8 +19,6 @@ const LEFT_BEHIND = new Set(
 export function carriedOptions(saltDir: string): Dict {
   const read = new SaltConfig(saltDir, "minion").options;
   const options: Dict = new Map([...read].filter(([key, value]) => value !== null && !LEFT_BEHIND.has(str(key))));
-  // A list of masters is always tried in turn.
-  if (options.get("master_type") === "failover") options.delete("master_type");
   if (!options.get("master")) options.set("master", "salt");
   // Salt saves its own housekeeping among the user's jobs.
   const jobs = [...asDict(options.get("schedule"))].filter(([name]) => !str(name).startsWith("__"));

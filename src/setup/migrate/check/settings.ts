@@ -45,9 +45,7 @@ const isDefault = (key: string, value: Value): boolean =>
 /** What `migrate master` and `migrate.minion` hand to saltbox. */
 export function optionsFor(salt: SaltConfig): Dict {
   if (salt.role === "master") return translated(salt);
-  const left = ([key, value]: [Value, Value]) =>
-    ["pki_dir", "cachedir", "sock_dir", "log_file"].includes(str(key)) ||
-    (key === "master_type" && value === "failover");
+  const left = ([key]: [Value, Value]) => ["pki_dir", "cachedir", "sock_dir", "log_file"].includes(str(key));
   return new Map([...salt.options].filter((entry) => !left(entry)));
 }
 
@@ -94,7 +92,9 @@ export function checkSettings(salt: SaltConfig): SettingsReport {
       about("external_auth", `There is no way '${name}'. There are ${WAYS.join(", ")}.`, `external_auth:${name}`),
     );
   if (salt.role === "minion" && (itemsOf(options.get("master"))?.length ?? 0) > 1 && !salt.options.has("master_type"))
-    others.push(about("master", "saltbox is connected to one master at a time, and tries those of a list in turn."));
+    others.push(
+      about("master", "saltbox is connected to one master at a time, which it picks from the list at random."),
+    );
   return { findings: [...vital, ...others], vital };
 }
 
