@@ -4,7 +4,7 @@ import { type Clock, every, type Timer } from "../../host/clock.ts";
 import type { Logger } from "../../host/log.ts";
 import { type HostRecord, isFinal, isMasterJob, type JobRecord, type StoredJob } from "../../store/records.ts";
 import { retryingStale, Stale } from "../../store/stale.ts";
-import type { Change, Store } from "../../store/store.ts";
+import type { Store } from "../../store/store.ts";
 import { messageOf } from "../../value/failure.ts";
 import type { Outcome, Phase } from "../../wire/messages.ts";
 import type { Cluster } from "../cluster/cluster.ts";
@@ -13,7 +13,9 @@ import type { Roster } from "../roster.ts";
 import { batchState } from "./batch.ts";
 import { type Action, deadlines, decide, type Facts, withPhase, withStatus } from "./decide.ts";
 import { finalRecord } from "./final-record.ts";
+import { Notes } from "./notes.ts";
 import { type OpenHost, OpenJob } from "./open-job.ts";
+import { OpenJobs } from "./open-jobs.ts";
 import { Reach } from "./reach.ts";
 
 export interface BoardListener {
@@ -31,26 +33,18 @@ interface BoardParts {
   readonly cluster?: Cluster | undefined;
 }
 
-/** A short job's `running` note is overtaken by its return, and so costs no write. */
-const NOTE_DELAY_MS = 100;
 /** Catches the one deadline that has no timer: a host that never comes back. */
 const SWEEP_MS = 3_600_000;
 
-/** A minion's own jobs have limits of their own, so that it cannot use up the room for an operator's. */
-const sharedBytes = ({ job, call }: StoredJob): number => (job.hostJid === undefined ? call.length : 0);
-
-export class JobBoard {
-  readonly jobs = new Map<string, OpenJob>();
-  callBytes = 0;
-  private readonly hostsByMinion = new Map<string, Set<OpenHost>>();
-  private readonly noted = new Set<OpenHost>();
-  private noteTimer: Timer | undefined;
+export class JobBoard extends OpenJobs {
+  private readonly reach: Reach;
+  private readonly notes: Notes;
   private sweeper: Timer | undefined;
 
-  private readonly reach: Reach;
-
   constructor(private readonly parts: BoardParts) {
+    super();
     this.reach = new Reach(parts.roster, parts.cluster);
+    this.notes = new Notes(parts, this.reach);
     parts.roster.onChange((minion) => {
       for (const host of this.hostsByMinion.get(minion) ?? []) this.review(host);
     });
@@ -79,6 +73,7 @@ export class JobBoard {
 
   /** Forgets every job, and stores nothing. */
   drop(): void {
+    this.notes.unwritten.clear();
     for (const open of this.jobs.values()) {
       this.untrack(open);
       for (const watcher of open.watchers) watcher.onLost?.();
@@ -103,7 +98,7 @@ export class JobBoard {
   adoptHost(jid: string, record: HostRecord, body: Uint8Array | undefined): OpenJob | undefined {
     const host = this.jobs.get(jid)?.hosts.get(record.minion);
     if (!host || isFinal(host.record)) return undefined;
-    this.noted.delete(host);
+    this.notes.unwritten.delete(host);
     this.settle(host, record, body, []);
     return host.open;
   }
@@ -111,7 +106,7 @@ export class JobBoard {
   async close(): Promise<void> {
     this.sweeper?.cancel();
     for (const open of this.jobs.values()) open.timer?.cancel();
-    await this.writeNotes();
+    await this.notes.write();
   }
 
   /** Resolves once the job is durable. `keyless` hosts are `offline` from the start. */
@@ -133,25 +128,6 @@ export class JobBoard {
   /** Adds a job that is past being sent: its host started it, or it was skipped. */
   addStarted(stored: StoredJob, host: HostRecord): Promise<void> {
     return this.open(stored, [host], isFinal(host) ? [this.parts.listener.hostFinished(stored, host, undefined)] : []);
-  }
-
-  hasJobsOn(minion: string): boolean {
-    return this.hostsByMinion.has(minion);
-  }
-
-  /** The host's unfinished jobs. */
-  jobsOn(minion: string): JobRecord[] {
-    return Array.from(this.hostsByMinion.get(minion) ?? [], ({ open }) => open.job);
-  }
-
-  /** The journals, or Salt's lack of one, that the host's unfinished jobs were sent to. */
-  journalsOn(minion: string): string[] {
-    return [...(this.hostsByMinion.get(minion) ?? [])].flatMap(({ record }) => record.journalId ?? []);
-  }
-
-  /** The unfinished job that the minion knows by this jid. */
-  jobOf(minion: string, jid: string): JobRecord | undefined {
-    return this.sentHost(minion, jid)?.open.job;
   }
 
   private async open(
@@ -195,10 +171,6 @@ export class JobBoard {
       announce();
     }
     return wasOpen;
-  }
-
-  private descendants(jid: string): OpenJob[] {
-    return [...this.jobs.values()].filter(({ job }) => job.lineage?.includes(jid));
   }
 
   private amend(jobs: readonly OpenJob[], fields: Partial<JobRecord>): News {
@@ -259,17 +231,6 @@ export class JobBoard {
         if (result !== "stale") return result === "stored";
       }
     }
-  }
-
-  /** A minion speaks only of jobs that were sent to it. */
-  private sentHost(minion: string, jid: string): OpenHost | undefined {
-    const own = () =>
-      this.hostsByMinion
-        .get(minion)
-        ?.values()
-        .find(({ open }) => open.job.hostJid === jid);
-    const host = this.jobs.get(jid)?.hosts.get(minion) ?? own();
-    return host?.record.sentAt !== undefined && !isFinal(host.record) && !host.isKeyDeleted ? host : undefined;
   }
 
   private firstRecord({ job }: StoredJob, minion: string, turn: Facts["turn"]): HostRecord {
@@ -408,55 +369,11 @@ export class JobBoard {
     const isNews = record !== host.record;
     if (isNews) this.show(host, record, undefined);
     // An earlier note may have had to wait for the link to be claimed.
-    if (isNews || this.noted.has(host)) this.writeSoon(host);
-  }
-
-  private writeSoon(host: OpenHost): void {
-    this.noted.add(host);
-    this.noteTimer ??= this.parts.clock.after(NOTE_DELAY_MS, () => void this.writeNotes());
+    if (isNews || this.notes.unwritten.has(host)) this.notes.add(host);
   }
 
   private show(host: OpenHost, record: HostRecord, body: Uint8Array | undefined): void {
     host.record = record;
     for (const watcher of host.open.watchers) watcher.onHost(record, body);
-  }
-
-  private async writeNotes(): Promise<void> {
-    this.noteTimer?.cancel();
-    this.noteTimer = undefined;
-    const due = [...this.noted].filter((host) => this.reach.mayNote(host));
-    for (const host of due) this.noted.delete(host);
-    // A host that is being written has a newer record on its way, which a note must not follow.
-    const hosts = due.filter((host) => !host.writing);
-    if (hosts.length === 0) return;
-    const changes = hosts.map(({ open, record }): Change => ({ op: "updateHost", jid: open.job.jid, host: record }));
-    await this.parts.store.write(changes).catch((error) => {
-      if (!(error instanceof Stale)) return this.parts.log.error(messageOf(error));
-      // One host has moved, and the others' notes still hold.
-      for (const host of hosts) if (!isFinal(host.record)) this.writeSoon(host);
-    });
-  }
-
-  private track(open: OpenJob): void {
-    this.jobs.set(open.job.jid, open);
-    this.callBytes += sharedBytes(open);
-    for (const [minion, host] of open.hosts) {
-      if (isFinal(host.record)) continue;
-      this.hostsByMinion.set(minion, (this.hostsByMinion.get(minion) ?? new Set<OpenHost>()).add(host));
-    }
-  }
-
-  private untrack(open: OpenJob): void {
-    open.timer?.cancel();
-    if (this.jobs.get(open.job.jid) !== open) return;
-    this.jobs.delete(open.job.jid);
-    this.callBytes -= sharedBytes(open);
-    for (const host of open.hosts.values()) this.release(host);
-  }
-
-  private release(host: OpenHost): void {
-    this.noted.delete(host);
-    const hosts = this.hostsByMinion.get(host.record.minion);
-    if (hosts?.delete(host) && hosts.size === 0) this.hostsByMinion.delete(host.record.minion);
   }
 }

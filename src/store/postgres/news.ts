@@ -13,7 +13,9 @@ export type Notice =
       readonly jid?: string | undefined;
     }
   | { readonly op: "output"; readonly jid: string; readonly minion: string; readonly text: Uint8Array }
-  | { readonly op: "dropPillar"; readonly id: string };
+  | { readonly op: "dropPillar"; readonly id: string }
+  /** Between the parts of one name on different masters. */
+  | { readonly op: "word"; readonly topic: string; readonly data: unknown };
 
 export type ClusterChange =
   | Change

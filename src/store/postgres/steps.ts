@@ -5,7 +5,7 @@ import { storableJson } from "./connections.ts";
 import type { ClusterChange } from "./news.ts";
 
 /** What a host's row and its index entries take, for `keep_jobs_bytes`. */
-const HOST_BYTES = 300;
+export const HOST_BYTES = 300;
 
 type Span = readonly [offset: number, length: number];
 type Keep = (bytes: Uint8Array | undefined) => Span | undefined;
@@ -16,14 +16,14 @@ interface Row {
   readonly fields: object;
 }
 
-const hostRow = (host: HostRecord) => ({
+export const hostRow = (host: HostRecord) => ({
   minion: host.minion,
   is_final: isFinal(host),
   standing: standingOf(host),
   record: host,
 });
 
-const searchText = ({ jid, fun, user, target }: JobRecord): string =>
+export const searchText = ({ jid, fun, user, target }: JobRecord): string =>
   [jid, fun, user, typeof target === "string" ? target : JSON.stringify(target)].join(" ");
 
 /** No id has a space. */
