@@ -7,9 +7,17 @@ const RETRY_MS = 10;
 
 /** The lock is held until `fd` is closed. `path` is what it guards. */
 export function waitForLock(fd: number, path: string): void {
+  for (const pauseMs of pausesUntilLocked(fd, path)) Bun.sleepSync(pauseMs);
+}
+
+export async function whenLocked(fd: number, path: string): Promise<void> {
+  for (const pauseMs of pausesUntilLocked(fd, path)) await Bun.sleep(pauseMs);
+}
+
+function* pausesUntilLocked(fd: number, path: string): Generator<number> {
   const deadline = performance.now() + limits.changeLockMsMax;
   while (!addon().tryLock(fd)) {
     if (performance.now() > deadline) throw new Failure(`Another job is still changing ${path}. Try again.`);
-    Bun.sleepSync(RETRY_MS);
+    yield RETRY_MS;
   }
 }

@@ -34,7 +34,7 @@ import { Gate } from "./operations/gate.ts";
 import { MINION_OPERATIONS, minionOperations } from "./operations/minion.ts";
 import { operatorOperations } from "./operations/operator.ts";
 import { startReactor } from "./reactor/reactor.ts";
-import { startMasterSchedules } from "./schedules.ts";
+import { startMasterSchedules } from "./schedules/index.ts";
 
 /** `saltbox key` has the store for a moment when no master runs. */
 const STORE_PATIENCE_MS = 10_000;

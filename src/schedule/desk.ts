@@ -39,6 +39,8 @@ export class Desk {
   /** The daemon's, if it answers: it may have started with other configuration files than those of now. */
   readonly sources: Sources;
   private readonly absence: string | undefined;
+  /** For the master of a cluster. `trouble` is why its file may not be up to date. */
+  private readonly cluster: { readonly trouble: Value | undefined } | undefined;
 
   constructor(
     readonly side: Side,
@@ -51,6 +53,7 @@ export class Desk {
       const returners = itemsOf(answer.get("returners"))?.map(String) ?? [];
       const runId = String(answer.get("runId"));
       this.sources = { pillar: part("pillar"), config: part("config"), whens: part("whens"), returners, runId };
+      if (answer.get("isShared")) this.cluster = { trouble: answer.get("trouble") };
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       this.absence = error.message;
@@ -78,6 +81,7 @@ export class Desk {
   }
 
   read(): Schedule {
+    if (this.cluster?.trouble) throw new Failure(String(this.cluster.trouble));
     return assemble(this.sources, readEdits(this.side.config.data_dir));
   }
 
@@ -92,14 +96,20 @@ export class Desk {
     const { role, config } = this.side;
     if (!persist && !this.hasDaemon)
       throw new Failure(`persist=False changes only a running ${role}'s schedule. ${this.absence}`);
+    if (this.cluster?.trouble) throw new Failure(String(this.cluster.trouble));
+    if (this.cluster && !persist)
+      throw new Failure("persist=False does not work in a cluster, whose masters share one schedule.");
     const apply = (edits: Edits) => change(this.penFor(edits, persist));
     if (test) return apply(readEdits(config.data_dir));
     const answer = changeEdits(config.data_dir, apply);
     try {
-      if (this.hasDaemon) this.ask({ action: "sources" });
+      const trouble = this.hasDaemon && asDict(this.ask({ action: "sources" })).get("trouble");
+      if (trouble) throw new Failure(String(trouble));
     } catch (error) {
       // The edit is made. The daemon watches the file, and is told only so that it has followed when this returns.
       if (!(error instanceof Failure)) throw error;
+      if (this.cluster)
+        throw new Failure(`The change is in this master's file, and is yet to reach the cluster. ${error.message}`);
     }
     return answer;
   }

@@ -1,7 +1,7 @@
 // The schedule file: what `schedule.*` has changed. It lies over the configuration and the pillar, which stay as they are.
-import { openSync } from "node:fs";
+import { closeSync, openSync } from "node:fs";
 import { withDescriptor } from "../host/atomic-file.ts";
-import { waitForLock } from "../host/lock.ts";
+import { waitForLock, whenLocked } from "../host/lock.ts";
 import { ensurePrivateFolder } from "../host/private-files.ts";
 import { readValues, writeValues } from "../host/stored-values.ts";
 import { Failure, messageOf } from "../value/failure.ts";
@@ -36,13 +36,32 @@ export function readEdits(dataDir: string): Edits {
 
 /** `change` alters the edits in place. The file is replaced at each change, so the lock is on its folder. */
 export function changeEdits<T>(dataDir: string, change: (edits: Edits) => T): T {
-  for (const folder of [dataDir, editsFolder(dataDir)]) ensurePrivateFolder(folder);
-  return withDescriptor(openSync(editsFolder(dataDir), "r"), (folder) => {
+  return withDescriptor(openFolder(dataDir), (folder) => {
     waitForLock(folder, editsFile(dataDir));
-    const edits = readEdits(dataDir);
-    const before = deepCopy(dict({ ...edits }));
-    const answer = change(edits);
-    if (!equals(before, dict({ ...edits }))) writeValues(editsFile(dataDir), dict({ ...edits }));
-    return answer;
+    return changeLocked(dataDir, change);
   });
+}
+
+/** The same for a daemon, which must not stand still while a command has the lock. */
+export async function changeEditsWhenFree<T>(dataDir: string, change: (edits: Edits) => T): Promise<T> {
+  const folder = openFolder(dataDir);
+  try {
+    await whenLocked(folder, editsFile(dataDir));
+    return changeLocked(dataDir, change);
+  } finally {
+    closeSync(folder);
+  }
+}
+
+function openFolder(dataDir: string): number {
+  for (const folder of [dataDir, editsFolder(dataDir)]) ensurePrivateFolder(folder);
+  return openSync(editsFolder(dataDir), "r");
+}
+
+function changeLocked<T>(dataDir: string, change: (edits: Edits) => T): T {
+  const edits = readEdits(dataDir);
+  const before = deepCopy(dict({ ...edits }));
+  const answer = change(edits);
+  if (!equals(before, dict({ ...edits }))) writeValues(editsFile(dataDir), dict({ ...edits }));
+  return answer;
 }

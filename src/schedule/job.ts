@@ -106,6 +106,16 @@ export class ScheduledJob {
     this.run(crypto.randomUUID(), now);
   }
 
+  /** Carries on from another master. The last time that fell in the hand-over is left for `fire`. */
+  takeOver(now: number): void {
+    const { timeline, definition, progress } = this;
+    if (!progress.isEnabled) return;
+    timeline.followStep(0, now);
+    const { trigger } = definition;
+    const due = timeline.takeDue(now - (trigger.kind === "interval" ? trigger.everyMs : limits.scheduleHandOverMsMax));
+    if (due) this.miss(due, due.count, "the cluster had no leader", now);
+  }
+
   /** However many times have come, there is one run. */
   fire(now: number): void {
     const { definition, progress } = this;

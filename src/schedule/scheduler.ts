@@ -12,6 +12,8 @@ interface SchedulerParts extends JobParts {
   readonly clock: Clock;
   /** As the last run of the daemon left it. */
   readonly earlier: Progress;
+  /** `earlier` is from another master, or from before a loss of the database, so this is no start of its jobs. */
+  readonly isTakeOver?: boolean;
   onProgress(): void;
 }
 
@@ -66,6 +68,14 @@ export class Scheduler {
     return cause;
   }
 
+  /** The job was run out of turn elsewhere. */
+  noteRun(name: string, at: number): void {
+    const job = this.jobs.get(name);
+    if (!job) return;
+    [job.progress.lastRunAt, job.progress.skipped] = [at, undefined];
+    this.parts.onProgress();
+  }
+
   close(): void {
     this.timer?.cancel();
     for (const job of this.jobs.values()) job.endStreak();
@@ -94,7 +104,8 @@ export class Scheduler {
       const job = new ScheduledJob(name, definition, progress, parts);
       this.jobs.set(name, job);
       const isCarriedOn = old?.progress.isEnabled && old.definition.trigger.key === definition.trigger.key;
-      if (!isCarriedOn) job.begin(updatedAt === undefined ? now : since, now, old === undefined);
+      if (parts.isTakeOver && !old && before?.position.key === definition.trigger.key) job.takeOver(now);
+      else if (!isCarriedOn) job.begin(updatedAt === undefined ? now : since, now, old === undefined);
     } catch (error) {
       const message = `A scheduled job in the ${SOURCE_NAMES[entry.source]} is left out. ${messageOf(error)}`;
       parts.log.error(message, { schedule: name });

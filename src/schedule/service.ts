@@ -32,6 +32,20 @@ interface ServiceParts {
   isHeld?(): boolean;
 }
 
+export function watchEdits(dataDir: string, log: Logger, onChange: () => void): FSWatcher | undefined {
+  const folder = editsFolder(dataDir);
+  const complain = (error: unknown) =>
+    log.warning(`Cannot watch ${folder}, so an edit with offline=True waits for the next. ${messageOf(error)}`);
+  try {
+    ensurePrivateFolder(folder);
+    // A rename may be reported under the temporary name, so no name is passed over.
+    return watch(folder, onChange).on("error", complain);
+  } catch (error) {
+    complain(error);
+    return undefined;
+  }
+}
+
 export class ScheduleService {
   private readonly runId = crypto.randomUUID();
   private readonly watcher: FSWatcher | undefined;
@@ -43,16 +57,7 @@ export class ScheduleService {
   constructor(private readonly parts: ServiceParts) {
     const { config, log } = parts;
     this.configured = config.schedule;
-    const folder = editsFolder(config.data_dir);
-    const complain = (error: unknown) =>
-      log.warning(`Cannot watch ${folder}, so an edit with offline=True waits for the next. ${messageOf(error)}`);
-    try {
-      ensurePrivateFolder(folder);
-      // A rename may be reported under the temporary name, so no name is passed over.
-      this.watcher = watch(folder, () => this.refresh()).on("error", complain);
-    } catch (error) {
-      complain(error);
-    }
+    this.watcher = watchEdits(config.data_dir, log, () => this.refresh());
     this.refresh();
   }
 

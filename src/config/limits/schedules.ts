@@ -18,4 +18,8 @@ export default {
   scheduleSkipsSharedMs: 60 * MINUTE,
   /** How long `schedule.*` waits for the daemon. An edit then goes ahead without it. */
   scheduleAskMsMax: 10 * SECOND,
+  /** A run that fell due while a cluster had no leader starts at most this late. An older one is recorded as missed. */
+  scheduleHandOverMsMax: 120 * SECOND,
+  /** Scheduled runs and skips that wait for a cluster's database. */
+  scheduleOwedMax: 5000,
 };
