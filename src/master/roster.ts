@@ -1,6 +1,6 @@
 // Which minions are connected, and what is known of each: when it was last seen, its grains and its labels.
 import { limits } from "../config/limits.ts";
-import type { Clock, Timer } from "../host/clock.ts";
+import type { Clock } from "../host/clock.ts";
 import type { Logger } from "../host/log.ts";
 import { type HeldLink, MASTER_HOST, type MinionRecord } from "../store/records.ts";
 import { Stale } from "../store/stale.ts";
@@ -8,6 +8,7 @@ import type { Change, Store } from "../store/store.ts";
 import { messageOf } from "../value/failure.ts";
 import type { MinionKind } from "../wire/move-operations.ts";
 import type { Cluster } from "./cluster/cluster.ts";
+import { ExpectedHosts } from "./expected-hosts.ts";
 import { type Arrival, type HostLink, HostLinks, journalKind } from "./host-links.ts";
 import { CloneRegister } from "./link/clones.ts";
 
@@ -32,15 +33,12 @@ export class Roster {
   private readonly links = new HostLinks();
   /** Links that the store does not have yet. Another master may think that it has the host, so they get no jobs. */
   private readonly unclaimed = new Set<HostLink>();
-  /** The hosts that have time to come, each with the timer that ends it. */
-  private readonly expected = new Map<string, Timer>();
+  private readonly expected: ExpectedHosts;
   /** Connected minions whose grains were cleared. Targets would pass them over in silence, so those still see them. */
   private readonly cleared = new Set<string>();
   private readonly listeners: ((minion: string) => void)[] = [];
   /** When the link closed, for ids that have clones. */
   private readonly leftAt = new Map<string, number>();
-  /** The hosts that have no link in the midst of an upgrade. */
-  private readonly returning = new Map<string, Timer>();
 
   constructor(
     private readonly store: Store,
@@ -49,6 +47,7 @@ export class Roster {
     private readonly sharing?: Sharing,
   ) {
     this.clones = new CloneRegister(clock);
+    this.expected = new ExpectedHosts(clock);
   }
 
   /** Hosts that were connected when the master stopped get `graceMs` to come back. */
@@ -73,7 +72,7 @@ export class Roster {
   }
 
   close(): void {
-    for (const timer of [...this.expected.values(), ...this.returning.values()]) timer.cancel();
+    this.expected.close();
   }
 
   onChange(listener: (minion: string) => void): void {
@@ -143,12 +142,13 @@ export class Roster {
 
   /** For a host that has shown a sign of life, and whose link is about to come. */
   expect(id: string, graceMs: number): void {
-    if (!this.isConnected(id) && !this.expected.has(id))
-      this.expectAll([id], graceMs, "it made a request, but did not subscribe to jobs", () => true);
+    const heardAt = this.clock.wallMs();
+    const giveUp = () => this.markAbsent(id, "it made a request, but did not subscribe to jobs", heardAt);
+    if (!this.isConnected(id)) this.expected.grant([id], graceMs, giveUp);
   }
 
   isExpected(id: string): boolean {
-    return this.expected.has(id) || this.returning.has(id);
+    return this.expected.has(id);
   }
 
   /** For a host whose link is about to close. */
@@ -200,7 +200,6 @@ export class Roster {
     const record = this.records.get(id);
     this.links.serve(id, link, { release: record?.presence.release, grains: record?.grains });
     this.expected.delete(id);
-    this.endWait(id);
     this.leftAt.delete(id);
     if (this.isClone(id, link.mark)) this.clones.forget(id);
     const cloneMarks = this.records.get(id)?.presence.cloneMarks?.filter((mark) => mark !== link.mark);
@@ -236,14 +235,13 @@ export class Roster {
     this.announce(id);
   }
 
-  /** For what another master has stored. */
+  /** For what another master has stored. Bytes are copied, since a view would keep the feed's whole entry in memory. */
   adopt({ id, presence, grains, labels }: Extract<Change, { op: "putMinion" }>): void {
-    if (labels) this.noteLabels(id, labels.slice());
-    this.note(id, { ...(presence && { presence }), ...(grains && { grains: grains.slice() }) });
+    if (labels) this.noteLabels(id, new Uint8Array(labels));
+    this.note(id, { ...(presence && { presence }), ...(grains && { grains: new Uint8Array(grains) }) });
     if (!presence) return;
     const own = this.links.serving.get(id);
     this.expected.delete(id);
-    this.endWait(id);
     if (this.linkElsewhere(id)) {
       this.links.forget(id);
       this.sharing?.displace(id, "another master has its link now");
@@ -307,7 +305,6 @@ export class Roster {
   forget(id: string): void {
     this.links.forget(id);
     this.expected.delete(id);
-    this.endWait(id);
     this.cleared.delete(id);
     this.records.delete(id);
     this.leftAt.delete(id);
@@ -324,43 +321,23 @@ export class Roster {
   /** Gives those of the hosts that the store has as connected, and whose link no master has. */
   private expectOrphans(graceMs: number, reason: string, among: Iterable<string> = this.records.keys()): string[] {
     const presenceOf = (id: string) => this.records.get(id)?.presence;
-    const ids = [...among].filter(
-      (id) => presenceOf(id)?.isConnected && !this.isConnected(id) && !this.expected.has(id),
-    );
-    // An imported minion is expected, and has never been seen.
-    this.expectAll(ids, graceMs, reason, (id) => presenceOf(id)?.lastSeenAt !== undefined);
-    this.revision++;
-    return ids;
-  }
-
-  private expectAll(ids: readonly string[], graceMs: number, reason: string, wasSeen: (id: string) => boolean): void {
-    if (ids.length === 0) return;
+    const orphans = [...among].filter((id) => presenceOf(id)?.isConnected && !this.isConnected(id));
     const since = this.clock.wallMs();
-    const timer = this.clock.after(graceMs, () => {
-      for (const id of ids)
-        if (this.expected.get(id) === timer) this.markAbsent(id, reason, wasSeen(id) ? since : undefined);
-    });
-    for (const id of ids) this.expected.set(id, timer);
+    this.revision++;
+    // An imported minion is expected, and has never been seen.
+    return this.expected.grant(orphans, graceMs, (id) =>
+      this.markAbsent(id, reason, presenceOf(id)?.lastSeenAt && since),
+    );
   }
 
   private awaitReturn(id: string): void {
-    const leftMs = (this.records.get(id)?.presence.backBy ?? 0) - this.clock.wallMs();
-    if (leftMs <= 0) return;
-    const giveUp = () => {
-      this.returning.delete(id);
+    this.expected.awaitReturn(id, this.records.get(id)?.presence.backBy ?? 0, () => {
       this.revision++;
       this.announce(id);
-    };
-    this.returning.set(id, this.clock.after(leftMs, giveUp));
-  }
-
-  private endWait(id: string): void {
-    this.returning.get(id)?.cancel();
-    this.returning.delete(id);
+    });
   }
 
   private markAbsent(id: string, closeReason: string, lastSeenAt: number | undefined): void {
-    this.expected.delete(id);
     void this.remember(id, {
       presence: { ...this.records.get(id)?.presence, isConnected: false, link: undefined, lastSeenAt, closeReason },
     });

@@ -35,7 +35,7 @@ export function replicaOf(parts: ReplicaParts): Replica {
   async function withCall(change: ClusterChange): Promise<ClusterChange> {
     if (change.op !== "addJob") return change;
     // A copy, since a view would keep the whole entry in memory.
-    const call = change.call.length > 0 ? change.call.slice() : (await store.job(change.job.jid))?.call;
+    const call = change.call.length > 0 ? new Uint8Array(change.call) : (await store.job(change.job.jid))?.call;
     return { ...change, call: call ?? NO_BODY };
   }
 
