@@ -2,6 +2,7 @@
 import { describe, expect, test } from "bun:test";
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { Fleet, until } from "../support/fleet.ts";
+import { needsSqlite } from "../support/shared-server.ts";
 import { canMount, SmallDisk } from "../support/small-disk.ts";
 
 const MB = 1024 * 1024;
@@ -54,7 +55,7 @@ async function fillStore(fleet) {
   }
 }
 
-describe.skipIf(!canMount)("on the master", () => {
+describe.skipIf(!canMount || needsSqlite("a full disk under the SQLite file"))("on the master", () => {
   test("new jobs are refused, returns stay with the minion, and both go on once there is room", async () => {
     await using fleet = await Fleet.start({ minions: [] });
     await using disk = await onSmallDisk(fleet.master);

@@ -7,6 +7,7 @@ import { runProcess } from "../support/binary.ts";
 import { Fleet, until } from "../support/fleet.ts";
 import { dropOf, frozenListener } from "../support/listener.ts";
 import { TestMinion } from "../support/peer.ts";
+import { needsSqlite } from "../support/shared-server.ts";
 
 const STATUS_STUCK = 70;
 
@@ -92,7 +93,9 @@ test.concurrent.each(["master", "minion"])("a stall of the %s is logged, and one
   expect(await daemon.process.child.exited).toBe(STATUS_STUCK);
 });
 
-test.concurrent("a store that hangs is logged and shown, and the job that waited for it runs", async () => {
+const withStoreThread = test.concurrent.skipIf(needsSqlite("SQLite's thread"));
+
+withStoreThread("a store that hangs is logged and shown, and the job that waited for it runs", async () => {
   await using fleet = await Fleet.start();
   const { master } = fleet;
   const tasks = `/proc/${master.process.pid}/task`;

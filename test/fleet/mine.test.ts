@@ -4,6 +4,7 @@ import { statSync } from "node:fs";
 import { storePath } from "../../src/store/open.ts";
 import { Fleet, until } from "../support/fleet.ts";
 import { COUNT, runsOn, started, takeDown } from "../support/jobs.ts";
+import { isOnPostgres, queryAt } from "../support/shared-server.ts";
 
 const ask = async (fleet, id, ...words) => (await fleet.results(id, ...words))[id];
 const holds = (fleet, expected) => {
@@ -54,10 +55,13 @@ test("send, delete, flush and the runners change the mine, and unchanged data is
   expect(await fleet.runner("cache.mine", "web1")).toEqual({ web1: { who: "web1", "test.echo": "hello" } });
 
   fleet.minion("web1").configure({ no_return_event: true });
-  const lastWrite = () => statSync(`${storePath(fleet.master.dataDir)}-wal`, { bigint: true }).mtimeNs;
-  const before = lastWrite();
+  const lastWrite = async () =>
+    isOnPostgres
+      ? (await queryAt(fleet.master.settings.store, "SELECT head FROM saltbox.cluster"))[0].head
+      : statSync(`${storePath(fleet.master.dataDir)}-wal`, { bigint: true }).mtimeNs;
+  const before = await lastWrite();
   expect(await call("mine.update")).toBe(true);
-  expect(lastWrite()).toBe(before);
+  expect(await lastWrite()).toBe(before);
 
   expect(await call("mine.delete", "who")).toBe(true);
   expect(await call("mine.get", "*", "[who, test.echo]")).toEqual({ "test.echo": { web1: "hello" } });

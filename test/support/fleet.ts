@@ -1,6 +1,7 @@
 // A master and its minions as real processes on loopback, driven as an operator would.
 import { readdirSync, readFileSync } from "node:fs";
 import { type Finished, type RunOptions, runSaltbox, Scratch, saltbox } from "./binary.ts";
+import { isOnPostgres, ownDatabase } from "./shared-server.ts";
 
 /** Resolves to the first truthy result of `check`. */
 export async function until(what, check, timeoutMs = 30_000) {
@@ -149,6 +150,7 @@ export class Fleet implements AsyncDisposable {
   private constructor(
     masterSettings,
     private readonly minionSettings,
+    private readonly database,
   ) {
     const roots = {
       file_roots: { base: [this.scratch.path("salt")] },
@@ -160,7 +162,8 @@ export class Fleet implements AsyncDisposable {
 
   /** `files` go under the scratch folder, where `salt/` and `pillar/` are the master's roots. */
   static async start({ minions = ["web1"], files = {}, master = {}, minion = {} } = {}) {
-    const fleet = new Fleet(master, minion);
+    const database = isOnPostgres && !("store" in master) ? await ownDatabase() : undefined;
+    const fleet = new Fleet({ ...(database && { store: database.url }), ...master }, minion, database);
     try {
       for (const [name, content] of Object.entries(files)) fleet.scratch.write(name, content);
       await fleet.master.start();
@@ -263,6 +266,7 @@ export class Fleet implements AsyncDisposable {
       return left.length === 0;
     });
     this.scratch[Symbol.dispose]();
+    await this.database?.drop();
     const crash = this.processes.find(({ stderr }) => stderr.includes("Internal error"));
     if (crash) throw new Error(`A process met an internal error:\n${crash.stderr}`);
   }
