@@ -3,14 +3,19 @@ import { parseArgs } from "node:util";
 import { runScenario, scenarioNames } from "./scenario.ts";
 
 function refuse(reason: string): never {
-  console.error(`${reason}\nUsage: scripts/chaos [NAME...] [--seed N] [--jobs N] [--short]`);
+  console.error(`${reason}\nUsage: scripts/chaos [NAME...] [--seed N] [--jobs N] [--short] [--cluster]`);
   console.error(`Scenarios: ${scenarioNames().join(", ")}`);
   process.exit(2);
 }
 
 function readArguments() {
   try {
-    const options = { seed: { type: "string" }, jobs: { type: "string" }, short: { type: "boolean" } } as const;
+    const options = {
+      seed: { type: "string" },
+      jobs: { type: "string" },
+      short: { type: "boolean" },
+      cluster: { type: "boolean" },
+    } as const;
     return parseArgs({ options, allowPositionals: true });
   } catch (error) {
     return refuse(error.message);
@@ -24,6 +29,7 @@ function wholeNumber(flag: string, text: string | undefined) {
 
 const { values, positionals } = readArguments();
 for (const name of positionals) if (!scenarioNames().includes(name)) refuse(`There is no scenario named ${name}.`);
+if (values.cluster) positionals.push(...scenarioNames().filter((name) => name.startsWith("cluster")));
 const isShort = values.short ?? false;
 const seed = wholeNumber("--seed", values.seed) ?? Math.floor(Math.random() * 1_000_000);
 const jobs = wholeNumber("--jobs", values.jobs);

@@ -62,6 +62,13 @@ export class Relay implements Disposable {
     return relay;
   }
 
+  /** Relays from each address to another: `[{host, port}, {host, port}]`. */
+  static async between(...pairs) {
+    const relay = new Relay();
+    for (const [from, to] of pairs) await relay.listen(from, to);
+    return relay;
+  }
+
   /** Relays the master's local socket: `fleet.background(["run", "-c", relay.configDir, ...])`. */
   static async forCommands(fleet: Fleet) {
     const relay = new Relay();

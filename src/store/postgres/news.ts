@@ -14,8 +14,8 @@ export type Notice =
     }
   | { readonly op: "output"; readonly jid: string; readonly minion: string; readonly text: Uint8Array }
   | { readonly op: "dropPillar"; readonly id: string }
-  /** Between the parts of one name on different masters. */
-  | { readonly op: "word"; readonly topic: string; readonly data: unknown };
+  /** Between the parts of one name on different masters. Of two at once with the same `subject`, the second is stale. */
+  | { readonly op: "word"; readonly topic: string; readonly data: unknown; readonly subject?: string };
 
 export type ClusterChange =
   | Change
@@ -67,6 +67,8 @@ export function subjectsChanged(change: ClusterChange): string[] {
       return [`job ${change.job.jid}`];
     case "putMinion":
       return [...(change.presence ? [`link ${change.id}`] : []), ...(change.grains ? [`grains ${change.id}`] : [])];
+    case "word":
+      return change.subject === undefined ? [] : [`word ${change.subject}`];
     case "deleteGrains":
       return [`grains ${change.id}`];
     case "forgetMinion":

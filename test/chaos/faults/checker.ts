@@ -5,14 +5,14 @@ import { decode } from "../../../src/value/codec.ts";
 import type { MasterClient } from "../../../src/wire/master-client.ts";
 import { linesOf } from "../../support/jobs.ts";
 import { zombiesOf } from "../load.ts";
-import { MINIONS, type Rig } from "./rig.ts";
+import type { Rig } from "./rig.ts";
 import type { Saboteur } from "./saboteur.ts";
 import { expectedReturn, type Order, TAG_PATTERN } from "./workload.ts";
 
 export interface Evidence {
   readonly orders: ReadonlyMap<string, Order>;
   readonly saboteur: Saboteur;
-  /** How often each `JID MINION` was announced as final on the event bus. */
+  /** How often each `JID MINION at MASTER` was announced as final on the event bus. */
   readonly announced: ReadonlyMap<string, number>;
 }
 
@@ -33,12 +33,8 @@ export const listed = (counts: Map<string, number>) =>
   Array.from(counts, ([name, count]) => `${name} ${count}`).join(", ");
 
 /** How often each `TAG MINION` ran. */
-export function readCounters({ fleet }: Rig): Map<string, number> {
-  return tally(
-    [fleet.master, ...fleet.minions.values()].flatMap(({ root, name }) =>
-      linesOf(`${root}/counter`).map((tag) => `${tag} ${name}`),
-    ),
-  );
+export function readCounters({ daemons }: Rig): Map<string, number> {
+  return tally(daemons.flatMap(({ root, name }) => linesOf(`${root}/counter`).map((tag) => `${tag} ${name}`)));
 }
 
 export async function* storedJobs(master: MasterClient) {
@@ -87,6 +83,7 @@ export async function check(rig: Rig, { orders, saboteur, announced }: Evidence)
   for (const [key, count] of counters) if (count > 1) problems.push(`${key} ran ${count} times`);
   for (const [key, count] of announced) if (count > 1) problems.push(`${key} was announced ${count} times`);
   for await (const { job, tag, hosts } of storedJobs(master)) {
+    if (job.origin) continue;
     const order = orders.get(tag);
     tally([tag], jobsByTag);
     const named = hosts.map(({ host }) => host.minion).sort();
@@ -110,15 +107,11 @@ export async function check(rig: Rig, { orders, saboteur, announced }: Evidence)
 /** What a fleet at rest must not have. An empty job file is only the memory of a job that is done. */
 export function remains(rig: Rig): string[] {
   const isMemory = (path) => path.endsWith(".job") && !statSync(path, { throwIfNoEntry: false })?.size;
-  const files = ["master", ...MINIONS].flatMap((id) =>
-    readdirSync(rig.journalFolder(id))
-      .filter((name) => /^\d{20}\./.test(name) && !isMemory(`${rig.journalFolder(id)}/${name}`))
-      .map((name) => `${id} still has ${name}`),
+  const files = rig.daemons.flatMap((daemon) =>
+    readdirSync(rig.journalFolder(daemon))
+      .filter((name) => /^\d{20}\./.test(name) && !isMemory(`${rig.journalFolder(daemon)}/${name}`))
+      .map((name) => `${daemon.name} still has ${name}`),
   );
   const processes = rig.jobProcesses().map(({ jid, minion }) => `${minion} still runs ${jid}`);
-  return [
-    ...files,
-    ...processes,
-    ...zombiesOf([rig.fleet.master, ...rig.fleet.minions.values()]).map((pid) => `process ${pid} is a zombie`),
-  ];
+  return [...files, ...processes, ...zombiesOf(rig.daemons).map((pid) => `process ${pid} is a zombie`)];
 }

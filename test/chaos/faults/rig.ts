@@ -15,7 +15,12 @@ export class Rig implements AsyncDisposable {
   /** Empty without root. */
   readonly disks = new Map<Daemon, SmallDisk>();
 
-  private constructor(readonly fleet: Fleet) {}
+  private turn = 0;
+
+  protected constructor(
+    readonly fleet: Fleet,
+    readonly masters: readonly Daemon[] = [fleet.master],
+  ) {}
 
   /** `prepare` may write files and change settings before the daemons start. */
   static async start(storeBytes: number, prepare = (_fleet: Fleet) => {}): Promise<Rig> {
@@ -41,8 +46,17 @@ export class Rig implements AsyncDisposable {
     }
   }
 
-  client(): MasterClient {
-    return new MasterClient(dirname(this.fleet.master.socketPath));
+  /** The masters take turns. */
+  nextMaster(): Daemon {
+    return this.masters[this.turn++ % this.masters.length];
+  }
+
+  client(master = this.nextMaster()): MasterClient {
+    return new MasterClient(dirname(master.socketPath));
+  }
+
+  get daemons(): Daemon[] {
+    return [...this.masters, ...this.fleet.minions.values()];
   }
 
   jobProcesses(): { pid: number; jid: string; minion: string }[] {
@@ -53,8 +67,7 @@ export class Rig implements AsyncDisposable {
     });
   }
 
-  journalFolder(id: string): string {
-    const daemon = this.fleet.minion(id) ?? this.fleet.master;
+  journalFolder(daemon: Daemon): string {
     return this.disks.get(daemon)?.path("jobs") ?? `${daemon.dataDir}/jobs`;
   }
 

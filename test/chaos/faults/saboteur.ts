@@ -1,11 +1,12 @@
 // Makes the faults, mends each after a while, and remembers the kills that may explain a job's death.
 import { errorCode } from "../../../src/value/failure.ts";
-import type { Daemon, Running } from "../../support/fleet.ts";
+import { type Daemon, type Running, until } from "../../support/fleet.ts";
+import type { Relay } from "../../support/relay.ts";
+import { ClusterRig } from "./cluster-rig.ts";
 import { MINIONS, type Rig } from "./rig.ts";
 
-/** A fault lasts up to this long: a little over the three heartbeats after which a link is dead. */
-const FAULT_MS_MAX = 2200;
-const PAUSE_MS_MAX = 600;
+/** A fault lasts up to a little over the three heartbeats after which a link is dead. */
+const USUAL_PACE = { faultMsMax: 2200, pauseMsMax: 600 };
 
 function signal(pid: number, name: NodeJS.Signals): void {
   try {
@@ -27,12 +28,13 @@ export class Saboteur {
   constructor(
     private readonly rig: Rig,
     private readonly random,
+    private readonly pace = USUAL_PACE,
   ) {
     const { fleet, relays } = rig;
     this.listen();
     const faults = {
-      "master killed": (_, lasts) => this.restart(fleet.master, lasts),
-      "master stopped": (_, lasts) => this.alone(fleet.master, () => this.freeze(fleet.master.process.pid, lasts)),
+      "master killed": (_, lasts) => this.restart(random.pick(rig.masters), lasts),
+      "master stopped": (_, lasts) => this.withMaster((master) => this.freeze(master.process.pid, lasts)),
       "minion killed": (id, lasts) => this.restart(fleet.minion(id), lasts),
       "minion stopped": (id, lasts) =>
         this.alone(fleet.minion(id), () => this.freeze(fleet.minion(id).process.pid, lasts)),
@@ -40,6 +42,8 @@ export class Saboteur {
       "job stopped": (_, lasts) => this.withJob(({ pid }) => this.freeze(pid, lasts)),
       "listener killed": () => this.alone(this.listener, () => this.listener.stop("SIGKILL").then(() => this.listen())),
       "listener stopped": (_, lasts) => this.alone(this.listener, () => this.freeze(this.listener.pid, lasts)),
+    };
+    const linkFaults = {
       "link cut": (id) => relays.get(id).cut(),
       "link silent": async (id, lasts) => {
         relays.get(id).silence(random.pick(["up", "down", undefined]));
@@ -59,7 +63,44 @@ export class Saboteur {
       "master's disk full": (_, lasts) => this.fill(fleet.master, lasts),
       "minion's disk full": (id, lasts) => this.fill(fleet.minion(id), lasts),
     };
-    this.faults = Object.entries({ ...faults, ...(rig.disks.size > 0 ? diskFaults : {}) });
+    const further = rig instanceof ClusterRig ? this.clusterFaults(rig) : linkFaults;
+    this.faults = Object.entries({ ...faults, ...further, ...(rig.disks.size > 0 ? diskFaults : {}) });
+  }
+
+  private clusterFaults({ server, toDatabase, fromMinions }: ClusterRig) {
+    const { random } = this;
+    const silence = (relay: Relay, lasts) =>
+      this.alone(relay, async () => {
+        relay.silence(random.pick(["up", "down", undefined]));
+        await lasts();
+        relay.allow();
+        relay.cut();
+      });
+    const anyOf = (relays: Map<Daemon, Relay>) => random.pick([...relays.values()]);
+    return {
+      "database killed": (_, lasts) =>
+        this.alone(server, () =>
+          server
+            .kill()
+            .then(lasts)
+            .then(() => server.start()),
+        ),
+      "database stopped": (_, lasts) =>
+        this.alone(server, async () => {
+          server.signalAll("SIGSTOP");
+          await lasts();
+          server.signalAll("SIGCONT");
+        }),
+      "master cut from the database": () => anyOf(toDatabase).cut(),
+      "master silent to the database": (_, lasts) => silence(anyOf(toDatabase), lasts),
+      "database slow": async (_, lasts) => {
+        const relay = Object.assign(anyOf(toDatabase), { delayMs: random.below(150) });
+        await lasts();
+        relay.delayMs = 0;
+      },
+      "master cut from its minions": () => anyOf(fromMinions).cut(),
+      "master silent to its minions": (_, lasts) => silence(anyOf(fromMinions), lasts),
+    };
   }
 
   get hasMadeEveryFault(): boolean {
@@ -74,7 +115,11 @@ export class Saboteur {
       while (!isOver()) {
         if (deck.length === 0) deck.push(...this.faults);
         const [[name, make]] = deck.splice(random.below(deck.length), 1);
-        const [id, lastsMs, pauseMs] = [random.pick(MINIONS), random.below(FAULT_MS_MAX), random.below(PAUSE_MS_MAX)];
+        const [id, lastsMs, pauseMs] = [
+          random.pick(MINIONS),
+          random.below(this.pace.faultMsMax),
+          random.below(this.pace.pauseMsMax),
+        ];
         const wasMade = (await make(id, () => Bun.sleep(lastsMs))) !== false;
         if (wasMade) this.counts.set(name, (this.counts.get(name) ?? 0) + 1);
         else deck.push([name, make]);
@@ -104,9 +149,25 @@ export class Saboteur {
       await daemon.stop("SIGKILL");
       if (daemon.role === "minion") this.minionKills.push({ minion: daemon.name, at: Date.now() });
       await lasts();
-      await daemon.spawn().says(daemon.role === "master" ? "The master is ready" : "The minion has started", 60_000);
-      if (daemon.role === "master") this.listen();
+      await until(
+        () => `${daemon.name} to start:\n${daemon.process.stderr}`,
+        () => this.hasStarted(daemon),
+        60_000,
+      );
+      if (daemon === this.rig.fleet.master) this.listen();
     });
+  }
+
+  /** A master does not start without its database, so a service manager would start it again. */
+  private hasStarted(daemon: Daemon): boolean {
+    const { exitCode, signalCode } = daemon.process.child;
+    if (exitCode !== null || signalCode !== null) daemon.spawn();
+    return /The master is ready|The minion has started/.test(daemon.process.stderr);
+  }
+
+  private withMaster(fault: (master: Daemon) => Promise<unknown>): Promise<boolean> {
+    const master = this.random.pick(this.rig.masters);
+    return this.alone(master, () => fault(master));
   }
 
   private async freeze(pid: number, lasts): Promise<void> {

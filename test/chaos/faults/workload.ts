@@ -115,7 +115,12 @@ export class Workload {
       ...(batch ? ["-b", batch] : []),
     ];
     const words = ["-t", "1", "--out=json", ...flags, "-L", minions.join(), "cmd.run", commandOf(order)];
-    const { stdout, stderr, status } = await this.rig.fleet.startRun(...words).finished;
+    const { stdout, stderr, status } = await this.rig.fleet.background([
+      "run",
+      "-c",
+      this.rig.nextMaster().configDir,
+      ...words,
+    ]).finished;
     for (const id of minions) if (stdout.includes(`"${expectedReturn(order, id)}"`)) order.shown.set(id, "returned");
     if (status === 0 && order.shown.size < minions.length) {
       throw new Error(`saltbox run ${words.join(" ")} ended with status 0, but printed:\n${stdout}${stderr}`);
@@ -126,7 +131,12 @@ export class Workload {
   }
 }
 
-/** A full disk is the one reason for which the master may say no. */
+/** A full disk and a lost database are the reasons for which the master may say no. */
 export function ignoreRefusal(error: unknown): undefined {
-  if (!(error instanceof Failure) || error instanceof Unavailable || !/full/.test(error.message)) throw error;
+  if (
+    !(error instanceof Failure) ||
+    error instanceof Unavailable ||
+    !/full|its database|Cannot use the database/.test(error.message)
+  )
+    throw error;
 }
