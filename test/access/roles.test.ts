@@ -88,7 +88,8 @@ test("a user limited to web* learns nothing of db1 from any operation, and chang
       ({ result, body }) => Bun.inspect(result, { depth: 20 }) + Buffer.from(body),
       (error) => (error.kind === "forbidden" || error.message.startsWith("There is no job") ? "" : `db1? ${error}`),
     );
-    expect(told, name).not.toMatch(new RegExp(`db1|${jid}`));
+    // A random id in hexadecimal may have those three characters in it.
+    expect(told.replace(/\b[\da-f]{64}\b/g, ""), name).not.toMatch(new RegExp(`db1|${jid}`));
   }
   for (const name of NO_OPERATIONS) expect(await refusal(ann.call(name))).toContain("has no operation");
   expect(await stored()).toBe(before);

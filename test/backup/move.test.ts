@@ -5,12 +5,14 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { clientOf, logIn } from "../access/support.ts";
 import { runProcess } from "../support/binary.ts";
 import { Fleet, until } from "../support/fleet.ts";
+import { isOnPostgres, queryAt } from "../support/shared-server.ts";
 
 const backUp = (fleet: Fleet) => fleet.command(["backup", "-c", fleet.master.configDir, fleet.scratch.path("b.tar")]);
 
 /** The same ports, and folders that are new. */
 async function restoreElsewhere(fleet: Fleet) {
   await fleet.master.stop("SIGKILL");
+  await fleet.database?.empty();
   fleet.master.configure({ root_dir: fleet.scratch.path("elsewhere"), auto_accept: false });
   const restored = await fleet.command(["restore", "-c", fleet.master.configDir, fleet.scratch.path("b.tar")]);
   expect(restored).toMatchObject({ status: 0, stderr: "" });
@@ -118,7 +120,12 @@ test("stored events and runners are not taken up, and a minion's own running job
   const started = await fleet.command(["runner", "-c", master.configDir, "--async", "test.sleep", "600"]);
   const [runner] = /\d{20}/.exec(started.stdout + started.stderr);
   await master.stop("SIGKILL");
-  {
+  if (isOnPostgres) {
+    await queryAt(
+      master.settings.store,
+      "INSERT INTO saltbox.events (tag, chain_mark, data) VALUES ('knock', 0, '\\x80')",
+    );
+  } else {
     using store = new Database(`${master.dataDir}/store.sqlite`);
     store.run("INSERT INTO events (tag, chain_mark, data) VALUES ('knock', 0, x'80')");
   }

@@ -65,9 +65,11 @@ describe.skipIf(saltbox.length > 1)("moving a minion (needs SALTBOX_BIN)", () =>
     await fleet.master.stop();
     const kept = readdirSync(fleet.master.root, { recursive: true }).map((name) => `${fleet.master.root}/${name}`);
     const texts = kept.filter((path) => statSync(path).isFile()).map((path) => readFileSync(path, "latin1"));
-    const seen = [...texts, fleet.master.process.stderr, minionLog(host)].join();
+    const stored = (await fleet.database?.content())?.toString("latin1");
+    const seen = [...texts, stored, fleet.master.process.stderr, minionLog(host)].join();
     for (const secret of [secretKey, host.saltKey.split("\n")[3], "hunter2"]) expect(seen.includes(secret)).toBe(false);
     for (const folder of ["var/lib", "etc/saltbox"]) rmSync(`${fleet.master.root}/${folder}`, { recursive: true });
+    await fleet.database?.empty();
     expect((await fleet.command(["restore", "-c", fleet.master.configDir, backup])).stderr).toBe("");
     await fleet.master.start();
     await fleet.master.process.says("Minion connected");

@@ -16,6 +16,7 @@ import { record } from "../../src/jobs/files.ts";
 import { withLength } from "../../src/wire/frame.ts";
 import { isRoot, runProcess } from "../support/binary.ts";
 import { Fleet } from "../support/fleet.ts";
+import { isOnPostgres } from "../support/shared-server.ts";
 import { expectPing, frameOf, jidOf } from "./support.ts";
 
 const NOBODY = 65534;
@@ -44,6 +45,8 @@ fails: {cmd.run: [{name: "echo {{ pillar.password }} >&2; exit 1"}]}
     },
   });
   await fleet.master.stop();
+  // The fresh master has a new key, which the first one's cluster would refuse.
+  await fleet.database?.empty();
   fleet.master.configure({ ...logging, root_dir: fleet.scratch.path("fresh"), sock_dir: "/run" });
   const minion = fleet.addMinion("web1", { root_dir: fleet.scratch.path("fresh"), log_file: "/var/log/minion/log" });
   for (const daemon of [fleet.master, minion]) {
@@ -67,7 +70,7 @@ fails: {cmd.run: [{name: "echo {{ pillar.password }} >&2; exit 1"}]}
   const names = entries.map(({ path }) => path).join("\n");
   for (const kind of [
     "link.key",
-    "store.sqlite-wal",
+    ...(isOnPostgres ? [] : ["store.sqlite-wal"]),
     `${jid}.job`,
     "cache/saltbox/minion/",
     "master.sock",
@@ -169,7 +172,7 @@ test("a store, key or journal file of a newer format is refused and left as it i
   const job = `${minion.dataDir}/jobs/${jidOf(1)}.job`;
   writeFileSync(job, "");
   const cases = [
-    [master, `${master.dataDir}/store.sqlite`, newerStore],
+    ...(isOnPostgres ? [] : [[master, `${master.dataDir}/store.sqlite`, newerStore]]),
     [master, `${master.root}/etc/saltbox/pki/master/link.key`, newerKey],
     [minion, `${minion.root}/etc/saltbox/pki/minion/link.key`, newerKey],
     [minion, `${minion.root}/etc/saltbox/pki/minion/link-master.pub`, newerKey],

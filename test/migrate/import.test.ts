@@ -17,11 +17,16 @@ const [MASTER, FIRST, SECOND] = [pair(), pair(), pair()];
 const PKI = "old/etc/salt/pki/master";
 const CACHE = "old/var/cache/salt/master/minions";
 
+async function wipeMaster(fleet) {
+  for (const folder of ["var", "etc/saltbox"]) rmSync(`${fleet.master.root}/${folder}`, { recursive: true });
+  await fleet.database?.empty();
+}
+
 /** A stopped saltbox master with nothing stored, beside a Salt master's files. */
 async function site(files = {}) {
   const fleet = await Fleet.start({ minions: [], master: { auto_accept: false } });
   await fleet.master.stop();
-  for (const folder of ["var", "etc/saltbox"]) rmSync(`${fleet.master.root}/${folder}`, { recursive: true });
+  await wipeMaster(fleet);
   const { salt_minions: _, ...ports } = bridgeSettings();
   const { scratch } = fleet;
   const main = `root_dir: ${scratch.path("old")}\npublish_port: ${ports.publish_port}\nret_port: ${ports.ret_port}\n`;
@@ -73,7 +78,8 @@ test("an imported minion needs no new acceptance, and its grains and mine are th
     minions_rejected: ["bad"],
     minions_denied: ["away"],
   });
-  expect(readFileSync(`${fleet.master.dataDir}/store.sqlite`).includes("hunter2")).toBe(false);
+  const stored = (await fleet.database?.content()) ?? readFileSync(`${fleet.master.dataDir}/store.sqlite`);
+  expect([stored.includes("192.0.2.1"), stored.includes("hunter2")]).toEqual([true, false]);
 
   await fleet.master.start();
   expect((await fleet.migrate()).stderr).toContain("A saltbox master is running");
@@ -115,7 +121,7 @@ test("a repeat follows Salt's changes, and undoes nothing that was decided in sa
   await fleet.master.stop();
   const [backup, config] = [fleet.scratch.path("backup.tar"), ["-c", fleet.master.configDir]];
   await fleet.command(["backup", ...config, backup]);
-  for (const folder of ["var", "etc/saltbox"]) rmSync(`${fleet.master.root}/${folder}`, { recursive: true });
+  await wipeMaster(fleet);
   expect(await fleet.command(["restore", ...config, backup])).toMatchObject({ status: 0 });
 
   const { stdout } = await fleet.migrate();

@@ -4,6 +4,7 @@ import { expect, test } from "bun:test";
 import { statSync } from "node:fs";
 import { startApiFleet } from "../api/support.ts";
 import { until } from "../support/fleet.ts";
+import { needsSqlite } from "../support/shared-server.ts";
 import { canMount, SmallDisk } from "../support/small-disk.ts";
 import { reads } from "./support.ts";
 
@@ -30,7 +31,9 @@ test.concurrent("a frozen master gets 503, for all who ask, until it runs again"
   await becomes(fleet, OK);
 });
 
-test.concurrent("the check really writes, and finds a store that is locked", async () => {
+const hasNoFile = needsSqlite("the SQLite file, locked and on a full disk");
+
+test.concurrent.skipIf(hasNoFile)("the check really writes, and finds a store that is locked", async () => {
   await using fleet = await startApiFleet({ minions: [] });
   const path = `${fleet.master.dataDir}/store.sqlite`;
   const logBytes = statSync(`${path}-wal`).size;
@@ -45,7 +48,7 @@ test.concurrent("the check really writes, and finds a store that is locked", asy
   await becomes(fleet, OK);
 });
 
-test.skipIf(!canMount)("a full disk gets 503 even when no job is tried (needs root)", async () => {
+test.skipIf(!canMount || hasNoFile)("a full disk gets 503 even when no job is tried (needs root)", async () => {
   await using fleet = await startApiFleet({ minions: [] });
   await fleet.master.stop();
   await using disk = await SmallDisk.under(fleet.master, 64 * 2 ** 20);

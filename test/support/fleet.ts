@@ -150,7 +150,8 @@ export class Fleet implements AsyncDisposable {
   private constructor(
     masterSettings,
     private readonly minionSettings,
-    private readonly database,
+    /** The master's, when the suite runs on PostgreSQL. */
+    readonly database,
   ) {
     const roots = {
       file_roots: { base: [this.scratch.path("salt")] },

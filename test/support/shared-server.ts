@@ -16,8 +16,24 @@ export async function queryAt(url, statement) {
   return [...(await sql.unsafe(statement))];
 }
 
+/** Every value of every table, end to end. */
+async function contentAt(url) {
+  const values = [];
+  for (const { tablename } of await queryAt(url, "SELECT tablename FROM pg_tables WHERE schemaname = 'saltbox'"))
+    values.push(...(await queryAt(url, `SELECT * FROM saltbox.${tablename}`)).flatMap(Object.values));
+  return Buffer.concat(
+    values.map((value) => (value instanceof Uint8Array ? value : Buffer.from(JSON.stringify(value)))),
+  );
+}
+
 export async function ownDatabase() {
   const name = `fleet_${crypto.randomUUID().replaceAll("-", "")}`;
   await queryAt(server, `CREATE DATABASE ${name}`);
-  return { url: new URL(name, server).href, drop: () => queryAt(server, `DROP DATABASE ${name} WITH (FORCE)`) };
+  const url = new URL(name, server).href;
+  return {
+    url,
+    content: () => contentAt(url),
+    empty: () => queryAt(url, "DROP SCHEMA IF EXISTS saltbox CASCADE"),
+    drop: () => queryAt(server, `DROP DATABASE ${name} WITH (FORCE)`),
+  };
 }
