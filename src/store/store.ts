@@ -122,8 +122,11 @@ export interface Retention {
 }
 
 export interface Store {
-  /** All of the changes or none. It resolves once they are durable, and writes take effect in the order made. */
-  write(changes: readonly Change[]): Promise<void>;
+  /**
+   * All of the changes or none. It resolves once they are durable, and writes take effect in the order made.
+   * With `isMoreDue`, it may wait a moment for the writes that follow.
+   */
+  write(changes: readonly Change[], isMoreDue?: boolean): Promise<void>;
   keys(): Promise<KeyRecord[]>;
   /** Oldest first. */
   joinTokens(): Promise<JoinTokenRecord[]>;
@@ -154,6 +157,8 @@ export interface Store {
   /** All of the job's hosts, or only that one. */
   hosts(jid: string, minion?: string): Promise<HostRecord[]>;
   body(jid: string, minion: string): Promise<Uint8Array | undefined>;
+  /** By minion, the first of these returns and as many more as are small. Only for a store where each read is costly. */
+  firstBodies?(jid: string, minions: readonly string[]): Promise<Map<string, Uint8Array>>;
   /** Does a bounded amount of work, and resolves to the number of jobs removed. Call it again until that is zero. */
   prune(retention: Retention): Promise<number>;
   sizeBytes(): Promise<number>;

@@ -15,6 +15,10 @@ export default {
   databaseWaitMs: 3 * SECOND,
   /** Writes that share one transaction have at most this much in returns and arguments, unless one alone has more. */
   databaseGroupBytesMax: 8 * MiB,
+  /** How long a return waits to share a transaction with others of its job that the same master expects. */
+  databaseGatherMs: SECOND / 10,
+  /** Returns of this size in all wait no longer. It is below `storingBytesMax`, which they count against. */
+  databaseGatherBytesMax: 1 * MiB,
   /** How often a master looks for the others' changes unasked. It is the most that a lost notification delays. */
   feedPollMs: SECOND / 2,
   /** How long changes stay in the feed. A master that falls further behind loads everything again. */

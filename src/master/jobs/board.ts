@@ -317,6 +317,7 @@ export class JobBoard extends OpenJobs {
     if (action.kind !== "sync") return;
     const link = this.reach.linkOf(host);
     host.syncedLink = link;
+    if (this.parts.cluster) host.open.awaited.add(host);
     host.mayHaveLeft = true;
     if (!action.isToSend) link?.inquire?.(host.open.job.jid);
     if (!link || !action.isToSend) return;
@@ -335,7 +336,8 @@ export class JobBoard extends OpenJobs {
     const body = record.hasBody ? given : undefined;
     const news = isFinal(record) ? [listener.hostFinished(open, record, body), ...this.haltOrphans(open, record)] : [];
     const update = { op: "updateHost", jid: open.job.jid, host: record, body } as const;
-    const done = store.write([update, ...news.flatMap(({ changes }) => changes)]);
+    const isMoreDue = isFinal(record) && open.awaited.delete(host) && open.awaited.size > 0;
+    const done = store.write([update, ...news.flatMap(({ changes }) => changes)], isMoreDue);
     host.writing = { record, done };
     try {
       await done;
@@ -358,6 +360,7 @@ export class JobBoard extends OpenJobs {
     const { open } = host;
     this.show(host, record, body);
     if (isFinal(record)) {
+      open.awaited.delete(host);
       this.release(host);
       if (--open.unfinished === 0) this.untrack(open);
     }

@@ -44,6 +44,8 @@ export class OpenJob implements StoredJob {
   readonly call: Uint8Array;
   readonly hosts = new Map<string, OpenHost>();
   readonly watchers = new Set<JobWatcher>();
+  /** In a cluster, the hosts that have it from this master and whose outcome has not come. */
+  readonly awaited = new Set<OpenHost>();
   unfinished = 0;
   timer: Timer | undefined;
   isReviewDue = false;

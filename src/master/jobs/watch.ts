@@ -11,6 +11,25 @@ import { storedJob } from "./submit.ts";
 
 const GAP_MARK = Buffer.from("[some live output was dropped]\n");
 
+const READ_AHEAD_HOSTS = 1000;
+
+/** Gives the return of the first host that waits. */
+function bodyReader(store: Store, jid: string) {
+  let ahead = new Map<string, Uint8Array>();
+  let count = READ_AHEAD_HOSTS;
+  return async (minion: string, waiting: readonly HostRecord[]) => {
+    if (!store.firstBodies) return store.body(jid, minion);
+    if (!ahead.has(minion)) {
+      const asked = waiting.slice(0, count).map((host) => host.minion);
+      ahead = await store.firstBodies(jid, asked);
+      count = ahead.size < asked.length ? ahead.size + 1 : Math.min(2 * count, READ_AHEAD_HOSTS);
+    }
+    const body = ahead.get(minion);
+    ahead.delete(minion);
+    return body;
+  };
+}
+
 export async function watchJob(
   { board, store }: { board: JobBoard; store: Store },
   { jid, skip = [], isSnapshot }: Params<"jobs.watch">,
@@ -27,6 +46,7 @@ export async function watchJob(
   const send = (hosts: HostRecord[], body?: Uint8Array) => stream.push({ hosts, hasMore: stored.length > 0 }, body);
   for (const record of records) enqueue(record);
   let unfinished = isSnapshot ? 0 : records.filter((record) => !isFinal(record)).length;
+  const readBody = bodyReader(store, jid);
   let wake = () => {};
   let isLost = false;
   const gaps = new Set<string>();
@@ -63,7 +83,7 @@ export async function watchJob(
         send([...changed.values()]);
         changed.clear();
       } else if (next) {
-        const body = await store.body(jid, next.minion);
+        const body = await readBody(next.minion, stored);
         if (!body)
           throw new Failure(
             `Job ${jid} was removed while it was being read. Raise keep_jobs_bytes or keep_jobs_seconds.`,

@@ -66,6 +66,8 @@ export class Feed {
   /** The group that is at the database. */
   private sent: Write[] = [];
   private committing: Promise<void> | undefined;
+  /** Open while all that is queued can wait for more. */
+  private gathering: { bytes: number; readonly ended: Promise<void>; end(): void } | undefined;
   private reading: Promise<void> | undefined;
   private nextReading: Promise<void> | undefined;
   private closedWith: Failure | undefined;
@@ -79,9 +81,14 @@ export class Feed {
   }
 
   /** It is judged against what memory holds now. When it resolves, memory has all that came before it, and no more. */
-  write(changes: readonly ClusterChange[]): Promise<void> {
+  write(changes: readonly ClusterChange[], isMoreDue = false): Promise<void> {
     if (this.closedWith) return Promise.reject(this.closedWith);
     const result = Promise.withResolvers<void>();
+    if (isMoreDue && this.queue.length === 0) this.gather();
+    if (this.gathering) {
+      for (const change of changes) this.gathering.bytes += bulkOf(change as Change);
+      if (!isMoreDue || this.gathering.bytes >= limits.databaseGatherBytesMax) this.gathering.end();
+    }
     this.queue.push({ changes, reliedOn: changes.flatMap(subjectsReliedOn), result });
     this.committing ??= this.commitAll();
     return result.promise;
@@ -126,10 +133,27 @@ export class Feed {
     if (!this.closedWith) this.parts.onLost(faultOf(error));
   }
 
+  /** Each transaction costs every master a few statements, so a job's returns must not have one each. */
+  private gather(): void {
+    this.gathering?.end();
+    const { promise, resolve } = Promise.withResolvers<void>();
+    const end = () => {
+      clearTimeout(timer);
+      this.gathering = undefined;
+      resolve();
+    };
+    const timer = setTimeout(end, limits.databaseGatherMs);
+    this.gathering = { bytes: 0, ended: promise, end };
+  }
+
   private async commitAll(): Promise<void> {
     // Lets the rest of this turn's writes join the first.
     await undefined;
     while (this.queue.length > 0) {
+      if (this.gathering) {
+        await this.gathering.ended;
+        continue;
+      }
       this.sent = this.queue.splice(0, this.groupLength());
       await this.commitSent().catch((error) => this.onFailed(error));
       // These were refused only for the sake of others in their group.

@@ -23,6 +23,8 @@ export type Reads = Omit<Store, "write" | "prune" | "writesWaiting" | "close"> &
   shared(prefix: string): Promise<Map<string, Uint8Array>>;
 };
 
+const READ_AHEAD_BYTES = 256 * 1024;
+
 type LastRunRow = { minion: string; jid: string; at: number; states: StateCounts };
 type JobRow = { record: string; call: Uint8Array };
 
@@ -108,6 +110,15 @@ export function readsOn(query: Query): Reads {
       return found.map(({ record }) => ({ hasBody: false, ...record }));
     },
     body: async (jid, minion) => (await reads.bodies([{ jid, minion }]))[0]?.body,
+    async firstBodies(jid, minions) {
+      const sql = `SELECT minion, body FROM (
+          SELECT minion, body, sum(octet_length(body)) OVER (ORDER BY n) - octet_length(body) AS earlier
+          FROM jsonb_array_elements_text($2::text::jsonb) WITH ORDINALITY r(id, n) JOIN bodies ON jid = $1 AND minion = id
+        ) sized WHERE earlier < ${READ_AHEAD_BYTES}`;
+      const found = await query<{ minion: string; body: Uint8Array }>(sql, jid, storableJson(minions));
+      noteGarbage(found.reduce((sum, { body }) => sum + body.length, 0));
+      return new Map(found.map(({ minion, body }) => [minion, body]));
+    },
     async bodies(hosts) {
       const sql =
         "SELECT * FROM bodies JOIN jsonb_to_recordset($1::text::jsonb) r(jid id, minion id) USING (jid, minion)";

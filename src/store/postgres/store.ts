@@ -13,7 +13,7 @@ export interface PostgresStore extends Store, Reads {
   readonly address: DatabaseAddress;
   /** Starts a session: a master's, or with no candidate a command's. */
   connect(candidate?: Candidate): Promise<void>;
-  write(changes: readonly ClusterChange[]): Promise<void>;
+  write(changes: readonly ClusterChange[], isMoreDue?: boolean): Promise<void>;
   catchUp(): Promise<void>;
   /** Oldest first, each with what it last said of itself. */
   members(): Promise<(Member & { readonly details: Details })[]>;
@@ -50,7 +50,7 @@ export function postgresStore(address: DatabaseAddress): PostgresStore {
       await opening.open();
       [session, isMember] = [opening, candidate !== undefined];
     },
-    write: (changes) => session?.feed.write(changes) ?? (async () => void current())(),
+    write: (changes, isMoreDue) => session?.feed.write(changes, isMoreDue) ?? (async () => void current())(),
     catchUp: async () => current().feed.catchUp(),
     members: () => query("SELECT id::float8, slot, name, journal, details FROM members ORDER BY members.id"),
     async prune({ finishedBefore, bytesMax }) {
