@@ -1,9 +1,10 @@
 // The events that the master publishes about jobs, keys and presence, with Salt's tags and shapes.
 import { type Clock, every, type Timer } from "../host/clock.ts";
 import { isMasterJob, type JobRecord, type KeyRecord } from "../store/records.ts";
-import { Encoded } from "../value/codec.ts";
-import type { Value } from "../value/value.ts";
+import { decodeDict, Encoded } from "../value/codec.ts";
+import { itemsOf, type Value } from "../value/value.ts";
 import { encodedField } from "../wire/checked.ts";
+import type { Cluster } from "./cluster/cluster.ts";
 import type { BusEvent, EventBus } from "./events.ts";
 import type { BoardListener } from "./jobs/board.ts";
 import type { KeyListener } from "./keys.ts";
@@ -93,24 +94,32 @@ export function announceLink(events: EventBus, { id, publicKey }: Omit<KeyRecord
 
 /** A fleet that reconnects all at once makes one event in this time, not one for each minion. */
 const PRESENCE_GATHER_MS = 1000;
+const PRESENT = "salt/presence/present";
 
-export function presenceAnnouncer(events: EventBus, roster: Roster, clock: Clock, isOurs: () => boolean) {
-  let before = new Set<string>();
+export function presenceAnnouncer(events: EventBus, roster: Roster, clock: Clock, cluster: Cluster | undefined) {
+  /** As it was last announced, by whichever master, so that a new leader reports the changes during the hand-over. */
+  let before = cluster?.isLeader === false ? roster.connectedIds() : new Set<string>();
   let gathering: Timer | undefined;
   let repeating: Timer | undefined;
   const sorted = (ids: Set<string>) => [...ids].sort();
   function announce(): void {
     gathering?.cancel();
     gathering = undefined;
+    if (cluster?.isLeader === false) return;
     const present = roster.connectedIds();
     const change = { new: sorted(present.difference(before)), lost: sorted(before.difference(present)) };
     before = present;
-    if (!isOurs()) return;
     if (change.new.length + change.lost.length > 0) events.publish("salt/presence/change", () => change);
-    events.publish("salt/presence/present", () => ({ present: sorted(present) }));
+    events.publish(PRESENT, () => ({ present: sorted(present) }));
   }
-  roster.onChange(() => {
+  function gather(): void {
     if (repeating) gathering ??= clock.after(PRESENCE_GATHER_MS, announce);
+  }
+  roster.onChange(gather);
+  cluster?.onChange(gather);
+  cluster?.onNews((change) => {
+    if (change.op === "event" && change.tag === PRESENT)
+      before = new Set(itemsOf(decodeDict(change.body).get("present"))?.map(String));
   });
   return {
     /** Undefined ends the announcements. */

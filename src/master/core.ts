@@ -115,9 +115,11 @@ export async function startCore(parts: CoreParts) {
   });
 
   const logins = new Logins(store, clock);
-  const ownHost = await openOwnHost({ config, reloads, board, roster, clock, log });
+  const ownHost = await openOwnHost({ config, reloads, board, roster, clock, log, isInCluster: !!cluster });
   if (cluster) {
     const { joinCluster }: typeof import("./cluster/join.ts") = require("./cluster/join.ts");
+    const { bridgeEventGaps }: typeof import("./cluster/event-gaps.ts") = require("./cluster/event-gaps.ts");
+    bridgeEventGaps(cluster, { events, board, log, dataDir: config.data_dir, journalId: ownHost.journalId });
     await joinCluster(cluster, { ...parts, keys, roster, board, events, targeting, logins, ownHost });
   } else {
     await keys.load();
@@ -139,7 +141,7 @@ export async function startCore(parts: CoreParts) {
   const overseer = { counter: workers.files, admit, onStarted: audit.job.bind(audit) };
   const submissions = new Submissions({ store, board, roster, keys, targeting, listener, clock, nextJid, ...overseer });
   const retention = startRetention(store, config, clock, log, leads);
-  const presence = presenceAnnouncer(events, roster, clock, leads);
+  const presence = presenceAnnouncer(events, roster, clock, cluster);
   const followPresence = () => presence.announceEvery(config.presence_events ? config.loop_interval * 1000 : undefined);
   followPresence();
   reloads.follow(["presence_events", "loop_interval"], followPresence);

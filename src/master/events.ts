@@ -53,6 +53,9 @@ interface Listener {
   matches(tag: string): boolean;
   readonly view: View;
   readonly stream: ItemStream<Items["events.listen"]>;
+  /** It asked for past events too. */
+  readonly looksBack: boolean;
+  end(cause: Failure): void;
 }
 
 function show({ matches, view, stream }: Listener, event: ShownEvent, at: number): void {
@@ -64,6 +67,8 @@ export class EventBus {
   keeper: Keeper | undefined;
   /** While this holds, recent events are remembered for listeners that come late. */
   isRemembering = (): boolean => false;
+  /** Is told of each event that this master has put in its cluster's feed. */
+  onShared: ((tag: string, body: Uint8Array) => void) | undefined;
   private readonly listeners = new Set<Listener>();
   private readonly history = new EventHistory();
   private lastAt = 0;
@@ -131,18 +136,29 @@ export class EventBus {
     view: View = ({ body }) => body(),
   ): Promise<void> {
     if (stream.signal.aborted) return Promise.resolve();
-    const listener = { matches: compileFnmatch(pattern), view, stream };
+    const { promise, resolve, reject } = Promise.withResolvers<void>();
+    const listener = { matches: compileFnmatch(pattern), view, stream, looksBack: after !== undefined, end: reject };
     stream.limitBacklog(limits.listenerBytesMax);
     stream.push({});
     for (const { at, body, ...event } of after === undefined ? [] : this.history.since(after))
       show(listener, { ...event, body: () => body }, at);
     this.listeners.add(listener);
-    return new Promise((resolve) => {
-      stream.signal.addEventListener("abort", () => {
-        this.listeners.delete(listener);
-        resolve();
-      });
+    stream.signal.addEventListener("abort", () => {
+      this.listeners.delete(listener);
+      resolve();
     });
+    return promise;
+  }
+
+  endListeners(cause: Failure): void {
+    for (const listener of this.listeners) listener.end(cause);
+    this.listeners.clear();
+  }
+
+  /** For an event that was fired at `at`, while this master was out of its cluster. */
+  recover(event: ShownEvent, at: number): void {
+    this.history.add({ ...event, at, body: event.body() });
+    for (const listener of this.listeners) if (listener.looksBack) show(listener, event, at);
   }
 
   private async send(event: BusEvent): Promise<void> {
@@ -152,6 +168,7 @@ export class EventBus {
     if (this.cluster)
       await this.cluster.store.write([...changes, { op: "event", tag, body: body(), minion, jid: job?.jid }]);
     else if (changes.length > 0) await this.store.write(changes);
+    this.onShared?.(tag, body());
     announce();
   }
 

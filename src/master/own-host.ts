@@ -19,10 +19,11 @@ interface OwnHostParts {
   readonly roster: Roster;
   readonly clock: Clock;
   readonly log: Logger;
+  readonly isInCluster: boolean;
 }
 
 /** `link` comes before the board resumes, which asks what the journal holds. `start` comes after. */
-export async function openOwnHost({ config, reloads, board, roster, clock, log }: OwnHostParts) {
+export async function openOwnHost({ config, reloads, board, roster, clock, log, isInCluster }: OwnHostParts) {
   const { table, journal } = await openJobHost({
     config,
     reloads,
@@ -69,6 +70,9 @@ export async function openOwnHost({ config, reloads, board, roster, clock, log }
   return {
     journalId: journal.id,
     link() {
+      // Another master has ended their records meanwhile.
+      const givenUp = isInCluster ? [...table.inventory().keys()].filter((jid) => !board.jobs.has(jid)) : [];
+      for (const jid of givenUp) table.onCancel(jid);
       roster.ownLink = toHost();
     },
     start() {

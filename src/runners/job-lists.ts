@@ -180,11 +180,12 @@ export const master = defineDirectRunner({
   args: {},
   run: async (_, context) =>
     (await context.master.call("runners.list", undefined)).result.map((runner) => {
-      const { job, hosts, step, children = [] } = runner;
+      const { job, hosts, step, master, children = [] } = runner;
       const progress = dict({
         _stamp: stampOf(job.createdAt),
         start_time: startTime(job.jid),
         status: hosts[0]?.status,
+        master,
         pid: hosts[0]?.pid ?? null,
         step: step === undefined ? null : stepText(step),
         children: [...children],

@@ -1,5 +1,5 @@
 // Runners about one job.
-import { type HostRecord, isFinal, noSuchJob, SALT_JOURNAL, succeeded } from "../store/records.ts";
+import { type HostRecord, isFinal, MASTER_HOST, noSuchJob, SALT_JOURNAL, succeeded } from "../store/records.ts";
 import { arg } from "../value/arg.ts";
 import { type Dict, dict } from "../value/value.ts";
 import { remainsOf } from "../wire/host-result.ts";
@@ -128,8 +128,8 @@ export const cancel = defineDirectRunner({
     const before = (await jobDetail(context, jid)).hosts.filter((host) => !isFinal(host));
     const { wasOpen } = (await context.master.call("jobs.cancel", { jid })).result;
     if (!wasOpen) context.notice(`Job ${jid} had already finished on every host.`);
-    return byMinion(before, ({ status }) =>
-      status === "unreachable" ? "to be cancelled when it is back" : "cancelling",
+    return byMinion(before, ({ minion, status }) =>
+      status === "unreachable" && minion !== MASTER_HOST ? "to be cancelled when it is back" : "cancelling",
     );
   },
 });

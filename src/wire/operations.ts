@@ -176,6 +176,8 @@ export interface JobDetail extends StoredJob {
 export interface ActiveRunner extends JobDetail {
   /** The tag of the state that it is at. */
   readonly step: string | undefined;
+  /** In a cluster, the name of the member that runs it. */
+  readonly master?: string | undefined;
 }
 
 export interface Results extends FleetResults, MoveResults {

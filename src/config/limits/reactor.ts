@@ -18,6 +18,10 @@ export default {
   reactionsMax: 10_000,
   /** Tries at starting a reaction's job while the master cannot, as on a full disk. The pause doubles from a second. */
   reactionTriesMax: 12,
+  /** How often a cluster's leader tells the other masters which queues are full, while any is. */
+  reactorFullTellMs: SECOND / 2,
+  /** How long `jobs.master` waits for another master to say which steps its runners are at. */
+  runnerStepsMsMax: 2 * SECOND,
   /** The reactor logs the same error at most once in this time. */
   reactorRepeatMs: 10 * SECOND,
 };

@@ -4,6 +4,7 @@ import { limits } from "../../config/limits.ts";
 import {
   type HostRecord,
   type JobRecord,
+  MASTER_HOST,
   type Presence,
   RESTORED_JOURNAL,
   type Status,
@@ -48,6 +49,8 @@ export const KEY_DELETED = "Its key was deleted. If it had the job already, the 
 
 const RESTORED =
   "The master was restored from a backup, or its database failed over, and the job may have run since, so the outcome is unknown. It is not sent again.";
+const GIVEN_UP =
+  "The job was cancelled while its master was out of the cluster. If it still runs, that master ends it when it is back.";
 const EXPECTED_BACK = "The master has just restarted or the minion is restarting, and the host is expected back.";
 const EXPECTED_SOON = "The Salt minion has just made a request, and is expected to subscribe to jobs.";
 
@@ -118,6 +121,8 @@ function decideSent(job: JobRecord, record: HostRecord, sentAt: number, facts: F
       );
     }
     if (record.status !== "unreachable") return note(record, withStatus(record, "unreachable", facts.absence(), now));
+    // A master has no key that an operator could delete to give it up.
+    if (job.isCancelled && record.minion === MASTER_HOST) return finish(record, "cancelled", GIVEN_UP, facts);
     if (now - record.changedAt < limits.openJobMsMax) return { kind: "wait" };
     return finish(record, "died", `The host never came back, so the outcome is unknown. ${record.cause}`, facts);
   }

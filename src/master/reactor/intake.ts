@@ -9,6 +9,7 @@ import { smallField } from "../../wire/checked.ts";
 import type { Core } from "../core.ts";
 import type { BusEvent, Keeper } from "../events.ts";
 import { placeOf } from "./chains.ts";
+import { Fullness } from "./fullness.ts";
 import { FileQueue, type Rendering, type Waiting } from "./queue.ts";
 import type { Reactor } from "./reactor.ts";
 import { Responder } from "./responder.ts";
@@ -27,12 +28,14 @@ export class Intake implements Keeper, Reactor {
   /** For each event, the files that it has been queued for, and how many of them are yet to finish. */
   private readonly open = new Map<number, { readonly files: Set<string>; left: number }>();
   readonly responder: Responder;
+  readonly fullness: Fullness | undefined;
   private lastNumber = 0;
   private isReading = false;
   private hasNews = false;
 
   constructor(private readonly core: Core) {
     this.responder = new Responder(core);
+    this.fullness = core.cluster && new Fullness(core.cluster, core.clock, this.queues);
   }
 
   /** Events that are already queued for a file still get its reactions. */
@@ -48,7 +51,8 @@ export class Intake implements Keeper, Reactor {
   refusal(event: BusEvent): string | undefined {
     const files = this.filesFor(event);
     const { minion = "" } = event;
-    if (files.length === 0 || files.some((file) => this.queueOf(file).hasRoom(minion))) return undefined;
+    const hasRoom = (file: string) => this.queueOf(file).hasRoom(minion) && !this.fullness?.isFull(file, minion);
+    if (files.length === 0 || files.some(hasRoom)) return undefined;
     for (const file of files) this.reportFull(file);
     return "The master refused the event: too many others wait for the same reaction. Try again later.";
   }
@@ -64,6 +68,7 @@ export class Intake implements Keeper, Reactor {
 
   close(): void {
     this.responder.close();
+    this.fullness?.close();
     for (const queue of this.queues.values()) queue.close();
   }
 
@@ -78,6 +83,7 @@ export class Intake implements Keeper, Reactor {
     while (this.hasNews && !this.responder.isClosed) {
       this.hasNews = false;
       const page = await this.useStore(() => this.core.store.events(this.lastNumber, PAGE_LENGTH));
+      if (this.responder.isClosed) break;
       for (const event of page ?? []) {
         this.lastNumber = event.number;
         this.hasNews = true;
@@ -104,12 +110,13 @@ export class Intake implements Keeper, Reactor {
     const roomy = files.filter((file) => this.queueOf(file).hasRoom(event.source));
     for (const file of files) {
       if (!open || open.files.has(file)) continue;
-      // The other masters of a cluster do not see these queues, so what they accept must have a bound too.
+      // The other masters of a cluster hear late that a queue is full, so what they accept must have a bound too.
       const isKept = isPromised && (!this.core.cluster || this.queueOf(file).hasRoom(event.source, CLUSTER_SLACK));
       if (roomy.includes(file) || (isKept && roomy.length === 0)) {
         open.files.add(file);
         open.left++;
         this.queueOf(file).add(event);
+        if (this.fullness && !this.queueOf(file).hasRoom(event.source)) this.fullness.tell();
       } else this.reportFull(file);
     }
   }

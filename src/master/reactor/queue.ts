@@ -69,6 +69,11 @@ export class FileQueue {
     return !own || fits(own, limits.reactorMinionEventsMax, limits.reactorMinionBytesMax);
   }
 
+  /** Those without room. If none has any, that is just "". */
+  fullSources(): string[] {
+    return this.hasRoom("") ? [...this.sources.keys().filter((source) => !this.hasRoom(source))] : [""];
+  }
+
   add(event: Waiting): void {
     const own = this.sources.getOrInsert(event.source, { count: 0, bytes: 0, isBusy: false, paidAt: 0 });
     for (const tally of [own, this.total]) {

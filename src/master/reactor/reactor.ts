@@ -35,7 +35,7 @@ export async function startReactor(core: Core): Promise<Reactor> {
   use(rulesOf(core.config));
   wake();
   await dropping;
-  cluster?.onNews(({ op }) => op === "addEvent" && wake());
+  cluster?.onNews((change) => (change.op === "addEvent" ? wake() : intake?.fullness?.hear(change)));
   cluster?.onChange(() => {
     if (cluster.trouble === undefined) return wake();
     // The next leader starts again from the store.
