@@ -13,7 +13,11 @@ const masterSide = ({ config, log }: RunnerContext): Side => ({
   role: "master",
   config,
   log,
-  withoutDaemon: () => ({ pillar: new Map(), whens: new Map() }),
+  withoutDaemon() {
+    if ((config.store ?? "embedded") !== "embedded")
+      log.warning("The master does not answer. Its copy of the schedule is merged with the cluster's when it is back.");
+    return { pillar: new Map(), whens: new Map() };
+  },
   checkFunction: (name) => void runnerNamed(config, name),
   reread: () => configuredSchedule("master", masterKeys, config.config_dir),
 });

@@ -23,7 +23,7 @@ interface Row {
 export async function mirrorEdits(store: PostgresStore, dataDir: string): Promise<void> {
   const seenFile = join(dataDir, "schedule-seen");
   const table = new Map(Array.from((await store.shared(EDIT_PREFIX)).values(), readRow));
-  const seen = readValues(seenFile);
+  const seen = readSeen(seenFile);
   const ours = await changeEditsWhenFree(dataDir, ({ saved }) => {
     const changedAt = statSync(editsFile(dataDir), { throwIfNoEntry: false })?.mtimeMs ?? 0;
     return merge(saved, seen, table, changedAt);
@@ -37,7 +37,7 @@ export async function mirrorEdits(store: PostgresStore, dataDir: string): Promis
 }
 
 /** Puts the table's changes in `saved`, and gives those that go the other way. Of two changes, the later holds. */
-export function merge(saved: Dict, seen: Dict, table: ReadonlyMap<string, Row>, changedAt: number): Map<string, Row> {
+function merge(saved: Dict, seen: Dict, table: ReadonlyMap<string, Row>, changedAt: number): Map<string, Row> {
   const ours = new Map<string, Row>();
   for (const name of new Set([...saved.keys().map(str), ...table.keys()])) {
     const [edit, row, base] = [saved.get(name) ?? null, table.get(name), seen.get(name)];
@@ -50,6 +50,15 @@ export function merge(saved: Dict, seen: Dict, table: ReadonlyMap<string, Row>, 
     else saved.set(name, row.edit);
   }
   return ours;
+}
+
+/** Without it, the times of the edits decide. */
+function readSeen(path: string): Dict {
+  try {
+    return readValues(path);
+  } catch {
+    return new Map();
+  }
 }
 
 function readRow(data: Uint8Array): [string, Row] {
