@@ -1,5 +1,6 @@
 # Prometheus rules for a saltbox master that is scraped as the job `saltbox`. See docs/monitoring.md.
 # The thresholds are starting points: set the ages to suit your longest jobs.
+# A cluster also needs cluster-alerts.yml.
 groups:
   # A host gives no return, and nobody knows why.
   - name: saltbox-hosts

@@ -1,6 +1,7 @@
 // One request, as its route sees it. All that it holds is let go when its answer is complete or its client has gone.
 import { limits } from "../config/limits.ts";
 import type { MasterConfig } from "../config/master.ts";
+import { isLoopback } from "../config/rest.ts";
 import type { Identity, Login } from "../store/records.ts";
 import { decode } from "../value/codec.ts";
 import { explain, Failure } from "../value/failure.ts";
@@ -8,7 +9,7 @@ import type { Value } from "../value/value.ts";
 import { Denied } from "../wire/local.ts";
 import { MasterClient } from "../wire/master-client.ts";
 import type { Api } from "./api.ts";
-import { cookieToken } from "./browsers.ts";
+import { cookieToken, isLocalName } from "./browsers.ts";
 import { answer, readBody } from "./media.ts";
 import { type Feed, type Lifetime, type Outlet, type Socket, type SocketData, streamedBody } from "./outlets.ts";
 import { RequestClient } from "./request-client.ts";
@@ -21,6 +22,8 @@ export interface Session {
   /** As they are written in the configuration. */
   readonly permissions: Value;
 }
+
+const PROXY_HEADERS = ["Forwarded", "X-Forwarded-For", "X-Real-IP"];
 
 const holderOf = ({ eauth, user }: Identity): string => `${eauth} ${user}`;
 
@@ -51,6 +54,11 @@ export class Call {
   /** Aborted when the answer is complete, or the client has gone. */
   get signal(): AbortSignal {
     return this.ended.signal;
+  }
+
+  get isFromThisHost(): boolean {
+    const { address, url, request } = this;
+    return isLoopback(address) && isLocalName(url.hostname) && !PROXY_HEADERS.some((name) => request.headers.has(name));
   }
 
   get identity(): Identity | undefined {

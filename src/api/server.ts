@@ -5,7 +5,7 @@ import { isLoopback } from "../config/rest.ts";
 import { errorCode, explain, Failure, messageOf } from "../value/failure.ts";
 import { dict } from "../value/value.ts";
 import { type Listener, originOf, type WebLink } from "../wire/api-process.ts";
-import { Denied, Unavailable } from "../wire/local.ts";
+import { Denied, isDatabaseLoss, Unavailable } from "../wire/local.ts";
 import type { Api } from "./api.ts";
 import { isCrossSite, isLocalName, SAFE_HEADERS } from "./browsers.ts";
 import { Call } from "./call.ts";
@@ -25,7 +25,7 @@ const REMEDIES: Record<string, string> = {
 function statusOf(error: Failure): number {
   if (error instanceof HttpFailure) return error.status;
   if (error instanceof Denied) return error.kind === "forbidden" ? 403 : 401;
-  return error instanceof Unavailable ? 503 : 400;
+  return error instanceof Unavailable || isDatabaseLoss(error) ? 503 : 400;
 }
 
 export class HttpServer {
@@ -131,7 +131,10 @@ export class HttpServer {
     const isBug = !(error instanceof Failure);
     if (isBug && !call.signal.aborted) this.api.log.error(explain(error), { address: call.address });
     const status = isBug ? 500 : statusOf(error);
-    const message = isBug ? "The API met an error of its own. See the master's log." : explain(error);
+    // The full cause names the database's host and user.
+    const isPrivate = !isBug && isDatabaseLoss(error) && !call.identity && !call.isFromThisHost;
+    const told = isPrivate ? "This master has lost its database." : explain(error);
+    const message = isBug ? "The API met an error of its own. See the master's log." : told;
     const headers = error instanceof HttpFailure ? error.headers : {};
     return call.answer(dict({ status, return: message }), { status, headers });
   }

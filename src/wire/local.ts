@@ -94,3 +94,7 @@ export function connectFailure(role: "master" | "minion", path: string, code: st
     `No ${role} is running at ${path}. Start one with 'saltbox ${role}', or give -c the folder of its configuration.`,
   );
 }
+
+/** The refusal of a master that is out of its cluster. It is no `Unavailable` where a client must not try again. */
+export const isDatabaseLoss = (error: Failure): boolean =>
+  error.message.startsWith("This master has lost its database");

@@ -1,16 +1,17 @@
 // The routes for monitoring. They answer in time even when the master does not, since this is another process.
 import { limits } from "../../config/limits.ts";
-import { isLoopback } from "../../config/rest.ts";
 import { counter, gauge } from "../../formats/prometheus.ts";
 import { Failure } from "../../value/failure.ts";
 import { dict } from "../../value/value.ts";
-import { Unavailable } from "../../wire/local.ts";
+import { isDatabaseLoss, Unavailable } from "../../wire/local.ts";
 import type { Api } from "../api.ts";
-import { isLocalName } from "../browsers.ts";
 import type { Call } from "../call.ts";
 import type { Route } from "../route.ts";
 
-const PROXY_HEADERS = ["Forwarded", "X-Forwarded-For", "X-Real-IP"];
+interface Health {
+  readonly status: "ok" | "unresponsive" | "store-failing" | "database-lost";
+  readonly cause?: string;
+}
 
 /** The caller must close the connection that `work` uses, which is what ends it. */
 async function within<Result>(ms: number, work: Promise<Result>): Promise<Result> {
@@ -23,15 +24,15 @@ async function within<Result>(ms: number, work: Promise<Result>): Promise<Result
   }
 }
 
-/** Anybody may ask, so the master's own words, which can hold paths, are left to its log. */
-async function checkMaster(api: Api): Promise<"ok" | "unresponsive" | "store-failing"> {
+async function checkMaster(api: Api): Promise<Health> {
   using master = api.ownerClient();
   try {
     await within(limits.healthMsMax, master.call("health", undefined));
-    return "ok";
+    return { status: "ok" };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    return error instanceof Unavailable ? "unresponsive" : "store-failing";
+    if (isDatabaseLoss(error)) return { status: "database-lost", cause: error.message };
+    return { status: error instanceof Unavailable ? "unresponsive" : "store-failing" };
   }
 }
 
@@ -40,16 +41,16 @@ let checking: ReturnType<typeof checkMaster> | undefined;
 
 async function health(call: Call): Promise<Response> {
   checking ??= checkMaster(call.api).finally(() => (checking = undefined));
-  const status = await checking;
-  return call.answer(dict({ status }), { status: status === "ok" ? 200 : 503 });
+  const { status, cause } = await checking;
+  // Anybody may ask, and the master's own words can hold paths and the names of hosts.
+  return call.answer(dict({ status, cause: call.isFromThisHost ? cause : undefined }), {
+    status: status === "ok" ? 200 : 503,
+  });
 }
-
-const isFromThisHost = ({ address, url, request }: Call): boolean =>
-  isLoopback(address) && isLocalName(url.hostname) && !PROXY_HEADERS.some((name) => request.headers.has(name));
 
 async function mastersMetrics(call: Call): Promise<Uint8Array> {
   // The totals tell the fleet's size and the master's version, which is not for the whole network.
-  if (!isFromThisHost(call)) await call.requireLogin();
+  if (!call.isFromThisHost) await call.requireLogin();
   return (await call.hold(call.api.ownerClient(call.address)).call("metrics", undefined)).body;
 }
 

@@ -11,6 +11,9 @@ export const totals =
   (...kinds: string[]) =>
     tallied(name, ...kinds);
 
+/** For a figure of the whole fleet. Of a cluster's masters only the leader gives it, so that sums and alerts are right. */
+export const fleetGauge = ({ cluster }: Core): typeof gauge => (cluster?.isLeader === false ? () => "" : gauge);
+
 /** By status: how many of the minions' parts in open jobs have it, and since when the oldest has. */
 function openParts({ board }: Core): Map<string, { count: number; since: number }> {
   const parts = new Map<string, { count: number; since: number }>(
@@ -30,17 +33,18 @@ function openParts({ board }: Core): Map<string, { count: number; since: number 
 
 export function jobMetrics(core: Core): string[] {
   const { board, clock } = core;
+  const common = fleetGauge(core);
   const age = (since = Infinity) => Math.max(0, Math.round(clock.wallMs() - since)) / 1000;
   const parts = openParts(core);
   const runners = board.jobsOn(MASTER_HOST).flatMap(({ jid }) => board.jobs.get(jid)?.records ?? []);
   const starts = runners.filter(({ status }) => status === "running").map((host) => host.startedAt ?? host.changedAt);
   const byOrigin = { side: SIDES, origin: ORIGINS };
   return [
-    gauge("saltbox_jobs_open", "Jobs that have not finished everywhere, runners included.", () => board.jobs.size),
-    gauge("saltbox_job_hosts_open", "Minions' unfinished parts in jobs.", (status) => parts.get(status)?.count, {
+    common("saltbox_jobs_open", "Jobs that have not finished everywhere, runners included.", () => board.jobs.size),
+    common("saltbox_job_hosts_open", "Minions' unfinished parts in jobs.", (status) => parts.get(status)?.count, {
       status: OPEN_STATUSES,
     }),
-    gauge(
+    common(
       "saltbox_job_hosts_open_oldest_seconds",
       "The longest that one of those parts has had its status.",
       (status) => age(parts.get(status)?.since),
@@ -62,8 +66,8 @@ export function jobMetrics(core: Core): string[] {
       },
     ),
     counter("saltbox_job_hosts_failed_total", "Returns with a non-zero retcode.", totals("job_hosts_failed"), byOrigin),
-    gauge("saltbox_runners_running", "Runner and wheel jobs that are running.", () => starts.length),
-    gauge("saltbox_runners_waiting", "Those that have yet to start.", () => runners.length - starts.length),
-    gauge("saltbox_runner_oldest_seconds", "How long the oldest has been running.", () => age(Math.min(...starts))),
+    common("saltbox_runners_running", "Runner and wheel jobs that are running.", () => starts.length),
+    common("saltbox_runners_waiting", "Those that have yet to start.", () => runners.length - starts.length),
+    common("saltbox_runner_oldest_seconds", "How long the oldest has been running.", () => age(Math.min(...starts))),
   ];
 }

@@ -6,7 +6,8 @@ import { KEY_STATES } from "../../store/records.ts";
 import { str } from "../../value/repr.ts";
 import { asDict, type Dict, Float, type Value } from "../../value/value.ts";
 import type { Core } from "../core.ts";
-import { jobMetrics, totals } from "./jobs.ts";
+import { clusterMetrics } from "./cluster.ts";
+import { fleetGauge, jobMetrics, totals } from "./jobs.ts";
 
 const DROP_REASONS = [
   "outbox-full",
@@ -22,14 +23,17 @@ const CONNECTIONS = ["local_clients", "event_listeners"];
 const figure = (value: Value | undefined): number | undefined =>
   value instanceof Float ? value.value : typeof value === "number" ? value : undefined;
 
-function hostMetrics({ keys }: Core, status: Dict, clones: number): string[] {
+function hostMetrics(core: Core, status: Dict, clones: number): string[] {
+  const [{ keys }, common] = [core, fleetGauge(core)];
   const link = (name: string) => figure(asDict(status.get("links")).get(name)) ?? 0;
   const [connected, expected] = [link("connected"), link("expected_back")];
   const hosts = new Map(Object.entries({ connected, expected, disconnected: link("accepted") - connected - expected }));
   const keysByState = Map.groupBy(keys.list(), ({ state }): string => state);
   return [
-    gauge("saltbox_hosts", "Hosts whose keys are accepted.", (state) => hosts.get(state), { state: [...hosts.keys()] }),
-    gauge("saltbox_keys", "Minions' keys.", (state) => keysByState.get(state)?.length ?? 0, { state: KEY_STATES }),
+    common("saltbox_hosts", "Hosts whose keys are accepted.", (state) => hosts.get(state), {
+      state: [...hosts.keys()],
+    }),
+    common("saltbox_keys", "Minions' keys.", (state) => keysByState.get(state)?.length ?? 0, { state: KEY_STATES }),
     gauge("saltbox_cloned_ids", "Ids that more than one host is using.", () => clones),
     counter("saltbox_link_faults_total", "Links that the master closed for a fault.", totals("link_faults"), {
       reason: ["silent", "not-reading", "other"],
@@ -59,14 +63,15 @@ function queueMetrics(status: Dict): string[] {
   ];
 }
 
-function processMetrics({ config }: Core, status: Dict, isWritable: boolean): string[] {
+function processMetrics(core: Core, status: Dict, isWritable: boolean): string[] {
+  const [{ config }, common] = [core, fleetGauge(core)];
   const read = (name: string) => () => figure(status.get(name));
   const seconds = (name: string) => () => Math.round((read(name)() ?? 0) * 10) / 10_000;
   const { user, system } = process.cpuUsage();
   return [
     gauge("saltbox_store_writable", "1 if a trial write reached the disk in time.", () => Number(isWritable)),
-    gauge("saltbox_store_bytes", "The store's size. It is absent while the store is stuck.", read("store_bytes")),
-    gauge("saltbox_store_limit_bytes", "The size past which old jobs are removed.", () => config.keep_jobs_bytes),
+    common("saltbox_store_bytes", "The store's size. It is absent while the store is stuck.", read("store_bytes")),
+    common("saltbox_store_limit_bytes", "The size past which old jobs are removed.", () => config.keep_jobs_bytes),
     gauge("saltbox_event_loop_delay_seconds", "The event loop's latest delay.", seconds("event_loop_delay_ms")),
     gauge("saltbox_event_loop_delay_max_seconds", "Its worst in a minute.", seconds("event_loop_delay_worst_ms")),
     counter("saltbox_event_loop_stalls_total", "Delays of 2 s or more.", totals("event_loop_stalls")),
@@ -86,6 +91,7 @@ export const metricsText = (core: Core, status: Dict, isWritable: boolean): stri
   [
     ...hostMetrics(core, status, core.roster.clones.report().size),
     ...jobMetrics(core),
+    ...(core.cluster ? clusterMetrics(core.cluster, core.roster) : []),
     ...queueMetrics(status),
     ...processMetrics(core, status, isWritable),
   ].join("");

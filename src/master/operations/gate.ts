@@ -4,7 +4,7 @@ import { limits } from "../../config/limits.ts";
 import type { Watchdog } from "../../host/watchdog.ts";
 import { Failure, messageOf } from "../../value/failure.ts";
 import { bodyFault } from "../../wire/checked.ts";
-import { Denied } from "../../wire/local.ts";
+import { Denied, Unavailable } from "../../wire/local.ts";
 import type { ItemStream, LocalCall, Reply } from "../../wire/local-server.ts";
 import { type Item, type Operation, operatorParams, type Params, type Results } from "../../wire/operations.ts";
 import type { Caller } from "../access/caller.ts";
@@ -21,11 +21,13 @@ const WITHOUT_DATABASE: readonly string[] = ["ping", "status", "health", "metric
 
 /**
  * Whatever was done at another master before a request holds for it. A first submission is refused for good, since it
- * has certainly made no job. Any other caller may wait for the master, as through a restart.
+ * has certainly made no job. Any other caller may wait for the master, as through a restart. The API's
+ * requests are not kept waiting, since they would queue up behind one another.
  */
-async function caughtUp(cluster: Cluster, params: unknown): Promise<void> {
-  await cluster.catchUpPatiently().catch((error) => {
-    throw v.is(v.object({ isFirstTry: v.literal(true) }), params) ? new Failure(messageOf(error)) : error;
+async function caughtUp(cluster: Cluster, { params, credential }: LocalCall): Promise<void> {
+  await (credential?.address === undefined ? cluster.catchUpPatiently() : cluster.catchUp()).catch((error) => {
+    const cause = cluster.trouble ?? messageOf(error);
+    throw v.is(v.object({ isFirstTry: v.literal(true) }), params) ? new Failure(cause) : new Unavailable(cause);
   });
 }
 
@@ -82,7 +84,7 @@ export class Gate {
   async forOperator(request: LocalCall): Promise<Reply> {
     const { uid, credential, operation, params } = request;
     let principal: Principal | undefined;
-    if (this.core.cluster && !WITHOUT_DATABASE.includes(operation)) await caughtUp(this.core.cluster, params);
+    if (this.core.cluster && !WITHOUT_DATABASE.includes(operation)) await caughtUp(this.core.cluster, request);
     try {
       principal = await identify(this.core, uid, credential);
       this.noteTokenUse(principal);

@@ -31,7 +31,9 @@ export function monitoringOperations(core: Core, outside: Outside): Pick<Operato
   return {
     async health() {
       if (core.cluster?.trouble) throw new Failure(core.cluster.trouble);
-      await probeStore();
+      await probeStore().catch((error) => {
+        throw core.cluster?.trouble ? new Failure(core.cluster.trouble) : error;
+      });
       return {};
     },
     async metrics() {
