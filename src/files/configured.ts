@@ -31,5 +31,9 @@ export function openFileRoots(config: Settings, log: Pick<Logger, "warning">, ha
 }
 
 /** Pillar files are not served, so nothing in them is ignored and their links may lead anywhere. */
-export const openPillarRoots = (config: Settings): RootsSource =>
-  new RootsSource(config.pillar_roots, { globs: [], regexes: [] }, { links: { mode: "follow", outside: ["/"] } });
+export const openPillarRoots = (config: Settings, hashes?: HashCache): RootsSource =>
+  new RootsSource(
+    config.pillar_roots,
+    { globs: [], regexes: [] },
+    { links: { mode: "follow", outside: ["/"] }, hashes },
+  );

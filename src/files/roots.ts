@@ -58,6 +58,11 @@ export class RootsSource implements FileSource, Disposable {
     return listing;
   }
 
+  /** Every file that is served, but for those of Git itself. */
+  contents(environment: string): readonly string[] {
+    return listRoots(this.gate, this.held.of(environment), "", ".git").files;
+  }
+
   fetch(environment: string, entries: readonly FileEntry[]): string[] {
     return entries.map((entry) => this.withUnchanged(environment, entry, (file) => file.realPath()));
   }

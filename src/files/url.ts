@@ -19,3 +19,5 @@ export function confinePath(path: string): string | undefined {
   const plain = posix.normalize(path).replace(/\/$/, "");
   return plain === ".." || plain.startsWith("../") ? undefined : plain;
 }
+
+export const isInGitFolder = (path: string): boolean => /(?:^|\/)\.git(?:\/|$)/.test(path);

@@ -9,8 +9,9 @@ import type { Root } from "./held-roots.ts";
 import type { Listing } from "./source.ts";
 import { confinePath } from "./url.ts";
 
-export function listRoots(gate: Gate, roots: readonly Root[], prefix: string): Listing {
-  const walk = new Walk(gate, prefix);
+/** Whatever has the name `passedOver` is neither listed nor entered. */
+export function listRoots(gate: Gate, roots: readonly Root[], prefix: string, passedOver?: string): Listing {
+  const walk = new Walk(gate, prefix, passedOver);
   const start = prefix.slice(0, Math.max(0, prefix.lastIndexOf("/")));
   if (start === "" || confinePath(start) === start) for (const root of roots) walk.folder(root, start, []);
   return {
@@ -32,6 +33,7 @@ class Walk {
   constructor(
     private readonly gate: Gate,
     private readonly prefix: string,
+    private readonly passedOver: string | undefined,
   ) {}
 
   folder(root: Root, path: string, above: Trail): void {
@@ -43,7 +45,7 @@ class Walk {
     const trail = [...above, real];
     for (const entry of entriesOf(folder, path)) {
       const child = path === "" ? entry.name : `${path}/${entry.name}`;
-      if (!child.startsWith(this.prefix)) continue;
+      if (!child.startsWith(this.prefix) || entry.name === this.passedOver) continue;
       if (++this.visited > limits.listEntriesMax) {
         throw new Failure(
           `More than ${limits.listEntriesMax} paths start with '${this.prefix}'. List a smaller folder.`,

@@ -161,6 +161,7 @@ export async function startCore(parts: CoreParts) {
     reloads,
     store,
     cluster,
+    words: cluster && new (require("./cluster/words.ts") as typeof import("./cluster/words.ts")).Words(cluster),
     clock,
     log,
     ownHost,

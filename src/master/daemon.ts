@@ -137,12 +137,15 @@ export async function startMaster(
   await apiFor(config)?.start();
   reloads.prepare(({ next }) => apiFor(next)?.prepare(next) ?? (() => {}));
   const schedules = await startMasterSchedules(core);
+  const survey =
+    cluster && (require("./cluster/survey.ts") as typeof import("./cluster/survey.ts")).startSurvey(core, cluster);
   log.info("The master is ready.", { address, link_port, join_port, fingerprint: fingerprint(keyPair.publicKey) });
 
   return {
     summary: () => `Listening on ${address} port ${link_port}. Minions connected: ${core.roster.connectedCount}.`,
     async stop() {
       schedules.close();
+      survey?.close();
       await api?.stop();
       reactor.close();
       local.close();

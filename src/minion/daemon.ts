@@ -104,7 +104,8 @@ export async function startMinion(
     onLost: () => table.setLink(undefined),
   });
 
-  const request = (operation: string, argument: Dict) => keeper.request(operation, encode(argument));
+  const request = (operation: string, argument: Dict) =>
+    keeper.request(operation, encode(argument)).then(({ body }) => body);
   const isLinked = () => keeper.live !== undefined;
   const duties = await startDuties({
     config,

@@ -104,9 +104,9 @@ export function minionHandler({ table, keeper, settings, further, setGrains, sta
     if (operation.startsWith(OWN)) throw new Failure(`The minion has no operation '${operation}'.`);
     const reply = await forward(keeper, operation, body);
     if (operation === "pillar.refresh") {
-      pillar = reply;
-      settings.update(settingsIn((name) => decodedField(reply, name)));
+      pillar = reply.body;
+      settings.update(settingsIn((name) => decodedField(reply.body, name)));
     }
-    return { body: reply };
+    return reply;
   };
 }

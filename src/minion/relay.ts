@@ -21,7 +21,7 @@ export function serveAsRelay(): Promise<void> {
   const log = new Logger("quiet");
   let keeper: LinkKeeper | undefined;
   const handle: LocalHandler = async ({ operation, body }) => {
-    if (keeper) return operation.startsWith(OWN) ? {} : { body: await forward(keeper, operation, body) };
+    if (keeper) return operation.startsWith(OWN) ? {} : await forward(keeper, operation, body);
     const config = withJoinToken(minionConfig(decodeDict(body)));
     const clock = systemClock(addon().bootClockMs);
     const unused = { onWelcome() {}, onJobMessage() {}, onLost() {} };

@@ -8,7 +8,9 @@ import type { Dict, Value } from "../value/value.ts";
 import { BlockingClient, connectBlocking } from "../wire/blocking-client.ts";
 import { BlockingSocket } from "../wire/blocking-socket.ts";
 import { LOCAL_VERSION, type LocalAnswer, Unavailable } from "../wire/local.ts";
+import type { Origin } from "../wire/messages.ts";
 import type { Requester } from "../wire/requester.ts";
+import { type Answered, MasterAbsent, Snapshot } from "./snapshot.ts";
 
 const RETRY_MS = 100;
 /** Long enough for a worker's whole time, a queue before it, and a slow link after it. */
@@ -20,7 +22,10 @@ const UNDER_WAY_MS = 5000;
 /** Operations that start with this are the minion's own; all others go on to the master. */
 export const OWN = "minion.";
 
+const valueIn = (answer: Uint8Array): Value => (answer.length > 0 ? decode(answer) : null);
+
 export class MinionRequester implements Requester {
+  private readonly snapshot = new Snapshot((operation, body) => this.persist(operation, body));
   private readonly client = new BlockingClient("minion", (deadline) => this.connect(deadline));
   private hasReachedMaster = false;
   /** A call that has waited in vain once tries its further requests without waiting. */
@@ -32,17 +37,20 @@ export class MinionRequester implements Requester {
     this.isCall = config.options.get("__cli") === "salt-call";
   }
 
-  /** Rides out a restart of the minion or the master, and the cuts of a slow link. */
   request(operation: string, argument: Dict = new Map()): Value {
-    const body = encode(argument);
+    return valueIn(this.snapshot.ask(operation, encode(argument)));
+  }
+
+  /** Rides out a restart of the minion or the master, and the cuts of a slow link. */
+  private persist(operation: string, body: Uint8Array): Answered {
     const patienceMs = this.isCall && !this.hasReachedMaster ? this.config.auth_timeout * 1000 : limits.requestMsMax;
     let giveUpAt = this.isCall ? performance.now() + (this.hasGivenUp ? 0 : patienceMs) : undefined;
     for (const firstAt = performance.now(); ; Bun.sleepSync(RETRY_MS)) {
       const triedAt = performance.now();
       try {
-        const answer = this.ask(operation, body, ANSWER_MS_MAX);
+        const { result, body: answer } = this.client.ask(operation, undefined, body, ANSWER_MS_MAX);
         this.hasReachedMaster ||= !operation.startsWith(OWN);
-        return answer;
+        return { body: answer, origin: result as Origin | undefined };
       } catch (error) {
         const wasUnderWay = performance.now() - triedAt > UNDER_WAY_MS && (!this.isCall || this.hasReachedMaster);
         if (wasUnderWay && triedAt - firstAt < ANSWER_MS_MAX) giveUpAt = undefined;
@@ -50,15 +58,14 @@ export class MinionRequester implements Requester {
         if (!(error instanceof Unavailable)) throw error;
         if (performance.now() < giveUpAt) continue;
         this.hasGivenUp = true;
-        throw new Failure(error.message);
+        throw new MasterAbsent(error.message);
       }
     }
   }
 
   /** One try. It throws `Unavailable` if another might succeed. */
   ask(operation: string, body: Uint8Array, waitMs: number): Value {
-    const answer = this.client.ask(operation, undefined, body, waitMs).body;
-    return answer.length > 0 ? decode(answer) : null;
+    return valueIn(this.client.ask(operation, undefined, body, waitMs).body);
   }
 
   private connect(deadline: number): BlockingSocket {

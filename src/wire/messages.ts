@@ -62,6 +62,10 @@ const hello = message("hello", {
   ),
 });
 
+const originSchema = v.object({ name: text(255), pillarTree: text(64) });
+/** Which master of a cluster has answered, and the digest of its `pillar_roots`, or "" if it has none yet. */
+export type Origin = v.InferOutput<typeof originSchema>;
+
 /** How the reason begins when a link is refused as a clone's. */
 export const CLONE_REFUSAL = "Another host with the same id and key";
 export const CLONE_REMEDY =
@@ -108,7 +112,12 @@ export const toMinionSchema = v.variant("type", [
   message("defer", { jid }),
   message("cancel", { jid }),
   /** With `isFailure`, the body is the message; with `isBusy` too, the request may be made again. */
-  message("reply", { id: count, isFailure: v.optional(v.boolean()), isBusy: v.optional(v.boolean()) }),
+  message("reply", {
+    id: count,
+    isFailure: v.optional(v.boolean()),
+    isBusy: v.optional(v.boolean()),
+    origin: v.optional(originSchema),
+  }),
   message("welcome", { version: count, heartbeatMs: v.pipe(v.number(), v.minValue(10)) }),
   message("refused", { reason: text(CAUSE_LENGTH_MAX) }),
 ]);

@@ -62,10 +62,10 @@ function newKeyPair() {
 }
 
 /** On a connection of its own, as each of a minion's job processes has. */
-async function exchange(frame) {
+async function exchange(address, frame) {
   const socket = new zmq.Request({ context, linger: 0, receiveTimeout: REPLY_MS_MAX });
   try {
-    socket.connect(`tcp://127.0.0.1:${ret_port}`);
+    socket.connect(`tcp://${address}:${ret_port}`);
     await socket.send(frame);
     return decode((await socket.receive())[0]);
   } finally {
@@ -85,9 +85,9 @@ function tell(message) {
 class Minion {
   serial = 0;
 
-  constructor(handle, { id, version, key, hash }) {
+  constructor(handle, { id, version, key, hash, address }) {
     if (!keyPairs.has(key)) keyPairs.set(key, newKeyPair());
-    Object.assign(this, { handle, id, version, hash }, keyPairs.get(key));
+    Object.assign(this, { handle, id, version, hash, address }, keyPairs.get(key));
     this.algorithms = { enc_algo: `OAEP-${hash}`, sig_algo: `PKCS1v15-${hash}` };
   }
 
@@ -121,7 +121,7 @@ class Minion {
     const challenge = crypto.randomBytes(32);
     const token = masterKey && crypto.publicEncrypt({ key: masterKey, oaepHash: hash }, challenge);
     const load = { cmd: "_auth", id, pub, nonce, token, ...this.algorithms, ...fields };
-    const signed = await exchange(pack({ enc: "clear", load, version }));
+    const signed = await exchange(this.address, pack({ enc: "clear", load, version }));
     if (!signed.sig) return signed;
     const reply = decode(signed.load);
     if (reply.nonce !== nonce) throw new Error("The sign-in's reply has the wrong nonce.");
@@ -154,7 +154,7 @@ class Minion {
   }
 
   async send({ frame, session, nonce }) {
-    const reply = await exchange(frame);
+    const reply = await exchange(this.address, frame);
     if (reply instanceof Uint8Array) return open(session, reply, nonce);
     if (!reply?.pillar) return reply;
     const { data, sig } = open(this.keyIn(reply.key), reply.pillar);
@@ -164,7 +164,7 @@ class Minion {
   }
 
   raw(value) {
-    return exchange(pack(value));
+    return exchange(this.address, pack(value));
   }
 
   subscribe({ isFiltering = false } = {}) {
@@ -172,7 +172,7 @@ class Minion {
     this.subscriber = new zmq.Subscriber({ context, linger: 0, reconnectInterval: 100 });
     const topics = isFiltering ? ["broadcast", crypto.createHash("sha1").update(this.id).digest("hex")] : [""];
     this.subscriber.subscribe(...topics);
-    this.subscriber.connect(`tcp://127.0.0.1:${publish_port}`);
+    this.subscriber.connect(`tcp://${this.address}:${publish_port}`);
     void this.listen(this.subscriber);
   }
 

@@ -126,8 +126,11 @@ export class SaltClient implements AsyncDisposable {
   }
 
   /** It has said nothing yet. Minions with the same name for their `key` share one RSA key, which saves time. */
-  minion(id, { version = 3, key = "shared", hash = "SHA1", grains = {}, answer = undefined } = {}) {
-    const head = { handle: this.minions.length, settings: { id, version, key, hash } };
+  minion(
+    id,
+    { version = 3, key = "shared", hash = "SHA1", grains = {}, answer = undefined, address = "127.0.0.1" } = {},
+  ) {
+    const head = { handle: this.minions.length, settings: { id, version, key, hash, address } };
     const call = (method, ...args) => {
       const waiter = Promise.withResolvers();
       this.waiters.set(this.calls, waiter);

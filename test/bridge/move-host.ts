@@ -37,9 +37,9 @@ export class SaltHost implements AsyncDisposable {
   }
 
   /** `files` go under the host's root. */
-  static async start({ files = {}, master = {}, version = 3 } = {}) {
+  static async start({ files = {}, master = {}, version = 3, start = Fleet.start } = {}) {
     const ports = bridgeSettings();
-    const fleet = await Fleet.start({ minions: [], master: { ...ports, ...master }, files: { "salt/saltbox": "" } });
+    const fleet = await start({ minions: [], master: { ...ports, ...master }, files: { "salt/saltbox": "" } });
     const host = new SaltHost(fleet, ports);
     copyFileSync(saltbox[0], fleet.scratch.path("salt/saltbox"));
     host.minion = host.client.minion("old1", { version, answer: (job) => host.answer(job) });

@@ -1,11 +1,13 @@
 // How minions find a live master of a cluster.
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
+import { cpSync } from "node:fs";
 import { minionConfig } from "../../src/config/minion.ts";
 import { masterAddresses } from "../../src/minion/link/masters.ts";
 import { dict } from "../../src/value/value.ts";
 import { Cluster } from "../support/cluster.ts";
 import { until } from "../support/fleet.ts";
 import { Postgres, postgresObstacle } from "../support/postgres.ts";
+import { Relay } from "../support/relay.ts";
 
 const masterOf = async (minion) => (await minion.status().catch(() => undefined))?.link?.master;
 const linkedTo = (minion, address, timeoutMs?) =>
@@ -87,5 +89,31 @@ describe.skipIf(Boolean(postgresObstacle))(`a cluster${postgresObstacle ? ` (${p
     expect(stored).toEqual(seen);
     // A run for each master would make twice as many.
     expect(seen.length).toBeLessThanOrEqual(Math.round((Number(seen.at(-1)) - Number(seen[0])) / 2000) + 2);
+  });
+
+  test("a clone that knows only another master is refused and shown at both, and a restarted minion gets in there", async () => {
+    await using cluster = await Cluster.start(server, { minions: { web1: 0 }, master: { heartbeat_interval: 30 } });
+    const { fleet, masters } = cluster;
+    const original = fleet.minion("web1");
+    const clone = fleet.addMinion("copy", { id: "web1", master: "127.0.0.2" });
+    cpSync(`${original.root}/etc/saltbox/pki`, `${clone.root}/etc/saltbox/pki`, { recursive: true });
+    await clone.spawn().says("is taken for its clone");
+    for (const master of masters) expect(Object.keys((await master.status()).clones)).toEqual(["web1"]);
+    await clone.stop();
+    expect(original.process.stderr).not.toContain("was lost");
+    expect(masters[1].process.stderr).not.toContain("Minion connected");
+
+    // Its connection stays open and silent, as when a restart's close is lost on the way.
+    const relayed = fleet.addMinion("web2", { master: "127.0.0.1" });
+    using relay = await Relay.forLink(fleet);
+    relayed.configure(relay.ports);
+    await relayed.start();
+    relay.silence();
+    await relayed.stop("SIGKILL");
+    relayed.configure({ master: "127.0.0.2", ...fleet.ports });
+    relayed.spawn();
+    await linkedTo(relayed, "127.0.0.2", 15_000);
+    expect(relayed.process.stderr).not.toContain("refused");
+    expect(await fleet.results("*", "test.ping")).toEqual({ web1: true, web2: true });
   });
 });

@@ -21,6 +21,20 @@ export default {
   databaseGatherBytesMax: 1 * MiB,
   /** How often a master looks for the others' changes unasked. It is the most that a lost notification delays. */
   feedPollMs: SECOND / 2,
+  /** The least pause between two readings of a master's trees, which `saltbox status` compares. */
+  treeSurveyMs: 2 * SECOND,
+  /** For a large tree, the pause is this many times the reading, and under a minute. */
+  treeSurveyRest: 30,
+  /** How often a master compares its clock with the database's. */
+  clockSurveyMs: 30 * SECOND,
+  /** A greater difference is warned of. */
+  clockSkewMsMax: 2 * SECOND,
+  /** For this long, a Salt minion's event that one master has fired is expected at the others too. */
+  saltCopyMs: 15 * SECOND,
+  /** Such events that a master remembers. Past that, the oldest may count twice. */
+  saltCopiesMax: 50_000,
+  /** How long a move waits for the master that has the host's link to answer. */
+  moveLookMs: 10 * SECOND,
   /** How long changes stay in the feed. A master that falls further behind loads everything again. */
   feedKeepMs: 2 * MINUTE,
   /** Larger arguments are left out of the feed, and read from the job's row. */

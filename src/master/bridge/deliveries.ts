@@ -40,6 +40,10 @@ export class Deliveries {
     const serve = (connection: Connection) => this.serve(connection);
     this.probes = new Probes(clock);
     this.listener = new Listener({ address, port: config.publish_port, socketType: "PUB", log, serve });
+    core.words?.hear("salt.standby", ({ id }) => this.hosts.get(id)?.challenge());
+    // Not while the roster is still telling of the change.
+    if (core.cluster)
+      core.roster.onChange((id) => this.hosts.has(id) && queueMicrotask(() => this.hosts.get(id)?.promote()));
     this.timers = [
       every(clock, (config.heartbeat_interval * 1000) / TICKS_PER_HEARTBEAT, () => {
         for (const subscriber of this.subscribers.keys()) subscriber.tick();
@@ -54,6 +58,10 @@ export class Deliveries {
     return this.hosts.get(id)?.holder?.subscriber.connection.address;
   }
 
+  isSubscribed(id: string): boolean {
+    return this.hosts.get(id)?.isSubscribed ?? false;
+  }
+
   /** A minion that is starting asks for its pillar and announces itself before its probe is back. */
   onRequest({ id }: Session): void {
     if (!this.hosts.get(id)?.holder) this.core.roster.expect(id, limits.saltSubscribeMs);
@@ -64,7 +72,6 @@ export class Deliveries {
     const { id } = session;
     const { board, workers } = this.core;
     if (this.takeProbe(id, jid, returned) || this.hosts.get(id)?.holder?.link.takeAnswer(jid, returned)) return;
-    await this.core.cluster?.catchUp();
     const open = board.jobOf(id, jid) && board.jobs.get(jid);
     if (!open) return;
     // In a job of several functions, one that throws has no retcode.
@@ -85,8 +92,14 @@ export class Deliveries {
     this.hosts.delete(id);
   }
 
+  displace(id: string, reason: string): void {
+    if (this.core.roster.linkElsewhere(id)) this.hosts.get(id)?.standBy();
+    else this.drop(id, reason);
+  }
+
   dropEvery(reason: string): void {
     for (const id of this.hosts.keys()) this.drop(id, reason);
+    for (const { connection } of this.subscribers.keys()) connection.close(reason);
   }
 
   close(): void {
@@ -96,6 +109,7 @@ export class Deliveries {
   }
 
   private async serve(connection: Connection): Promise<void> {
+    if (this.core.cluster?.trouble) return;
     const subscriber = new Subscriber(connection, this.rsa, this.sessions, this.core.clock);
     try {
       await subscriber.listen(() => {

@@ -1,4 +1,5 @@
 // The subscriptions that have proved one id. One has the link. Any other is a clone's, and waits for the place.
+// While another master of the cluster has the link, they all wait.
 import { limits } from "../../config/limits.ts";
 import type { Timer } from "../../host/clock.ts";
 import { encode } from "../../value/codec.ts";
@@ -17,6 +18,8 @@ interface Claimant {
   readonly subscriber: Subscriber;
   /** Undefined if it refused to tell, as in a blackout. */
   grains: Uint8Array | undefined;
+  /** It has waited for another master, which may have stored newer grains. */
+  hasStoodBy?: boolean;
 }
 
 const NO_GRAINS = encode(dict());
@@ -54,12 +57,29 @@ export class SaltHost {
       this.onHolderHeard(grains);
       return true;
     }
+    if (this.waiting.some((other) => other.subscriber === subscriber)) return true;
     if (this.waiting.length >= limits.clonesNamedMax) return false;
     subscriber.connection.signal.addEventListener("abort", () => this.onClosed(subscriber));
     this.waiting.push({ subscriber, grains });
-    if (this.holder) this.challenge(this.holder.subscriber);
+    if (this.holder) this.challenge();
     else this.promote();
+    // The other master's subscription may be what a restart has left behind.
+    if (!this.holder) this.core.words?.say("salt.standby", { id: this.id });
     return true;
+  }
+
+  get isSubscribed(): boolean {
+    return this.holder !== undefined || this.waiting.length > 0;
+  }
+
+  /** Another master has the link now. The subscription stays, since the minion would only dial again. */
+  standBy(): void {
+    const { holder } = this;
+    if (!holder) return;
+    this.holder = undefined;
+    this.endContest();
+    holder.link.close();
+    this.waiting.push({ subscriber: holder.subscriber, grains: holder.grains, hasStoodBy: true });
   }
 
   /** Asks for its grains. Any probe that is under way may have been answered before they changed. */
@@ -107,8 +127,9 @@ export class SaltHost {
   }
 
   /** The connection of a minion that has restarted can look open for a long time, since its jobs inherit it. */
-  private challenge(holder: Subscriber): void {
-    if (this.contest) return;
+  challenge(): void {
+    const holder = this.holder?.subscriber;
+    if (this.contest || !holder) return;
     const { clock } = this.core;
     const { framesHeard } = holder;
     holder.ping();
@@ -143,11 +164,17 @@ export class SaltHost {
     core.roster.disconnect(id, holder.link, reason, lastSeenAt);
   }
 
-  private promote(): void {
+  /** Gives the link to the newest subscription, if no master has it. */
+  promote(): void {
+    const { id, probes, unsent } = this;
+    const { board, clock, roster, log, cluster } = this.core;
+    if (this.holder || this.isClosed || cluster?.trouble) return;
+    if (roster.linkElsewhere(id)) {
+      for (const claimant of this.waiting) claimant.hasStoodBy = true;
+      return;
+    }
     const next = this.waiting.pop();
     if (!next) return;
-    const { id, probes, unsent } = this;
-    const { board, clock, roster, log } = this.core;
     const { subscriber } = next;
     const link = new SaltLink({
       id,
@@ -164,7 +191,9 @@ export class SaltHost {
     this.holder = { ...next, link };
     const grains = next.grains ?? roster.record(id)?.grains ?? NO_GRAINS;
     roster.clones.forget(id);
-    void roster.connect(id, link, `${SALT_RELEASE} ${plainText(grains, "saltversion") ?? ""}`.trim(), grains);
+    const release = `${SALT_RELEASE} ${plainText(grains, "saltversion") ?? ""}`.trim();
+    void roster.connect(id, link, release, (next.hasStoodBy && roster.record(id)?.grains) || grains);
+    if (next.hasStoodBy) this.rereadGrains();
     log.info("Minion connected.", { minion: id, address: subscriber.connection.address, kind: "salt" });
     link.resume();
   }

@@ -5,6 +5,7 @@ import { ensureSaltMasterKey } from "../../wire/salt-keys.ts";
 import type { Core } from "../core.ts";
 import { listening } from "../listening.ts";
 import type { Gate } from "../operations/gate.ts";
+import { Copies } from "./copies.ts";
 import { Deliveries } from "./deliveries.ts";
 import { Environments } from "./environments.ts";
 import { RequestServer } from "./request-server.ts";
@@ -25,12 +26,22 @@ export function startBridge(core: Core, gate: Gate, address: string) {
     config.publish_port,
     () => new Deliveries(core, rsa, sessions, address),
   );
-  const parts = { core, gate, rsa, sessions, deliveries, signIn, address, environments: new Environments(core) };
+  const parts = {
+    core,
+    gate,
+    rsa,
+    sessions,
+    deliveries,
+    signIn,
+    address,
+    environments: new Environments(core),
+    copies: new Copies(core, deliveries),
+  };
   const requests = listening("ret_port", address, config.ret_port, () => new RequestServer(parts));
   const renewal = every(clock, limits.saltKeyLifeMs, () => sessions.renewShared());
   return {
     addressOf: (id: string) => deliveries.addressOf(id),
-    drop: (id: string, reason: string) => deliveries.drop(id, reason),
+    drop: (id: string, reason: string) => deliveries.displace(id, reason),
     dropEvery: (reason: string) => deliveries.dropEvery(reason),
     withdraw(id: string, reason: string) {
       deliveries.drop(id, reason);

@@ -15,7 +15,8 @@ interface ListenerParts {
   serve(connection: Connection): Promise<void>;
 }
 
-const CLOSED_BY_PEER = "its connection closed";
+/** A close for this reason is not logged. */
+export const CLOSED_BY_PEER = "its connection closed";
 
 export class Listener {
   private readonly strangers = new Map<Connection, ReturnType<typeof setTimeout>>();

@@ -1,4 +1,5 @@
 // Salt's request port. Every request that can be read is answered, since a minion that is left waiting returns no more.
+// Only a master that has lost its database answers none, since any answer would pass for an acknowledgement.
 import { limits } from "../../config/limits.ts";
 import { noteGarbage } from "../../host/garbage.ts";
 import { encode } from "../../value/codec.ts";
@@ -10,11 +11,12 @@ import { NO_BODY } from "../../wire/frame.ts";
 import type { Core } from "../core.ts";
 import type { Gate } from "../operations/gate.ts";
 import type { Connection } from "./connection.ts";
+import type { Copies } from "./copies.ts";
 import type { Deliveries } from "./deliveries.ts";
 import type { Environments } from "./environments.ts";
 import { field, Refused, textField } from "./fields.ts";
 import { GateCalls } from "./gate-calls.ts";
-import { Listener } from "./listener.ts";
+import { CLOSED_BY_PEER, Listener } from "./listener.ts";
 import { forSalt } from "./packing.ts";
 import { BAD_LOAD, Unsealed } from "./request.ts";
 import { REQUESTS } from "./requests/index.ts";
@@ -30,6 +32,7 @@ interface ServerParts {
   readonly sessions: Sessions;
   readonly deliveries: Deliveries;
   readonly environments: Environments;
+  readonly copies: Copies;
   readonly signIn: SignIn;
   readonly address: string;
 }
@@ -94,6 +97,7 @@ export class RequestServer {
         if (!signal.aborted || error !== signal.reason) this.logRefusal(error, { address });
       }
     }
+    if (this.parts.core.cluster?.trouble) return connection.close(CLOSED_BY_PEER);
     const reply = encode(answer);
     connection.write(messageOf([NO_BODY, reply]));
     await connection.drained();
@@ -113,7 +117,8 @@ export class RequestServer {
       return signIn(load, version, connection);
     }
     const opened = await sessions.open(envelope, version);
-    if (!opened) {
+    if (opened) await this.catchUp(opened);
+    if (!opened || opened.session?.ended.signal.aborted) {
       this.logUnopened(envelope, connection);
       return BAD_LOAD.value;
     }
@@ -124,6 +129,24 @@ export class RequestServer {
     }
     const answer = await this.dispatch(envelope, opened, connection, calls);
     return answer instanceof Unsealed ? answer.value : opened.key.seal(forSalt(encode(answer)), opened.nonce);
+  }
+
+  /** The minion has no spool, so a return is held for as long as a job would wait for the database. */
+  private async catchUp({ load, session }: Opened): Promise<void> {
+    const { cluster } = this.parts.core;
+    if (!cluster) return;
+    const isReturn = session !== undefined && textField(load, "cmd") === "_return";
+    for (
+      const giveUpAt = performance.now() + (isReturn ? limits.requestMsMax : 0);
+      ;
+      await Bun.sleep(limits.storeRetryMs)
+    ) {
+      try {
+        return await cluster.catchUp();
+      } catch (error) {
+        if (performance.now() >= giveUpAt) throw error;
+      }
+    }
   }
 
   private async dispatch(envelope: Uint8Array, opened: Opened, connection: Connection, calls: GateCalls) {
@@ -165,7 +188,8 @@ export class RequestServer {
   }
 
   private logRefusal(error: unknown, fields: Record<string, string>): void {
-    const { log } = this.parts.core;
+    const { log, cluster } = this.parts.core;
+    if (cluster?.trouble) return;
     if (error instanceof Failure) log.warning(`Refused a Salt minion's request: ${error.message}`, fields);
     else log.error(explain(error), fields);
   }

@@ -1,6 +1,7 @@
 // What the handler of one of Salt's requests is given.
 import type { Dict, Value } from "../../value/value.ts";
 import type { Core } from "../core.ts";
+import type { Copies } from "./copies.ts";
 import type { Deliveries } from "./deliveries.ts";
 import type { Environments } from "./environments.ts";
 import type { MasterRsa } from "./rsa.ts";
@@ -11,6 +12,7 @@ export interface SaltRequest {
   readonly rsa: MasterRsa;
   readonly deliveries: Deliveries;
   readonly environments: Environments;
+  readonly copies: Copies;
   readonly envelope: Uint8Array;
   /** The encoded mapping of its fields, but for the next. */
   readonly load: Uint8Array;

@@ -45,6 +45,7 @@ export function signInDesk(core: Core, rsa: MasterRsa, sessions: Sessions): Sign
     const publicKey = canonicalSaltKey(neededText(load, "pub"));
     if (!publicKey) throw new Refused("its public key is not an RSA key of 1,024 to 8,192 bits");
     const encryption = choiceField(load, "enc_algo", ENCRYPTIONS);
+    await core.cluster?.catchUp();
     const state = keys.saltKeyOf(id) === publicKey ? "accepted" : await keys.offer(id, publicKey, await verdictFor(id));
     if (state === "full") log.warning("There is no room for a Salt minion's key. Decide on some.", { minion: id });
     // A minion that is told False exits, so that is only for a decision.

@@ -13,6 +13,15 @@ const whereabouts = ({ connection }: Session, hello: Hello | undefined): Whereab
 
 const hostText = ({ address, name }: Whereabouts): string => (name ? `${name} at ${address}` : address);
 
+/** Beyond the longest probe, for the question and its answer to travel. */
+const EXCHANGE_MS = 2000;
+
+interface Claim {
+  readonly id: string;
+  readonly own: Whereabouts;
+  readonly lastLink: string | undefined;
+}
+
 /** `settle` gets the reason for a refusal. It is called at once if there is nobody to ask, and never later than the last look. */
 export async function contest(
   newcomer: Session,
@@ -20,17 +29,47 @@ export async function contest(
   parts: SessionParts,
   settle: (refusal?: string) => void,
 ): Promise<void> {
-  const { id } = newcomer;
+  const claim = { id: newcomer.id, own: whereabouts(newcomer, hello), lastLink: hello.host?.lastLink };
+  const isOpen = () => !newcomer.isClosed;
+  const refusal = parts.cluster && (await askElsewhere(claim, parts, isOpen));
+  if (!isOpen()) return;
+  if (refusal) settle(refusal);
+  else await askHolders(claim, parts, isOpen, (own) => settle(own ?? keptPlace(claim, parts)));
+}
+
+/** Only the master that has a link can ask whether it is alive, so it does that for the others. */
+export function contestForOthers(parts: SessionParts): void {
+  const { words, roster } = parts;
+  words?.hear("clone", ({ id, clone, holder }) => roster.clones.note(id, clone, holder));
+  words?.answer(
+    "link.contest",
+    (claim) =>
+      new Promise((resolve) =>
+        askHolders(
+          claim,
+          parts,
+          () => true,
+          (refusal) => resolve(refusal ?? ""),
+        ),
+      ),
+  );
+}
+
+/** A minion has one link at a time, so the one that it names as its last is dead. */
+async function askHolders(
+  { id, own, lastLink }: Claim,
+  parts: SessionParts,
+  isWanted: () => boolean,
+  settle: (refusal?: string) => void,
+): Promise<void> {
   const { roster, linksOf, heartbeatMs } = parts;
-  const own = whereabouts(newcomer, hello);
   const gone = new Set<Session>();
   // An older minion says nothing until its next heartbeat, so its link counts only once it is in use.
   const nextHolder = () => linksOf(id).find((other) => !gone.has(other) && (other.isReady || other.hello?.host));
   for (let holder = nextHolder(); holder; holder = nextHolder()) {
     const held = holder.hello?.host;
     const isSameHost = held !== undefined && held.mark === own.mark;
-    // A minion has one link at a time, so the one that it names as its last is dead.
-    const isGivenUp = isSameHost && held.link === hello.host?.lastLink;
+    const isGivenUp = isSameHost && held.link === lastLink;
     const waitMs = isSameHost
       ? limits.ownLinkProbeMs
       : Math.min(limits.ownLinkProbeMs + heartbeatMs, limits.linkProbeMsMax);
@@ -39,26 +78,45 @@ export async function contest(
       : !isSameHost && roster.isClone(id, own.mark)
         ? "answered"
         : await holder.probe(waitMs);
-    if (newcomer.isClosed) return;
+    if (!isWanted()) return;
     // What a killed process had sent can still be arriving when its successor calls.
     if (sign === "answered" || (sign === "heard" && !isSameHost))
       return settle(refuseClone(id, own, whereabouts(holder, holder.hello), parts));
     gone.add(holder);
   }
-  const elsewhere = roster.linkElsewhere(id);
-  // Only that master can ask the holder whether it is alive. The minion tries each master in turn.
-  if (elsewhere && elsewhere.journalId !== SALT_JOURNAL && elsewhere.name !== hello.host?.lastLink)
-    return settle(`This id still has a link at the master ${parts.cluster?.member(elsewhere.master)?.name}.`);
-  if (!roster.isKeptFrom(id, own.mark)) return settle();
-  settle(`${CLONE_REFUSAL} had the link a moment ago, and is given time to come back. ${CLONE_REMEDY}`);
+  return settle();
 }
+
+async function askElsewhere(claim: Claim, parts: SessionParts, isOpen: () => boolean): Promise<string | undefined> {
+  const { roster, cluster, words, clock } = parts;
+  const held = roster.linkElsewhere(claim.id);
+  if (!held || (held.name !== undefined && held.name === claim.lastLink)) return undefined;
+  const name = cluster?.member(held.master)?.name;
+  // One master must see both daemons of a host that is being moved.
+  if (held.journalId === SALT_JOURNAL)
+    return `This host's salt-minion is at the master ${name}, so its link belongs there.`;
+  const isHeld = () => roster.linkElsewhere(claim.id)?.master === held.master;
+  const patience = { clock, waitMs: limits.linkProbeMsMax + EXCHANGE_MS, isWanted: () => isOpen() && isHeld() };
+  const answer = await words?.ask(held.master, "link.contest", claim, patience);
+  const now = roster.linkElsewhere(claim.id);
+  if (answer) return answer;
+  if (cluster?.trouble) return cluster.trouble;
+  const isFree = !now || (answer === "" && now.name === held.name);
+  return isFree ? undefined : `This id still has a link at the master ${cluster?.member(now.master)?.name}.`;
+}
+
+const keptPlace = ({ id, own }: Claim, { roster }: SessionParts): string | undefined =>
+  roster.isKeptFrom(id, own.mark)
+    ? `${CLONE_REFUSAL} had the link a moment ago, and is given time to come back. ${CLONE_REMEDY}`
+    : undefined;
 
 function refuseClone(
   id: string,
   clone: Whereabouts,
   holder: Whereabouts,
-  { roster, events, log }: SessionParts,
+  { roster, events, log, words }: SessionParts,
 ): string {
+  words?.say("clone", { id, clone, holder });
   if (roster.clones.note(id, clone, holder)) {
     // Copies of a running machine have the same mark, and can be told apart only by asking each time.
     if (clone.mark !== undefined && clone.mark !== holder.mark) roster.noteClone(id, clone.mark);

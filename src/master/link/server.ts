@@ -10,6 +10,7 @@ import { LINK_FRAME_BYTES_MAX, ROUTING_ID_BYTES, toMasterSchema } from "../../wi
 import { EVENT, LoopSocket, NOTIFY_DISCONNECT, OPTION, SOCKET, tcpEndpoint } from "../../wire/zmq.ts";
 import type { KeyRing } from "../keys.ts";
 import { type Connection, dropConnection, Handshakes, keyOf, type Ticket } from "./connections.ts";
+import { contestForOthers } from "./contest.ts";
 import { Session, type SessionParts } from "./session.ts";
 
 const ZAP_ENDPOINT = "inproc://zeromq.zap.01";
@@ -45,6 +46,7 @@ export class LinkServer {
       linksOf: (id) => [...(this.sessionsByMinion.get(id) ?? [])],
       replaceOthers: (session) => this.replaceOthers(session),
     };
+    contestForOthers(this.sessionParts);
     // Without a handler, libzmq would admit every key, so the handler comes first. Its queues must never fill.
     this.zap.raw.setOption(OPTION.sendHighWater, 0);
     this.zap.raw.setOption(OPTION.receiveHighWater, 0);

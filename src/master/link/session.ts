@@ -17,6 +17,7 @@ import {
   type Hello,
   jid as jidSchema,
   LINK_VERSIONS,
+  type Origin,
   type Outcome,
   type Phase,
   type ToMaster,
@@ -26,6 +27,7 @@ import {
 } from "../../wire/messages.ts";
 import { announceLink } from "../announce.ts";
 import type { Cluster } from "../cluster/cluster.ts";
+import type { Words } from "../cluster/words.ts";
 import type { EventBus } from "../events.ts";
 import type { JobBoard } from "../jobs/board.ts";
 import { type Gate, isLargeRequest } from "../operations/gate.ts";
@@ -40,6 +42,7 @@ export interface SessionParts {
   readonly board: JobBoard;
   readonly roster: Roster;
   readonly cluster: Cluster | undefined;
+  readonly words: Words | undefined;
   readonly events: EventBus;
   readonly gate: Gate;
   readonly intake: Intake;
@@ -74,6 +77,11 @@ function inventoryOf(jobs: Dict): Map<string, Phase> {
     if (v.is(jidSchema, jid)) inventory.set(jid, phase === "running" ? phase : "waiting");
   return inventory;
 }
+
+const originOf = (cluster: Cluster): Origin => ({
+  name: (cluster.member(cluster.id)?.name ?? "").slice(0, 255),
+  pillarTree: String(cluster.details.pillar_roots ?? ""),
+});
 
 export class Session {
   /** Once it has been welcomed. */
@@ -272,14 +280,14 @@ export class Session {
   }
 
   private async answer({ id, operation }: Message<"request">, body: Uint8Array, onReply: () => void): Promise<void> {
-    const { gate, log } = this.parts;
+    const { gate, log, cluster } = this.parts;
     this.requests++;
     try {
       if (this.requests > limits.requestsAtOnce)
         throw new Unavailable("The minion has too many requests at the master.");
       const reply = (answer: Uint8Array) => {
         onReply();
-        return this.channel.send({ type: "reply", id }, answer);
+        return this.channel.send({ type: "reply", id, ...(cluster && { origin: originOf(cluster) }) }, answer);
       };
       await gate.forMinion(operation, { minion: this.id, body, signal: this.channel.signal, reply });
     } catch (error) {

@@ -31,6 +31,11 @@ export function serveAsWorker(): void {
       render ??= (require("../reactor/render.ts") as typeof import("../reactor/render.ts")).reactionService(config);
       return render(request, requestor);
     });
+    let digest: Service | undefined;
+    services.set("trees.digest", (request, requestor) => {
+      digest ??= (require("./trees.ts") as typeof import("./trees.ts")).treeService(config);
+      return digest(request, requestor);
+    });
     services.set("states.count", (run) => JSON.stringify(saltStateCounts(run)) ?? null);
     for (;;) {
       const { message, body } = socket.receive(NO_DEADLINE);

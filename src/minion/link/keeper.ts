@@ -12,7 +12,7 @@ import { enrol, KeyPending } from "./enrol.ts";
 import { hostMark } from "./host-mark.ts";
 import { Unreachable } from "./join-client.ts";
 import { answerMs, masterAddresses } from "./masters.ts";
-import { LinkSession, type SessionParts, TOO_SLOW } from "./session.ts";
+import { type Answer, LinkSession, type SessionParts, TOO_SLOW } from "./session.ts";
 import { masterOfToken, redeemToken } from "./token.ts";
 import { checkFinger } from "./trust.ts";
 
@@ -51,7 +51,7 @@ export class LinkKeeper {
     return this.session?.isWelcomed ? this.session : undefined;
   }
 
-  async request(operation: string, body: Uint8Array): Promise<Uint8Array> {
+  async request(operation: string, body: Uint8Array): Promise<Answer> {
     if (!this.live) await Promise.race([this.welcomed.promise, Bun.sleep(LINK_WAIT_MS)]);
     if (!this.live) throw new Unavailable(this.trouble);
     return this.live.request(operation, body);

@@ -15,6 +15,7 @@ import {
   LINK_FRAME_BYTES_MAX,
   LINK_VERSIONS,
   newRoutingId,
+  type Origin,
   type ToMaster,
   type ToMinion,
   toMinionSchema,
@@ -29,6 +30,11 @@ export interface SessionParts {
   readonly log: Logger;
   onWelcome(session: LinkSession): void;
   onJobMessage(message: JobMessage, body: Uint8Array): void;
+}
+
+export interface Answer {
+  readonly body: Uint8Array;
+  readonly origin: Origin;
 }
 
 /** The request was sent, and the link was lost before its answer came. */
@@ -56,7 +62,7 @@ export class LinkSession {
   private readonly socket = new LoopSocket(SOCKET.dealer, ({ frames: [bytes] }) => this.receive(bytes));
   private readonly channel: Channel<typeof toMinionSchema, ToMaster>;
   private readonly pulse = new Pulse();
-  private readonly requests = new Map<number, PromiseWithResolvers<Uint8Array>>();
+  private readonly requests = new Map<number, PromiseWithResolvers<Answer>>();
   private readonly requestSlots = new Budget(limits.requestsAtOnce / 2);
   private nextRequest = 0;
   private timer: Timer;
@@ -119,12 +125,12 @@ export class LinkSession {
     return this.channel.send(message, body);
   }
 
-  async request(operation: string, body: Uint8Array): Promise<Uint8Array> {
+  async request(operation: string, body: Uint8Array): Promise<Answer> {
     using _slot = await this.requestSlots.take(1, this.channel.signal).catch(() => {
       throw new Unavailable("The link to the master was lost.");
     });
     const id = this.nextRequest++;
-    const answer = Promise.withResolvers<Uint8Array>();
+    const answer = Promise.withResolvers<Answer>();
     this.requests.set(id, answer);
     void this.send({ type: "request", id, operation }, body).then((hasLeft) => {
       if (!hasLeft) answer.reject(new Unavailable("The master could not take the request."));
@@ -183,9 +189,9 @@ export class LinkSession {
     onWelcome(this);
   }
 
-  private settle({ id, isFailure, isBusy }: Extract<ToMinion, { type: "reply" }>, body: Uint8Array): void {
+  private settle({ id, isFailure, isBusy, origin }: Extract<ToMinion, { type: "reply" }>, body: Uint8Array): void {
     const request = this.requests.get(id);
-    if (!isFailure) request?.resolve(body);
+    if (!isFailure) request?.resolve({ body, origin: origin ?? { name: this.address, pillarTree: "" } });
     else request?.reject(new (isBusy ? Unavailable : Failure)(Buffer.from(body).toString()));
   }
 }

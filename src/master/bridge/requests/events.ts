@@ -19,12 +19,21 @@ async function fire({ core, session: { id }, ask }: NamedRequest, event: Uint8Ar
   await core.events.fire({ tag, fields, minion: id });
 }
 
+function isFirstCopy({ load, session: { id }, copies }: NamedRequest): Promise<boolean> {
+  const tag = textField(load, "tag");
+  // Each of its connections words the start for itself, with the time.
+  const isStart = tag === LEGACY_START || tag === `salt/minion/${id}/start`;
+  const content = isStart ? [] : ["data", "events"].map((name) => encodedField(load, name)?.bytes);
+  return copies.isFirst(id, [tag, ...content], isStart);
+}
+
 export const _minion_event = ofMinion({
   from: "proves",
   refusal: null,
   async answer(request) {
     const { load, refuse } = request;
     if (isFilled(load, "pretag")) throw new Refused("it passes on the events of others, as a syndic does");
+    if (!(await isFirstCopy(request))) return null;
     const listed = isFilled(load, "events") ? encodedField(load, "events") : undefined;
     let count = 0;
     for (const event of listed ? encodedItems(listed.bytes) : [load]) {

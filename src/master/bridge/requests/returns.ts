@@ -57,7 +57,11 @@ async function record(request: NamedRequest, jid: string, { outcome, body }: Rep
   }
 }
 
-function announce({ load, session: { id }, core }: NamedRequest, { outcome, body }: Report): Promise<void> {
+async function announce(
+  { load, session: { id }, core, copies }: NamedRequest,
+  { outcome, body }: Report,
+): Promise<void> {
+  if (!(await copies.isFirst(id, [UNRECORDED, textField(load, "_stamp"), body]))) return;
   const { arg, ...call } = callIn(load);
   const { retcode, success } = outcome;
   const returned = body.length > core.config.max_event_size ? "VALUE_TRIMMED" : new Encoded(body);
