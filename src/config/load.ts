@@ -140,6 +140,16 @@ function refuseIfOpenToAll(path: string): void {
   );
 }
 
+function parsed(text: string, path: string, lines: YamlLines | undefined): Value {
+  try {
+    return yaml().loadYaml(text, path, lines);
+  } catch (error) {
+    // The lines that the message quotes could hold the database's password.
+    if (error instanceof Failure && /postgres(?:ql)?:\//.test(text)) throw new Failure(error.message.split("\n")[0]);
+    throw error;
+  }
+}
+
 /** A YAML mapping that decides what runs as root. A missing or empty file is an empty mapping. */
 export function readMappingFile(path: string, lines?: YamlLines): Dict {
   let text: string;
@@ -150,7 +160,7 @@ export function readMappingFile(path: string, lines?: YamlLines): Dict {
     if (errorCode(error) === "ENOENT") return new Map();
     throw unreadable(path, error);
   }
-  const value = yaml().loadYaml(text, path, lines);
+  const value = parsed(text, path, lines);
   if (value === null) return new Map();
   if (!isDict(value))
     throw new Failure(`${path}:1: expected lines of 'key: value', but the file holds a ${typeName(value)}.`);

@@ -13,17 +13,26 @@ const READERS = 3;
 const SILENCE_MS = limits.databaseStatementMs + limits.databaseConnectMs;
 
 /** PostgreSQL's text holds no NUL and no half of a surrogate pair. */
-const storable = (value: unknown): unknown =>
-  typeof value === "string" ? value.toWellFormed().replaceAll("\0", "\ufffd") : (value ?? null);
+export const storableText = (text: string): string => text.toWellFormed().replaceAll("\0", "\ufffd");
+
+const storable = (value: unknown): unknown => (typeof value === "string" ? storableText(value) : (value ?? null));
 
 /** Nor does its JSON. Each escape is matched whole, so that an escaped backslash is not taken for the start of one. */
 export const storableJson = (value: unknown): string =>
   JSON.stringify(value).replace(/\\(?:u0000|ud[89a-f]..|.)/g, (escaped) => (escaped.length > 2 ? "\ufffd" : escaped));
 
+/** The server's own limit on a statement is of no use if this one connection has gone silent. */
 const queryOn =
-  (sql: SQL): Query =>
-  async (text, ...values) =>
-    await sql.unsafe(text, values.map(storable));
+  (sql: () => SQL, onSilence?: () => void): Query =>
+  <Row>(text: string, ...values: unknown[]) =>
+    new Promise<Row[]>((resolve, reject) => {
+      const answer = sql().unsafe<Row[]>(text, values.map(storable));
+      const deadline = setTimeout(() => {
+        reject(new Failure("a statement got no answer"));
+        onSilence?.();
+      }, SILENCE_MS);
+      answer.then(resolve, reject).finally(() => clearTimeout(deadline));
+    });
 
 export class Connections {
   /** By this, the other masters know its sessions on the server. */
@@ -41,17 +50,13 @@ export class Connections {
   }
 
   on(lane: Lane): Query {
-    return <Row>(text: string, ...values: unknown[]) =>
-      new Promise<Row[]>((resolve, reject) => {
-        const answer = queryOn(this.pool(lane))<Row>(text, ...values);
-        // The server's own limit is of no use if this one connection has gone silent.
-        const deadline = setTimeout(() => reject(new Failure("a statement got no answer")), SILENCE_MS);
-        answer.then(resolve, reject).finally(() => clearTimeout(deadline));
-      });
+    return queryOn(() => this.pool(lane));
   }
 
   transaction<Result>(mode: string, work: (query: Query) => Promise<Result>): Promise<Result> {
-    return this.pool("feed").begin(mode, (sql) => work(queryOn(sql))) as Promise<Result>;
+    // A rollback would get no answer either.
+    const giveUp = () => this.close();
+    return this.pool("feed").begin(mode, (sql) => work(queryOn(() => sql, giveUp))) as Promise<Result>;
   }
 
   async listen(channel: string, onNotice: (payload: string) => void): Promise<void> {
@@ -62,6 +67,10 @@ export class Connections {
   close(): void {
     this.isClosed = true;
     for (const sql of this.pools.values()) sql.close({ timeout: 0 }).catch(() => {});
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
   }
 
   private pool(wanted: Lane): SQL {
@@ -100,6 +109,10 @@ const ADVICE: readonly (readonly [code: RegExp, advice: string])[] = [
   [/^42501$/, "The user must own the database, or its schema 'saltbox'"],
   [/^25006$/, "It is a standby, and 'store' must lead to the primary"],
   [/^53100$/, "Free some space, or lower keep_jobs_bytes or keep_jobs_seconds"],
+  [
+    /CONNECTION_(?:REFUSED|FAILED|TIMEOUT)|^E(?:CONNREFUSED|NOENT|NOTFOUND)/,
+    "Check that PostgreSQL is running, and listens at that address",
+  ],
   [/CERT|TLS|SSL|UNABLE_TO_VERIFY/, "Check sslmode and sslrootcert in 'store'"],
 ];
 
