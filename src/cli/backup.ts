@@ -22,9 +22,9 @@ export default defineCommand({
     "backup. It holds the master's secret key. The configuration, file_roots and pillar_roots are not in it.",
   flags: configFlags,
   examples: [["/var/backups/saltbox.tar", "Back up the master on this host."]],
-  run(invocation) {
+  async run(invocation) {
     const path = backupPathIn(invocation.words);
-    const manifest = takeBackup(loadConfig("master", masterKeys, invocation).config, path);
+    const manifest = await takeBackup(loadConfig("master", masterKeys, invocation).config, path);
     writeAll(STDOUT, `Wrote ${path}. It holds the master's secret key.\n${describeBackup(manifest)}`);
     return 0;
   },

@@ -34,6 +34,7 @@ export const commands: ReadonlyMap<string, Entry> = new Map<string, Entry>([
   ["doctor", { load: () => require("./doctor.ts") }],
   ["backup", { load: () => require("./backup.ts") }],
   ["restore", { load: () => require("./restore.ts") }],
+  ["store", { load: () => require("./store.ts") }],
   ["migrate", { load: () => require("./migrate.ts") }],
   ["completion", { load: () => require("./completion.ts") }],
   ["man", { load: () => require("./man.ts") }],

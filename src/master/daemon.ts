@@ -84,6 +84,8 @@ export async function startMaster(
       adapters?.bridge?.dropEvery(reason);
     },
   });
+  if (cluster && core.keys.accepted().length === 0)
+    (require("../store/left-behind.ts") as typeof import("../store/left-behind.ts")).warnIfLeftBehind(data_dir, log);
   // Before anything can happen that it should react to.
   const reactor = await startReactor(core);
   core.ownHost.start();

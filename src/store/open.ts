@@ -5,6 +5,7 @@ import { lockFile } from "../host/daemon.ts";
 import { noteGarbage } from "../host/garbage.ts";
 import { entryPath } from "../host/self.ts";
 import { Failure } from "../value/failure.ts";
+import type { DatabaseAddress } from "./postgres/address.ts";
 import type { PostgresStore } from "./postgres/store.ts";
 import { type Invoke, sqliteStore } from "./sqlite/store.ts";
 import type { WorkerAnswer, WorkerRequest } from "./sqlite/worker.ts";
@@ -18,12 +19,17 @@ export interface StoreSettings {
   readonly store_password_file: string | undefined;
 }
 
-/** Undefined for the embedded store. It is not connected yet. */
-export function sharedStore({ store, store_password_file }: StoreSettings): PostgresStore | undefined {
+/** Undefined for the embedded store. */
+export function databaseOf({ store, store_password_file }: StoreSettings): DatabaseAddress | undefined {
   if (store === undefined || store === "embedded") return undefined;
   const { DatabaseAddress }: typeof import("./postgres/address.ts") = require("./postgres/address.ts");
-  const { postgresStore }: typeof import("./postgres/store.ts") = require("./postgres/store.ts");
-  return postgresStore(new DatabaseAddress(store, store_password_file));
+  return new DatabaseAddress(store, store_password_file);
+}
+
+/** Undefined for the embedded store. It is not connected yet. */
+export function sharedStore(settings: StoreSettings): PostgresStore | undefined {
+  const address = databaseOf(settings);
+  return address && (require("./postgres/store.ts") as typeof import("./postgres/store.ts")).postgresStore(address);
 }
 
 /** Either kind, for a command. Undefined if a master has the embedded one. */
@@ -35,11 +41,14 @@ export async function visitStore(settings: StoreSettings): Promise<Store | undef
 
 /** Whether a visit would find a store, rather than make one on this host. */
 export const hasStore = (settings: StoreSettings): boolean =>
-  sharedStore(settings) !== undefined || existsSync(storePath(settings.data_dir));
+  databaseOf(settings) !== undefined || existsSync(storePath(settings.data_dir));
+
+export const lockStore = (dataDir: string, patienceMs: number): Promise<Disposable | undefined> =>
+  lockFile(join(dataDir, "store.lock"), patienceMs);
 
 /** The embedded store. Undefined if another process still has the store after `patienceMs`. */
 export async function openStore(dataDir: string, patienceMs: number): Promise<Store | undefined> {
-  const lock = await lockFile(join(dataDir, "store.lock"), patienceMs);
+  const lock = await lockStore(dataDir, patienceMs);
   if (!lock) return undefined;
   const path = storePath(dataDir);
   // SQLite gives its other files the mode of this one.

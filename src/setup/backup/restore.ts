@@ -3,14 +3,18 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { limits } from "../../config/limits.ts";
+import type { MasterConfig } from "../../config/master.ts";
 import { withDescriptor, writeAtomically } from "../../host/atomic-file.ts";
 import { lockFile } from "../../host/daemon.ts";
 import { ensurePrivateFolder, syncFolder } from "../../host/private-files.ts";
 import { readEdits } from "../../schedule/edits.ts";
 import { editsFolder, progressFile } from "../../schedule/paths.ts";
-import { storePath } from "../../store/open.ts";
+import { databaseOf, storePath } from "../../store/open.ts";
 import { Failure } from "../../value/failure.ts";
 import { readKeyPair } from "../../wire/link-keys.ts";
+import { copyBetween, type Place } from "../store-copy/copy.ts";
+import { databasePlace } from "../store-copy/database.ts";
+import { filePlace } from "../store-copy/file.ts";
 import { type Manifest, openToRead, readArchive } from "./archive.ts";
 import { failureOf } from "./faults.ts";
 import { type Withdrawn, withdrawPendingWork } from "./store-copy.ts";
@@ -34,9 +38,33 @@ export function verifyBackup(path: string): Manifest {
   }
 }
 
-export async function restoreBackup(folders: Folders, path: string, isForced: boolean): Promise<Restored> {
+/** For a database, it is restored as the embedded store first, so that a copy can finish what is cut short. */
+export async function restoreBackup(config: MasterConfig, path: string, isForced: boolean): Promise<Restored> {
   verifyBackup(path);
+  const address = databaseOf(config);
+  const database = address && databasePlace(address);
+  const restored = await restoreFiles(config, path, isForced, database);
+  if (!database) return restored;
+  const embedded = storePath(config.data_dir);
   try {
+    await copyBetween(filePlace(embedded, restored.manifest.fingerprint), database);
+  } catch (error) {
+    const rest = "The rest is in place. Before any master starts, run: saltbox store copy --from embedded";
+    throw failureOf(error, `Cannot restore ${path} into ${database.name}`, rest);
+  }
+  rmSync(embedded);
+  return restored;
+}
+
+async function restoreFiles(
+  folders: Folders,
+  path: string,
+  isForced: boolean,
+  database: Place | undefined,
+): Promise<Restored> {
+  try {
+    // This refuses one that is in use, or not empty.
+    await database?.fill(async () => {});
     for (const folder of [folders.pki_dir, folders.data_dir]) ensurePrivateFolder(folder);
     using _master = await lock(folders, "master.lock", "A master or another restore is running");
     using _store = await lock(folders, "store.lock", "Another process has the store open");

@@ -8,23 +8,24 @@ import { Failure } from "../../value/failure.ts";
 import { checkFormat, type Manifest } from "./archive.ts";
 
 const answerTo = (database: Database, sql: string): unknown => database.query(sql).values()[0]?.[0];
-const formatOf = (database: Database) => Number(answerTo(database, "PRAGMA user_version"));
+export const formatOf = (database: Database) => Number(answerTo(database, "PRAGMA user_version"));
 
-function checkSound(database: Database): void {
+export function checkSound(database: Database): void {
   const verdict = answerTo(database, "PRAGMA quick_check(1)");
   if (verdict !== "ok") throw new Failure(`The store is damaged: ${verdict}`);
 }
 
 /** One read transaction, which the write-ahead log lets the master write past. */
-export function copyStore(source: string, target: string): Pick<Manifest, "store_format" | "accepted_keys" | "jobs"> {
-  {
-    using live = new Database(source, { readonly: true });
-    live.run(`PRAGMA busy_timeout = ${limits.backupStoreWaitMsMax}`);
-    checkFormat("The store", formatOf(live), MIGRATIONS.length);
-    closeSync(openSync(target, "wx", 0o600));
-    live.run("VACUUM INTO ?", [target]);
-  }
-  using copy = new Database(target, { readonly: true });
+export function copyStore(source: string, target: string): void {
+  using live = new Database(source, { readonly: true });
+  live.run(`PRAGMA busy_timeout = ${limits.backupStoreWaitMsMax}`);
+  checkFormat("The store", formatOf(live), MIGRATIONS.length);
+  closeSync(openSync(target, "wx", 0o600));
+  live.run("VACUUM INTO ?", [target]);
+}
+
+export function checkedCopy(path: string): Pick<Manifest, "store_format" | "accepted_keys" | "jobs"> {
+  using copy = new Database(path, { readonly: true });
   checkSound(copy);
   return {
     store_format: formatOf(copy),

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { limits } from "../../config/limits.ts";
 import type { MasterConfig } from "../../config/master.ts";
 import { addressesOf } from "../../minion/link/join-client.ts";
-import { storePath } from "../../store/open.ts";
+import { databaseOf, storePath } from "../../store/open.ts";
 import { MIGRATIONS } from "../../store/sqlite/schema.ts";
 import { str } from "../../value/repr.ts";
 import { type Dict, isDict, itemsOf, type Value } from "../../value/value.ts";
@@ -31,7 +31,7 @@ export async function examineMaster(config: MasterConfig, daemon: DaemonState): 
   const failed = (error: unknown) => faultFrom(error, "See the master's log.");
   const [ports, store, minions] = await Promise.all([
     checkPorts(config, daemon),
-    inTime("The store", checkStore(storePath(config.data_dir))).catch(failed),
+    inTime("The store", checkStore(config)).catch(failed),
     daemon.status
       ? inTime("The master", checkMinions(config)).catch((error) => ({ minion_keys: failed(error), clock: NO_MASTER }))
       : { minion_keys: NO_MASTER, clock: NO_MASTER },
@@ -77,8 +77,15 @@ function checkKey({ pki_dir, data_dir }: MasterConfig): Finding {
   }
 }
 
+async function checkStore(config: MasterConfig): Promise<Finding> {
+  const address = databaseOf(config);
+  if (!address) return checkStoreFile(storePath(config.data_dir));
+  const { checkDatabase }: typeof import("./database.ts") = require("./database.ts");
+  return checkDatabase(address, config);
+}
+
 /** From the file's header, since opening a database would create files beside it. */
-async function checkStore(path: string): Promise<Finding> {
+async function checkStoreFile(path: string): Promise<Finding> {
   const header = Buffer.from(existsSync(path) ? await Bun.file(path).slice(0, 100).arrayBuffer() : new ArrayBuffer(0));
   if (header.length === 0) return skipped("The master makes its store when it first starts.");
   if (header.length < 100 || header.toString("latin1", 0, 16) !== "SQLite format 3\0")

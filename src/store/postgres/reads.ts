@@ -37,7 +37,7 @@ const TOKENS = `SELECT id, created_at::float8 AS "createdAt", expires_at::float8
   revoked_at::float8 AS "revokedAt", uses_max AS "usesMax", uses, pattern, labels FROM join_tokens`;
 
 /** The rows of `source`, which has `bytes` and is in `order`, for as long as those before them fit in a page. */
-const paged = (source: string, order: string) =>
+export const paged = (source: string, order: string) =>
   `SELECT * FROM (SELECT *, sum(bytes) OVER (ORDER BY ${order}) - bytes AS ahead FROM (${source}) a) b
    WHERE ahead < ${PAGE_BYTES_MAX} ORDER BY ${order}`;
 

@@ -3,20 +3,19 @@ import { Database, type SQLQueryBindings } from "bun:sqlite";
 import { limits } from "../../config/limits.ts";
 import { noteGarbage } from "../../host/garbage.ts";
 import { errorCode, Failure, messageOf } from "../../value/failure.ts";
-import {
-  type HostRecord,
-  isFinal,
-  type JoinTokenRecord,
-  type KeyRecord,
-  type LastRun,
-  type Login,
-  type MineEntry,
-  type MineHead,
-  type MineKey,
-  type MinionRecord,
-  type StoredEvent,
-  type StoredJob,
-  type TokenUse,
+import type {
+  HostRecord,
+  JoinTokenRecord,
+  KeyRecord,
+  LastRun,
+  Login,
+  MineEntry,
+  MineHead,
+  MineKey,
+  MinionRecord,
+  StoredEvent,
+  StoredJob,
+  TokenUse,
 } from "../records.ts";
 import {
   bulkOf,
@@ -30,19 +29,13 @@ import {
   type TallyQuery,
 } from "../store.ts";
 import { isDiskFull, StoreDisk } from "./disk.ts";
+import { HOST_FIELDS, type HostRow, hostColumns, INSERT_HOST, type Nullable, toHost } from "./hosts.ts";
 import { applyLoginChange, readLogins } from "./logins.ts";
 import { readLastRuns, readTallies } from "./overview.ts";
 import { migrate } from "./schema.ts";
 import { applyTokenChange, hasTokenUse, readTokens } from "./tokens.ts";
 
 type JobRow = { record: string; call: Uint8Array };
-type Nullable<T> = { [K in keyof T]-?: Exclude<T[K], undefined> | null };
-type HostRow = Pick<HostRecord, "minion" | "status" | "cause" | "changedAt"> &
-  Nullable<Pick<HostRecord, "wait" | "sentAt" | "journalId" | "startedAt" | "pid" | "retcode" | "outputter">> & {
-    success: number | null;
-    hasBody: number;
-    states: string | null;
-  };
 
 const SHRINK_MS = 50;
 
@@ -178,23 +171,10 @@ export class SqliteDatabase {
   }
 
   hosts(jid: string, minion?: string): HostRecord[] {
-    const sql = `SELECT minion, status, wait, cause, sent_at AS sentAt, journal_id AS journalId, started_at AS startedAt, pid,
-      changed_at AS changedAt, retcode, success, outputter, has_body AS hasBody, states FROM hosts WHERE jid = ?`;
+    const sql = `SELECT ${HOST_FIELDS} FROM hosts WHERE jid = ?`;
     const rows =
       minion === undefined ? this.all<HostRow>(sql, jid) : this.all<HostRow>(`${sql} AND minion = ?`, jid, minion);
-    return rows.map((row) => ({
-      ...row,
-      wait: row.wait ?? undefined,
-      sentAt: row.sentAt ?? undefined,
-      journalId: row.journalId ?? undefined,
-      startedAt: row.startedAt ?? undefined,
-      pid: row.pid ?? undefined,
-      retcode: row.retcode ?? undefined,
-      outputter: row.outputter ?? undefined,
-      success: row.success === null ? undefined : row.success === 1,
-      hasBody: row.hasBody === 1,
-      states: row.states === null ? undefined : JSON.parse(row.states),
-    }));
+    return rows.map(toHost);
   }
 
   body(jid: string, minion: string): Uint8Array | undefined {
@@ -331,8 +311,7 @@ export class SqliteDatabase {
           call,
           job.lineage?.at(-1) ?? null,
         );
-        const sql = "INSERT INTO hosts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-        for (const host of hosts) this.run(sql, job.jid, host.minion, ...hostColumns(host));
+        for (const host of hosts) this.run(INSERT_HOST, job.jid, host.minion, ...hostColumns(host));
         break;
       }
       case "updateJob":
@@ -400,20 +379,3 @@ export function faultOf(error: unknown): string {
 }
 
 const toStoredJob = ({ record, call }: JobRow): StoredJob => ({ job: JSON.parse(record), call });
-
-const hostColumns = (host: HostRecord): SQLQueryBindings[] => [
-  isFinal(host),
-  host.status,
-  host.wait ?? null,
-  host.cause,
-  host.sentAt ?? null,
-  host.journalId ?? null,
-  host.startedAt ?? null,
-  host.pid ?? null,
-  host.changedAt,
-  host.retcode ?? null,
-  host.success ?? null,
-  host.outputter ?? null,
-  host.hasBody ?? false,
-  host.states ? JSON.stringify(host.states) : null,
-];

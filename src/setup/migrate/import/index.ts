@@ -5,7 +5,8 @@ import { type MasterConfig, masterConfig } from "../../../config/master.ts";
 import { canonicalPath, entryAt } from "../../../host/entry.ts";
 import { ensurePrivateFolder } from "../../../host/private-files.ts";
 import { noted } from "../../../master/key-desk.ts";
-import { hasStore, visitStore } from "../../../store/open.ts";
+import { databaseOf, hasStore, visitStore } from "../../../store/open.ts";
+import { refuseIfUsed, survey } from "../../../store/postgres/survey.ts";
 import { KEY_STATES, type KeyRecord } from "../../../store/records.ts";
 import type { Store } from "../../../store/store.ts";
 import { Failure } from "../../../value/failure.ts";
@@ -119,7 +120,10 @@ function replace(path: string, content: string, what: string): Step[] {
 /** Undefined for a dry run that finds none. */
 async function storeFor(config: MasterConfig, dryRun: boolean): Promise<Store | undefined> {
   const { pki_dir, data_dir } = config;
-  if (dryRun && !hasStore(config)) return undefined;
+  const database = databaseOf(config);
+  const found = database && (await survey(database));
+  if (database) refuseIfUsed(database, found);
+  if (dryRun && !(database ? found : hasStore(config))) return undefined;
   for (const folder of dryRun ? [] : [pki_dir, data_dir]) ensurePrivateFolder(folder);
   const store = await visitStore(config);
   if (!store) throw new Failure(`A saltbox master is running on ${data_dir}. Stop it, and import again.`);
