@@ -50,6 +50,8 @@ describe.skipIf(Boolean(postgresObstacle))(`a cluster${postgresObstacle ? ` (${p
     const minion = cluster.fleet.addMinion("web1", { master, random_master: false });
     minion.spawn();
     await linkedTo(minion, "127.0.0.2", 15_000);
+    const { stdout } = await cluster.fleet.command(["doctor", "minion", "-c", minion.configDir, "--out=json"]);
+    expect(JSON.parse(stdout).minion).toMatchObject({ join_port: { status: "ok" }, key: { status: "ok" } });
     await minion.stop();
     expect(await minion.call("pillar.items")).toMatchObject({ status: 0 });
     minion.spawn();

@@ -136,6 +136,12 @@ describe.skipIf(Boolean(postgresObstacle))(`a cluster${postgresObstacle ? ` (${p
       await using host = await SaltHost.start({ files, start });
       expect((await cluster.at(1).runner(...MOVE)).old1).toMatchObject(MOVED);
       expect([await host.served(), await host.daemons()]).toEqual(["saltbox", "saltbox"]);
+      // As with failover, salt-minion comes back at the other master alone.
+      const { minion } = host;
+      host.minion = host.client.minion("old1", { address: "127.0.0.2" });
+      expect((await host.runner(...UNDO, "timeout=3")).comment).toMatch(/did not connect.*stays with saltbox/);
+      expect([await host.served(), await host.daemons()]).toEqual(["saltbox", "saltbox"]);
+      host.minion = minion;
       expect((await cluster.at(1).runner(...UNDO)).old1).toMatchObject(BACK);
       expect([await host.served(), await host.daemons()]).toEqual(["salt", "salt"]);
     },
