@@ -2,8 +2,9 @@
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { Cluster } from "../support/cluster.ts";
-import { until } from "../support/fleet.ts";
+import { freePort, until } from "../support/fleet.ts";
 import { Postgres, postgresObstacle } from "../support/postgres.ts";
+import { Relay } from "../support/relay.ts";
 
 /** Notes its start, and ends when the test lets it. */
 const HELD = 'echo run >> "$HOST_DIR/runs"; until [ -e "$HOST_DIR/../go" ]; do sleep 0.05; done; echo done';
@@ -96,5 +97,65 @@ describe.skipIf(Boolean(postgresObstacle))(`a cluster${postgresObstacle ? ` (${p
     expect(JSON.parse((await waiting.finished).stdout)).toEqual({ web1: "done", web2: "done", web3: "done" });
     expect(await cluster.at(1).runner("jobs.list_jobs").then(Object.keys)).toHaveLength(1);
     expect(await cluster.at(1).results("*", "test.ping")).toEqual(ALL);
+  });
+
+  test("after a failover that loses commits, nothing runs twice, and what is unknown is said to be", async () => {
+    await using own = await Postgres.start({ fsync: "off" });
+    await using cluster = await Cluster.start(own, { minions: { web1: 0, web2: 1 } });
+    const [first, second] = [cluster.at(0), cluster.at(1)];
+    const jid = await first.submit("-b", "1", "*", "cmd.run", HELD);
+    await second.reaches(jid, "web1", "running");
+    const standby = own.scratch.path("standby");
+    await own.tool(
+      "pg_basebackup",
+      "-h",
+      "127.0.0.1",
+      "-p",
+      String(own.port),
+      "-U",
+      "saltbox",
+      "-D",
+      standby,
+      "-c",
+      "fast",
+      "-N",
+    );
+    cluster.fleet.scratch.write("go", "");
+    await second.reaches(jid, "web2", "returned");
+
+    await own.kill();
+    own.own(own.scratch.write("standby/standby.signal", ""));
+    await Object.assign(own, { dataDir: standby }).start();
+    await cluster.masters[0].process.says("It is a standby");
+    await own.tool("pg_ctl", "promote", "-D", standby);
+    expect((await until("the cluster", () => first.reaches(jid, "web1", "died").catch(() => {}))).cause).toContain(
+      "failed over",
+    );
+    expect((await second.reaches(jid, "web2", "died")).cause).toContain("not run again");
+    expect(["web1", "web2"].map((id) => runsOn(cluster, id))).toEqual(["run\n", "run\n"]);
+  });
+
+  test("a submission whose commit is never answered is one job", async () => {
+    await using cluster = await Cluster.start(server, { minions: { web1: 0 } });
+    const [host, port] = ["127.0.0.1", freePort()];
+    using relay = await Relay.between([
+      { host, port },
+      { host, port: server.port },
+    ]);
+    await cluster.addMaster({ store: server.url(cluster.database, port) }).start();
+    // The commit waits at the database for this lock, while its answer is cut off.
+    await using sql = new Bun.SQL(server.url(cluster.database), { max: 1 });
+    await sql`BEGIN`;
+    await sql`LOCK saltbox.jobs IN SHARE MODE`;
+    cluster.fleet.scratch.write("go", "");
+    const command = cluster.at(2).startRun("web1", "cmd.run", HELD);
+    await until("the commit", async () => (await sql`SELECT FROM pg_locks WHERE NOT granted`).length > 0);
+    relay.silence("down");
+    await sql`COMMIT`;
+    await until("the job", () => Bun.file(`${cluster.fleet.minion("web1").root}/runs`).size);
+    relay.allow();
+    relay.cut();
+    expect(await command.finished).toMatchObject({ status: 0, stdout: "web1:\n    done\n" });
+    expect(Object.keys(await cluster.at(0).runner("jobs.list_jobs"))).toHaveLength(1);
   });
 });
