@@ -83,8 +83,9 @@ async function chargeHosts(query: Query, hosts: readonly Row[]): Promise<number>
     Map.groupBy(hosts, ({ jid }) => jid),
     ([jid, { length }]) => [jid, length],
   );
-  // The tables have no statistics yet, so the list of jids is what keeps this to the index.
-  const sql = `UPDATE jobs SET bytes = bytes + ${HOST_BYTES} * ($1::text::jsonb -> jid)::bigint
+  // The tables have no statistics yet, so the list of jids is what keeps this to the index. The subquery has
+  // the JSON parsed once, and not for each row.
+  const sql = `UPDATE jobs SET bytes = bytes + ${HOST_BYTES} * ((SELECT $1::text::jsonb) -> jid)::bigint
     WHERE jid = ANY (ARRAY(SELECT jsonb_object_keys($1::text::jsonb)))`;
   await query(sql, storableJson(Object.fromEntries(counts)));
   return HOST_BYTES * hosts.length;
