@@ -110,7 +110,7 @@ export class Cluster {
     };
     const candidate: Candidate = {
       ...self,
-      details: () => ({ ...this.details, clock_ms: this.clock.wallMs() }),
+      details: () => this.details,
       load: (reads, id, members) => {
         [this.id, this.members] = [id, members];
         this.slot = this.member(id)?.slot ?? 0;
