@@ -22,7 +22,8 @@ export function configure<Table extends ArgTable>(keys: Table, given: Dict): Arg
     settings[name] = field.read(name, given.get(name));
     if ((given.get(name) ?? null) === null) options.set(name, deepCopy(field.parts.fallback?.shown ?? null));
   }
-  for (const name of SECRETS) options.delete(name);
+  // On a minion, `store` is a tree's own data, such as an sdb profile.
+  for (const name of SECRETS) if (name !== "store" || name in keys) options.delete(name);
   const root = resolve(String(settings.root_dir));
   const place = (name: string, path: string) => {
     settings[name] = path;

@@ -7,12 +7,10 @@ import { runTrial } from "../faults/trial.ts";
 import type { ScenarioOptions } from "../scenario.ts";
 
 const TICK_MS = 1000;
-/** Between a run's due time and the making of its record. */
-const EARLY_MS_MAX = 250;
 const TICK = `tag=$(cat /proc/sys/kernel/random/uuid); echo $tag >> "$HOST_DIR/ticks"; echo $tag`;
 
 /** Holds the schedule's jobs against the clock, and against what the masters' hosts really ran. */
-async function checkTicks(rig: ClusterRig): Promise<void> {
+async function checkTicks(rig: ClusterRig, scheduledAt: number): Promise<void> {
   using master = rig.client();
   const jobs = (await Array.fromAsync(storedJobs(master))).filter(({ job }) => job.origin?.name === "tick").reverse();
   const unclaimed = new Set(rig.masters.flatMap(({ root }) => linesOf(`${root}/ticks`)));
@@ -23,8 +21,8 @@ async function checkTicks(rig: ClusterRig): Promise<void> {
   const [first] = ticks;
   for (const { job, serial } of ticks) {
     // Request ids are unique, so a tick that fired twice has two numbers, and one of them is ahead of the clock.
-    const dueAt = first.job.createdAt - TICK_MS + (serial - first.serial) * TICK_MS;
-    if (!(serial >= first.serial && job.createdAt > dueAt - EARLY_MS_MAX))
+    const dueAt = scheduledAt + (1 + serial - first.serial) * TICK_MS;
+    if (!(serial >= first.serial && job.createdAt >= dueAt))
       problems.push(`${job.jid} (${job.requestId}) is no tick of its own`);
   }
   for (const { job, hosts } of jobs) {
@@ -48,9 +46,10 @@ export default async function cluster({ isShort, seed, jobs = isShort ? 100 : 10
       master.process.signal("SIGHUP");
     }
   }
+  const scheduledAt = Date.now();
   await setSchedule({ tick });
   // Half of the faults outlast a lease. Many of them stop every job, so the long form leaves more time between.
   const pace = { faultMsMax: 2 * LEASE_MS, pauseMsMax: isShort ? 600 : 6000 };
   await runTrial(rig, seed, jobs, { whenOver: () => setSchedule({}), pace });
-  await checkTicks(rig);
+  await checkTicks(rig, scheduledAt);
 }
