@@ -140,9 +140,10 @@ export class Cluster {
     await enter();
   }
 
-  /** The store's own `close` leaves the cluster. */
+  /** It takes on no more work. The store's own `close` leaves the cluster. */
   close(): void {
     this.isClosed = true;
+    this.trouble ??= "The master is stopping.";
     this.retry?.cancel();
   }
 

@@ -107,6 +107,8 @@ export class JobBoard extends OpenJobs {
     this.sweeper?.cancel();
     for (const open of this.jobs.values()) open.timer?.cancel();
     await this.notes.write();
+    // Or else the other masters' news would lead to further writes. A cluster that is closed takes no outcomes.
+    if (this.parts.cluster) this.drop();
   }
 
   /** Resolves once the job is durable. `keyless` hosts are `offline` from the start. */
