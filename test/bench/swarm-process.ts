@@ -1,0 +1,64 @@
+// One process of a Swarm. Each of its minions has a key and a connection of its own, and speaks the real protocol.
+import { decodeDict, encode } from "../../src/value/codec.ts";
+import { repeat } from "../chaos/load.ts";
+import { newKeyPair, offerKey, returnOfSize, TestMinion } from "../support/peer.ts";
+
+const minions = new Map<string, TestMinion>();
+let body = encode(true);
+let commonGrains = new Map();
+
+const grainsOf = (id) => {
+  const number = Number(/\d+$/.exec(id)[0]);
+  return {
+    ...Object.fromEntries(commonGrains),
+    id,
+    role: ["web", "db", "cache", "queue"][number % 4],
+    rack: number % 50,
+  };
+};
+
+/** Like a real minion, it tries again if the master turns it away. */
+async function connect(ports, id, keyPair, masterKey, isFirstLink) {
+  for (;;) {
+    minions.get(id)?.close();
+    const minion = new TestMinion(ports, id, keyPair, masterKey);
+    minions.set(id, minion);
+    minion.answer = () => body;
+    minion.received.push = () => 0;
+    if ((await minion.hello()).type === "welcome") await minion.ready({ grains: grainsOf(id), isFirstLink });
+    if (!minion.isClosed) return;
+    await Bun.sleep(Math.random() * 1000);
+  }
+}
+
+const orders = {
+  async join({ ports, ids, grains }) {
+    commonGrains = decodeDict(grains);
+    await repeat(ids.length, 50, async (index) => {
+      const keyPair = newKeyPair();
+      const { masterKey } = await offerKey(ports, ids[index], keyPair.publicKey);
+      await connect(ports, ids[index], keyPair, masterKey, true);
+    });
+  },
+  /** All at once, which is harder on the master than real minions are. */
+  async comeBack() {
+    await Promise.all(
+      [...minions.values()].map(({ ports, id, keyPair, masterKey }) => connect(ports, id, keyPair, masterKey, false)),
+    );
+  },
+  answerWith(size) {
+    body = size === 0 ? encode(true) : returnOfSize(size);
+  },
+  /** Gives how many got a pillar with their own id under this key. */
+  async fetchPillars(key) {
+    const fetch = async (minion) => {
+      const grains = new Map(Object.entries(grainsOf(minion.id)));
+      const { value } = await minion.request("pillar.refresh", new Map([["grains", grains]]));
+      return value?.get(key) === minion.id;
+    };
+    return (await Promise.all([...minions.values()].map(fetch))).filter(Boolean).length;
+  },
+};
+
+process.on("message", async ({ name, argument }) => process.send({ result: await orders[name](argument) }));
+process.on("disconnect", () => process.exit(0));
