@@ -126,11 +126,10 @@ describe.skipIf(Boolean(postgresObstacle))(`a cluster${postgresObstacle ? ` (${p
     await own.kill();
     own.own(own.scratch.write("standby/standby.signal", ""));
     await Object.assign(own, { dataDir: standby }).start();
-    await cluster.masters[0].process.says("It is a standby");
+    await cluster.masters[0].process.says(/is a standby/);
     await own.tool("pg_ctl", "promote", "-D", standby);
-    expect((await until("the cluster", () => first.reaches(jid, "web1", "died").catch(() => {}))).cause).toContain(
-      "failed over",
-    );
+    for (const { process } of cluster.masters) await process.says(/has lost its database[\s\S]*Joined the cluster/);
+    expect((await first.reaches(jid, "web1", "died")).cause).toContain("failed over");
     expect((await second.reaches(jid, "web2", "died")).cause).toContain("not run again");
     expect(["web1", "web2"].map((id) => runsOn(cluster, id))).toEqual(["run\n", "run\n"]);
   });

@@ -45,6 +45,8 @@ export class Connections {
   constructor(
     readonly address: DatabaseAddress,
     private readonly hasLanes: boolean,
+    /** Bun would connect again unasked, perhaps to a server that has fewer commits than the last. */
+    private readonly onLeaseClosed: (error: unknown) => void = () => {},
   ) {
     this.options = address.options();
   }
@@ -82,6 +84,7 @@ export class Connections {
         new SQL({
           ...this.options,
           max: lane === "read" ? READERS : 1,
+          ...(lane === "lease" && { onclose: this.onLeaseClosed }),
           connectionTimeout: limits.databaseConnectMs / 1000,
           connection: {
             application_name: this.tag,

@@ -42,7 +42,9 @@ export class Session {
     address: DatabaseAddress,
     private readonly candidate: Candidate | undefined,
   ) {
-    this.connections = new Connections(address, candidate !== undefined);
+    this.connections = new Connections(address, candidate !== undefined, (error) => {
+      if (this.writer > 0) this.end(faultOf(error));
+    });
   }
 
   /** Why it is over, if it is. */

@@ -57,8 +57,10 @@ BEGIN
   END IF;
   SELECT min(n) INTO its_slot FROM generate_series(0, slots - 1) n WHERE n NOT IN (SELECT slot FROM members);
   IF its_slot IS NULL THEN RAISE 'it has % masters already', slots USING ERRCODE = 'SB001'; END IF;
-  -- A failover may have lost the last commits, so no minion's journal can vouch that a job has not run.
+  -- A failover may have lost the last commits. So no earlier member's memory holds, and no minion's journal can vouch
+  -- that a job has not run.
   IF known.timeline <> its_timeline THEN
+    DELETE FROM members;
     UPDATE hosts SET record = record || jsonb_build_object('journalId', lost_journal)
     WHERE NOT is_final AND record ? 'sentAt' AND minion NOT LIKE '% %';
   END IF;

@@ -20,6 +20,7 @@ BEGIN
   IF is_member AND NOT EXISTS (SELECT FROM members WHERE id = by_writer) THEN
     RAISE 'the other masters have taken over from this one' USING ERRCODE = 'SB002';
   END IF;
+  IF newest < seen THEN RAISE 'it has lost commits, as in a failover' USING ERRCODE = 'SB002'; END IF;
   IF newest <> seen AND (NOT EXISTS (SELECT FROM feed WHERE place = seen + 1) OR EXISTS (
     SELECT jsonb_array_elements_text(subjects) FROM feed WHERE place > seen
     INTERSECT SELECT jsonb_array_elements_text(relied_on)
