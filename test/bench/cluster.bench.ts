@@ -9,7 +9,7 @@ import { Postgres, postgresObstacle } from "../support/postgres.ts";
 import { COUNTING, cpuMs, Meter } from "./cluster-meter.ts";
 import { compare } from "./measure.ts";
 import type { Report } from "./report.ts";
-import { megabytes, numbers, onMinion } from "./support.ts";
+import { asValue, megabytes, numbers, onMinion } from "./support.ts";
 
 const TRUE = encode(true);
 const SETTLE_MS = 5000;
@@ -42,11 +42,6 @@ async function addMaster(cluster: Cluster) {
   await master.start();
   return master;
 }
-
-const asValue = (data) =>
-  JSON.parse(JSON.stringify(data), (_, value) =>
-    value?.constructor === Object ? new Map(Object.entries(value)) : value,
-  );
 
 /** Light minions that all answer alike. */
 class Hosts implements Disposable {

@@ -8,7 +8,7 @@ import { Fleet } from "../support/fleet.ts";
 import { cpuMs } from "./cluster-meter.ts";
 import { compare, repeat } from "./measure.ts";
 import type { Report } from "./report.ts";
-import { megabytes, numbers } from "./support.ts";
+import { asValue, megabytes, numbers } from "./support.ts";
 import { Swarm } from "./swarm.ts";
 
 export const title = "one master with simulated minions";
@@ -53,9 +53,8 @@ async function measure(count: number, report: Report) {
   const real = await fleet.results("web1", "grains.items");
   await fleet.minion("web1").stop();
   await fleet.key("-yd", "web1");
-  const asMaps = (_, value) => (value?.constructor === Object ? new Map(Object.entries(value)) : value);
   await using swarm = new Swarm();
-  await swarm.join(fleet.ports, count, encode(JSON.parse(JSON.stringify(real.web1), asMaps)));
+  await swarm.join(fleet.ports, count, encode(asValue(real.web1)));
   report.note(`${count.toLocaleString("en")} hosts:`);
   const show = (label, value, unit, aim) =>
     count === FULL_SIZE ? report.aim(`  ${label}`, value, unit, aim) : report.amount(`  ${label}`, value, unit);

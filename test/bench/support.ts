@@ -39,3 +39,9 @@ export const numberIn = (path: string, field: string) =>
   Number(new RegExp(`^${field}:\\s*(\\d+)`, "m").exec(readFileSync(path, "utf8"))[1]);
 
 export const megabytes = (pid: number, field: string) => numberIn(`/proc/${pid}/smaps_rollup`, field) / 1024;
+
+/** JSON data as a Value, with a Map for each object. */
+export const asValue = (data) =>
+  JSON.parse(JSON.stringify(data), (_, value) =>
+    value?.constructor === Object ? new Map(Object.entries(value)) : value,
+  );

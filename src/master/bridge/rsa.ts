@@ -1,6 +1,7 @@
 // The RSA of Salt's protocol. Whatever a peer can ask for again and again runs on the thread pool.
 import { constants, createPublicKey, type KeyObject, privateEncrypt, publicDecrypt, sign } from "node:crypto";
 import { promisify } from "node:util";
+import { publicKeyOf } from "../../wire/salt-keys.ts";
 
 export const ENCRYPTIONS = { "OAEP-SHA1": "SHA-1", "OAEP-SHA224": "SHA-224" } as const;
 export const SIGNATURES = { "PKCS1v15-SHA1": "sha1", "PKCS1v15-SHA224": "sha224" } as const;
@@ -28,7 +29,7 @@ export class MasterRsa {
   private readonly decrypters = new Map<Encryption, Promise<CryptoKey>>();
 
   constructor(private readonly key: KeyObject) {
-    this.publicText = String(createPublicKey(key).export({ type: "spki", format: "pem" })).trimEnd();
+    this.publicText = publicKeyOf(key).trimEnd();
   }
 
   sign(data: Uint8Array, signature: Signature): Promise<Uint8Array> {
