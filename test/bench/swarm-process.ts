@@ -5,6 +5,8 @@ import { newKeyPair, offerKey, returnOfSize, TestMinion } from "../support/peer.
 
 const minions = new Map<string, TestMinion>();
 let body = encode(true);
+/** Returns by function, in place of `body`. */
+const answers = new Map();
 let commonGrains = new Map();
 
 const grainsOf = (id) => {
@@ -23,13 +25,15 @@ async function connect(ports, id, keyPair, masterKey, isFirstLink) {
     minions.get(id)?.close();
     const minion = new TestMinion(ports, id, keyPair, masterKey);
     minions.set(id, minion);
-    minion.answer = () => body;
+    minion.answer = ({ fun }) => answers.get(fun) ?? body;
     minion.received.push = () => 0;
     if ((await minion.hello()).type === "welcome") await minion.ready({ grains: grainsOf(id), isFirstLink });
     if (!minion.isClosed) return;
     await Bun.sleep(Math.random() * 1000);
   }
 }
+
+const among = (ids) => ids.flatMap((id) => minions.get(id) ?? []);
 
 const orders = {
   async join({ ports, ids, grains }) {
@@ -41,22 +45,27 @@ const orders = {
     });
   },
   /** All at once, which is harder on the master than real minions are. */
-  async comeBack() {
+  comeBack: () => orders.reconnect([...minions.keys()]),
+  async reconnect(ids) {
     await Promise.all(
-      [...minions.values()].map(({ ports, id, keyPair, masterKey }) => connect(ports, id, keyPair, masterKey, false)),
+      among(ids).map(({ ports, id, keyPair, masterKey }) => connect(ports, id, keyPair, masterKey, false)),
     );
+  },
+  answerTo(answer) {
+    answers.set(answer.fun, answer.body);
   },
   answerWith(size) {
     body = size === 0 ? encode(true) : returnOfSize(size);
   },
+  fetchPillars: (key) => orders.refreshPillars({ key, ids: [...minions.keys()] }),
   /** Gives how many got a pillar with their own id under this key. */
-  async fetchPillars(key) {
+  async refreshPillars({ key, ids }) {
     const fetch = async (minion) => {
       const grains = new Map(Object.entries(grainsOf(minion.id)));
       const { value } = await minion.request("pillar.refresh", new Map([["grains", grains]]));
       return value?.get(key) === minion.id;
     };
-    return (await Promise.all([...minions.values()].map(fetch))).filter(Boolean).length;
+    return (await Promise.all(among(ids).map(fetch))).filter(Boolean).length;
   },
 };
 
