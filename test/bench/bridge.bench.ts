@@ -1,11 +1,11 @@
 // The same real Salt minions under salt-master, and then under saltbox.
 import { deepStrictEqual } from "node:assert";
 import { bridgeSettings, processTree, SaltMaster, SaltMinion, takeOver } from "../bridge/salt.ts";
-import { saltbox } from "../support/binary.ts";
 import { Fleet } from "../support/fleet.ts";
 import { compare } from "./measure.ts";
 import type { Report } from "./report.ts";
-import { megabytes, numbers } from "./support.ts";
+import { saltCommand } from "./salt-fleet.ts";
+import { byHost, megabytes, numbers, onFleet } from "./support.ts";
 
 export const title = "ten Salt minions under each master";
 
@@ -22,7 +22,7 @@ export async function run(report: Report) {
   for (const id of ids) minions.use(new SaltMinion(fleet, id, ports).spawn());
 
   async function measure(name: string, argv: string[], pid: number) {
-    const check = (stdout) => deepStrictEqual(JSON.parse(stdout), Object.fromEntries(ids.map((id) => [id, true])));
+    const check = (stdout) => deepStrictEqual(byHost(stdout), Object.fromEntries(ids.map((id) => [id, true])));
     const [ping] = await compare(ROUNDS, [{ argv, check }]);
     const processes = processTree(pid);
     const memory = processes.reduce((sum, each) => sum + megabytes(each, "Pss"), 0);
@@ -32,12 +32,11 @@ export async function run(report: Report) {
   }
 
   await salt.reaches(ids);
-  const theirs = await measure("Salt", salt.argv("*", "test.ping"), salt.process.pid);
+  const theirs = await measure("Salt", saltCommand(salt, "*", "test.ping"), salt.process.pid);
   await takeOver(fleet, salt, ids);
   // Salt's workers have compiled each minion's pillar, so ours do too.
   deepStrictEqual((await fleet.run("*", "pillar.items")).status, 0);
-  const ping = [...saltbox, "run", "-c", fleet.master.configDir, "--out=json", "--static", "*", "test.ping"];
-  const ours = await measure("saltbox", ping, fleet.master.process.pid);
+  const ours = await measure("saltbox", onFleet(fleet, "*", "test.ping"), fleet.master.process.pid);
   report.aim("speed of a ping", theirs.ping / ours.ping, "times Salt's", { atLeast: 2 });
   report.aim("memory", ours.memory / theirs.memory, "of Salt's", { atMost: 0.25 });
 }

@@ -1,49 +1,58 @@
-// Real state trees, compiled by Salt and by saltbox.
+// Five real formulas on a system that already is as they want it. It is a throwaway one, so this host does not change.
 import { deepStrictEqual, ok } from "node:assert";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { Scratch, saltbox } from "../support/binary.ts";
-import { compare } from "./measure.ts";
+import { resolve } from "node:path";
+import { startServer } from "../formulas/server.ts";
+import { rootObstacle } from "../support/root.ts";
+import { summarize } from "./measure.ts";
 import type { Report } from "./report.ts";
-import { localCall } from "./support.ts";
+import { SALT_BIN } from "./salt-fleet.ts";
 
-export const title = "call --local state.show_sls on each formula, against Salt, as whole processes";
+const ROUNDS = 5;
+
+export const title = "a converged highstate of five formulas under call --local, in a container";
+export const runsOnlyIfNamed = true;
 
 export async function run(report: Report) {
-  const { SALT_BIN, SALTBOX_FORMULAS } = process.env;
-  if (!SALT_BIN) report.note("Skipped: set SALT_BIN to the folder that holds salt-call.");
-  if (!SALTBOX_FORMULAS) report.note("Skipped: set SALTBOX_FORMULAS to a folder of checkouts named NAME-formula.");
-  if (!SALT_BIN || !SALTBOX_FORMULAS) return;
-  const checkouts = readdirSync(SALTBOX_FORMULAS).filter((name) => name.endsWith("-formula"));
-  ok(checkouts.length > 0, `${SALTBOX_FORMULAS} holds no folder named NAME-formula.`);
-  for (const name of checkouts.sort()) await compile(resolve(SALTBOX_FORMULAS, name), resolve(SALT_BIN), report);
-}
-
-/** Salt refuses the nginx formula's example, which is why the pillar of its tests comes first. */
-const pillarOf = (checkout: string, sls: string) =>
-  [`test/salt/default/pillar/${sls}.sls`, "pillar.example"].map((name) => join(checkout, name)).find(existsSync);
-
-async function compile(checkout: string, saltBin: string, report: Report) {
-  const sls = readdirSync(checkout).find((name) => existsSync(join(checkout, name, "init.sls")));
-  ok(sls, `${checkout} holds no folder with an init.sls.`);
-  using scratch = new Scratch({
-    "pillar/top.sls": "base: {'*': [example]}",
-    "pillar/example.sls": readFileSync(pillarOf(checkout, sls)),
-  });
-  let expected: unknown;
-  const check = (stdout: string) => {
-    const states = JSON.parse(stdout).local;
-    expected ??= states;
-    deepStrictEqual(states, expected);
+  const { SALTBOX_FORMULAS } = process.env;
+  if (!SALTBOX_FORMULAS)
+    return report.note("Skipped: set SALTBOX_FORMULAS to a folder of checkouts named NAME-formula.");
+  if (rootObstacle) return report.note(`Skipped: it ${rootObstacle}.`);
+  await using root = await startServer(SALT_BIN, resolve(SALTBOX_FORMULAS));
+  const commands = {
+    saltbox: ["saltbox", "call"],
+    ...(SALT_BIN && { salt: ["env", "PYTHONPYCACHEPREFIX=/var/tmp/bytecode", `${SALT_BIN}/salt-call`] }),
   };
-  const words = (name: string) => [...localCall(scratch, name, checkout), "state.show_sls", sls];
-  const [theirs, ours] = await compare(3, [
-    { argv: [join(saltBin, "salt-call"), ...words("salt")], check },
-    { argv: [...saltbox, "call", ...words("saltbox")], check },
-  ]);
-  report.times(`${sls}, Salt`, theirs);
-  report.times(`${sls}, saltbox`, ours);
-  report.aim(`${sls}, ${Object.keys(expected).length} IDs`, theirs.median / ours.median, "times as fast", {
-    atLeast: 10,
-  });
+
+  /** In one run, the requisites of the users and sudoers formulas form a cycle. So it takes two. */
+  function apply(command: string[]) {
+    const start = performance.now();
+    const runs = [[], ["users"]].map((sls) =>
+      root.exec([...command, "-c", "/srv/config", "--local", "--out=json", "state.apply", ...sls]),
+    );
+    const ms = performance.now() - start;
+    for (const { stdout, stderr } of runs) ok(stdout.includes("__run_num__"), stdout + stderr);
+    const states = runs.flatMap(({ stdout }) => Object.entries(JSON.parse(stdout).local));
+    const outcomes = states.map(([key, { result, changes }]) => [
+      key,
+      { result, hasChanges: Object.keys(changes).length > 0 },
+    ]);
+    return { ms, outcomes: Object.fromEntries(outcomes) };
+  }
+
+  // The first run installs everything, and the second finds what the first has installed.
+  for (const command of [commands.saltbox, ...Object.values(commands)]) apply(command);
+  const { outcomes: expected } = apply(commands.salt ?? commands.saltbox);
+  const samples = Object.entries(commands).map(([side, command]) => ({ side, command, times: [] }));
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const { command, times } of samples) {
+      const { ms, outcomes } = apply(command);
+      deepStrictEqual(outcomes, expected);
+      times.push(ms);
+    }
+  }
+  const all = Object.values(expected);
+  const [changed, failed] = [all.filter(({ hasChanges }) => hasChanges), all.filter(({ result }) => !result)];
+  report.note(`Of ${all.length} states, ${changed.length} report a change in every run, and ${failed.length} fail.`);
+  const figures = Object.fromEntries(samples.map(({ side, times }) => [side, summarize(times)]));
+  report.comparison({ work: "A converged highstate of five formulas", unit: "ms", figures, target: 10 });
 }

@@ -5,6 +5,8 @@ export interface Contender extends RunOptions {
   readonly argv: readonly string[];
   /** Throws if the output is wrong. It runs after the clock has stopped. */
   check(stdout: string): void;
+  /** For a slow one: it takes part in only so many of the rounds, evenly spaced. */
+  readonly rounds?: number;
 }
 
 export interface Times {
@@ -18,12 +20,25 @@ export interface Times {
 export async function compare(rounds: number, contenders: readonly Contender[]): Promise<Times[]> {
   const samples = contenders.map((): number[] => []);
   for (let round = 0; round <= rounds; round++) {
-    for (const [index, contender] of contenders.entries()) samples[index].push(await timeOnce(contender));
+    for (const [index, contender] of contenders.entries()) {
+      const isDue = samples[index].length <= (round * (contender.rounds ?? rounds)) / rounds;
+      if (isDue) samples[index].push(await timeOnce(contender));
+    }
   }
   return samples.map((all) => summarize(all.slice(1)));
 }
 
-async function timeOnce({ argv, check, ...options }: Contender): Promise<number> {
+/** `compare` by name. A contender that is undefined is left out. */
+export async function race<Name extends string>(rounds: number, field: Record<Name, Contender | undefined>) {
+  const present = Object.entries<Contender>(field).filter(([, contender]) => contender);
+  const times = await compare(
+    rounds,
+    present.map(([, contender]) => contender),
+  );
+  return Object.fromEntries(present.map(([name], index) => [name, times[index]])) as Record<Name, Times>;
+}
+
+async function timeOnce({ argv, check, rounds: _, ...options }: Contender): Promise<number> {
   const start = performance.now();
   const { status, stdout, stderr } = await runProcess(argv, options);
   const elapsed = performance.now() - start;

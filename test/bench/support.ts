@@ -5,6 +5,24 @@ import type { Fleet } from "../support/fleet.ts";
 
 export const numbers = (count: number) => Array.from({ length: count }, (_, index) => index);
 
+export const hostNames = (count: number) => numbers(count).map((n) => `web${n + 1}`);
+
+/** What a command printed with `--out-indent=-1`, a line for each host, as one object. */
+export const byHost = (stdout: string) =>
+  Object.assign(
+    {},
+    ...stdout
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line)),
+  );
+
+/** `saltbox run`, with the output that `byHost` reads. */
+export const onFleet = (fleet: Fleet, ...words: string[]) => [
+  ...saltbox,
+  ...["run", "-c", fleet.master.configDir, "--out=json", "--out-indent=-1", ...words],
+];
+
 /** State `n` prints `n`. */
 export const echoStates = (count: number) => `
 {% for n in range(${count}) %}

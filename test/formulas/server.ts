@@ -86,10 +86,22 @@ function inventory(root: ThrowawayRoot) {
   };
 }
 
+/** A fresh system with the formulas, their pillar, and a configuration in /srv/config. */
+export async function startServer(saltBin: string | undefined, formulas: string) {
+  const shared = saltBin ? [dirname(saltBin), formulas] : [formulas];
+  const root = await ThrowawayRoot.start({ ...IMAGE, boot: true, shared });
+  try {
+    layOut(root, formulas);
+    return root;
+  } catch (error) {
+    await root[Symbol.asyncDispose]();
+    throw error;
+  }
+}
+
 /** `command` is `salt-call` or its like, as the system finds it. */
 export async function provision(command: string[], saltBin: string, formulas: string) {
-  await using root = await ThrowawayRoot.start({ ...IMAGE, boot: true, shared: [dirname(saltBin), formulas] });
-  layOut(root, formulas);
+  await using root = await startServer(saltBin, formulas);
   const run = (...words: string[]) => {
     const { stdout, stderr } = root.exec([
       ...command,
