@@ -1,7 +1,9 @@
 // One request, as its route sees it. All that it holds is let go when its answer is complete or its client has gone.
+
 import { limits } from "../config/limits.ts";
 import type { MasterConfig } from "../config/master.ts";
 import { isLoopback } from "../config/rest.ts";
+import { within } from "../host/clock.ts";
 import type { Identity, Login } from "../store/records.ts";
 import { decode } from "../value/codec.ts";
 import { explain, Failure } from "../value/failure.ts";
@@ -200,9 +202,7 @@ export class Call {
     const tooLarge = () => refusal(413, `The request's body exceeds ${bytesMax} bytes.`);
     if (Number(headers.get("Content-Length")) > bytesMax) throw tooLarge();
     const reader = body?.getReader();
-    const overdue = Promise.withResolvers<never>();
-    const late = () => refusal(408, `The request's body took over ${limits.apiBodyMsMax / 1000} s to arrive.`);
-    const timer = setTimeout(() => overdue.reject(late()), limits.apiBodyMsMax);
+
     const gather = async () => {
       const chunks: Uint8Array[] = [];
       for (let length = 0, next = await reader?.read(); next?.value; next = await reader?.read()) {
@@ -212,10 +212,8 @@ export class Call {
       }
       return Buffer.concat(chunks);
     };
-    try {
-      return await Promise.race([gather(), overdue.promise]);
-    } finally {
-      clearTimeout(timer);
-    }
+    return await within(limits.apiBodyMsMax, gather(), () => {
+      throw refusal(408, `The request's body took over ${limits.apiBodyMsMax / 1000} s to arrive.`);
+    });
   }
 }

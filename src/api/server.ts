@@ -132,7 +132,7 @@ export class HttpServer {
     if (isBug && !call.signal.aborted) this.api.log.error(explain(error), { address: call.address });
     const status = isBug ? 500 : statusOf(error);
     // The full cause names the database's host and user.
-    const isPrivate = !isBug && isDatabaseLoss(error) && !call.identity && !call.isFromThisHost;
+    const isPrivate = isDatabaseLoss(error) && !call.identity && !call.isFromThisHost;
     const told = isPrivate ? "This master has lost its database." : explain(error);
     const message = isBug ? "The API met an error of its own. See the master's log." : told;
     const headers = error instanceof HttpFailure ? error.headers : {};

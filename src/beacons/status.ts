@@ -1,4 +1,5 @@
 // The `status` beacon: the answers of `status.*` functions, at every interval.
+import { stampOf } from "../host/clock.ts";
 import { Failure } from "../value/failure.ts";
 import { str } from "../value/repr.ts";
 import { dict, isDict, itemsOf, type Value } from "../value/value.ts";
@@ -23,8 +24,7 @@ export const status: Kind = (options, hasFunction) => {
   });
   return {
     poll(probe) {
-      // Python writes microseconds, and no zone.
-      const tag = new Date().toISOString().replace("Z", "000");
+      const tag = stampOf(Date.now());
       const answers = wanted.flatMap(({ name, fields }): [Value, Value][] => {
         const answer = probe.call(`status.${name}`);
         return answer === undefined ? [] : [[name, partsOf(answer, fields)]];

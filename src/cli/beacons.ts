@@ -1,5 +1,7 @@
 // The hidden command under which a minion runs its beacons.
+
 import { serveBeacons } from "../beacons/process.ts";
+import { silentJob } from "../declare/context.ts";
 import { becomeChild } from "../host/child.ts";
 import { Logger } from "../host/log.ts";
 import { createContext } from "../modules/context.ts";
@@ -13,7 +15,7 @@ export default defineCommand({
   async run() {
     becomeChild();
     // Readings belong to no job, and what goes wrong in them is logged by the minion.
-    const job = { jid: "", isFollowed: false, retcode: 0, output() {}, stateFinished() {} };
+    const job = silentJob("");
     await serveBeacons((config) => createContext({ config, site: localSite(config), job, log: new Logger("quiet") }));
     return 0;
   },

@@ -1,7 +1,9 @@
 // `saltbox lint`: checks a state tree without a master, and without running anything.
+
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { minionConfig } from "../config/minion.ts";
+import { silentJob } from "../declare/context.ts";
 import { dumpJson } from "../formats/json.ts";
 import { loadYaml } from "../formats/yaml/load.ts";
 import { distributionGrains } from "../host/grains/distribution.ts";
@@ -14,7 +16,6 @@ import { localSite } from "../modules/local-site.ts";
 import { LACK_KINDS } from "../state/lint/lacks.ts";
 import { Linter, type LintReport } from "../state/lint/lint.ts";
 import { type Problem, problemText } from "../state/problems.ts";
-import { silentJob } from "../state/run/scope.ts";
 import { arg } from "../value/arg.ts";
 import { placeText } from "../value/failure.ts";
 import { jidAt } from "../value/jid.ts";

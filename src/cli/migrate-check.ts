@@ -2,7 +2,7 @@
 import { masterKeys } from "../config/master.ts";
 import { compileFnmatch } from "../formats/fnmatch.ts";
 import { dumpJson, parseJson } from "../formats/json.ts";
-import { dumpYaml } from "../formats/yaml/dump.ts";
+import { readableYaml } from "../formats/yaml/dump.ts";
 import type { Outcome } from "../setup/migrate/compare/outcome.ts";
 import { outcomeText } from "../setup/migrate/compare/text.ts";
 import { arg } from "../value/arg.ts";
@@ -46,8 +46,7 @@ async function withTroubleStatus(name: string, work: () => number | Promise<numb
 
 function print(out: FlagValues<typeof reportFlags>["out"], value: () => Value, text: () => string): void {
   if (out === "json") printLine(dumpJson(value(), { indent: 2 }));
-  else
-    printLine(out === "yaml" ? dumpYaml(value(), { flowStyle: false, sortKeys: false, width: -1 }).trimEnd() : text());
+  else printLine(out === "yaml" ? readableYaml(value()).trimEnd() : text());
 }
 
 export function runCheck(from: string, { name, flags, words: [, glob = "*"] }: Invocation<typeof reportFlags>) {

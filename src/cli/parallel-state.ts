@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { masterConfig } from "../config/master.ts";
 import { minionConfig } from "../config/minion.ts";
-import type { Context } from "../declare/context.ts";
+import { type Context, silentJob } from "../declare/context.ts";
 import { siteFor } from "../minion/site.ts";
 import { createContext } from "../modules/context.ts";
 import { registryWithExtensions } from "../modules/extensions/registry.ts";
@@ -10,7 +10,6 @@ import { masterContext } from "../modules/master-site.ts";
 import { withinRun } from "../state/lock.ts";
 import { decodeRequest, encodeReply } from "../state/run/parallel-message.ts";
 import { Performance } from "../state/run/perform.ts";
-import { silentJob } from "../state/run/scope.ts";
 import { stateNameOf } from "../state/signature.ts";
 import { Failure } from "../value/failure.ts";
 import { defineCommand } from "./flags.ts";

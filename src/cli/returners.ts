@@ -3,7 +3,7 @@ import { fstatSync, readSync } from "node:fs";
 import { limits } from "../config/limits.ts";
 import { masterConfig } from "../config/master.ts";
 import { type MinionConfig, minionConfig } from "../config/minion.ts";
-import type { Context, JobReporter } from "../declare/context.ts";
+import { type Context, silentJob } from "../declare/context.ts";
 import { withDescriptor } from "../host/atomic-file.ts";
 import { becomeChild, CHILD_FD, INPUT_FD } from "../host/child.ts";
 import { Logger } from "../host/log.ts";
@@ -97,7 +97,7 @@ async function ownDeadline({ jid, name }: ReturnerOrder, config: MinionConfig): 
 
 /** Its pillar never fails. The master has none. */
 function contextFor({ jid }: ReturnerOrder, request: Dict, options: Dict, log: Logger): Context {
-  const job: JobReporter = { jid, isFollowed: false, retcode: 0, output() {}, stateFinished() {} };
+  const job = silentJob(jid);
   if (options.get("__role") === "master") {
     const { masterContext }: typeof import("../modules/master-site.ts") = require("../modules/master-site.ts");
     return Object.assign(masterContext(masterConfig(options), job, log), { pillar: (): Dict => new Map() });

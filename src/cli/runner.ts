@@ -1,6 +1,8 @@
 // `saltbox runner`: runs one of the master's runners.
+
 import { isatty } from "node:tty";
 import type { MasterConfig } from "../config/master.ts";
+import { silentJob } from "../declare/context.ts";
 import { describe } from "../declare/describe.ts";
 import { parseCall } from "../formats/call.ts";
 import { Logger } from "../host/log.ts";
@@ -77,7 +79,7 @@ export async function runRunner(invocation: Invocation<typeof sharedFlags>): Pro
   const context: RunnerContext = {
     config,
     master,
-    job: { jid: "", isFollowed: false, retcode: 0, output() {}, stateFinished() {} },
+    job: silentJob(""),
     log: new Logger(config.log_level ?? "warning", config.log_format),
     retcode: 0,
     outputter: undefined,

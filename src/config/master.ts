@@ -32,7 +32,9 @@ export const masterKeys = {
   heartbeat_interval: arg.number("Seconds between heartbeats. A link is dead after three go missing.", 0.1).default(5),
   reconnect_grace: arg.number("Seconds that connected hosts get to come back after a master restart.").default(30),
   presence_events: arg.boolean("Publish events that list the connected minions, and each change.").default(false),
-  loop_interval: arg.number("Seconds between those lists while nothing changes.", 0.1).default(60),
+  loop_interval: arg
+    .number("With `presence_events`, seconds between the lists while nothing changes.", 0.1)
+    .default(60),
   keep_jobs_seconds: arg.number("How long jobs stay in the store; 0 keeps them for ever.").default(86400),
   keep_jobs_bytes: arg.integer("The oldest finished jobs are removed while the store is larger.", 1).default(2 ** 32),
   max_event_size: arg.integer("A larger return is left out of its event; the store has it whole.", 1).default(2 ** 20),

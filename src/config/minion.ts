@@ -31,7 +31,9 @@ const toStartup = (value: Value) =>
 export const minionKeys = {
   ...sharedKeys("minion"),
   id: arg.string("The minion's name; by default, the one it last ran with, or the host's full name.").default(""),
-  minion_id_caching: arg.boolean("Take that default from `minion_id` in the -c folder or in pki_dir.").default(true),
+  minion_id_caching: arg
+    .boolean("With no `id`, take it from `minion_id` in the -c folder or in pki_dir.")
+    .default(true),
   master: arg
     .custom(
       "The master's name or address, or those of a cluster's masters. The minion has a link to one at a time.",

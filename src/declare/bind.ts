@@ -45,5 +45,5 @@ export function declares(table: ArgTable, key: Value): boolean {
   return role === "named" || role === "unsupported";
 }
 
-export const unknownArgument = (table: ArgTable, key: Value): string =>
+const unknownArgument = (table: ArgTable, key: Value): string =>
   `There is no argument '${str(key)}'.${suggestion(str(key), Object.keys(table))}`;

@@ -45,6 +45,15 @@ export interface JobReporter {
   stateFinished(tag: string, result: Dict): void;
 }
 
+/** A job that nobody follows and that keeps no journal. */
+export const silentJob = (jid: string): JobReporter => ({
+  jid,
+  isFollowed: false,
+  retcode: 0,
+  output: () => undefined,
+  stateFinished: () => undefined,
+});
+
 /** Where a job's data comes from: the master through the minion, or local folders. */
 export interface Site {
   /** Each call starts a new snapshot. */

@@ -1,4 +1,5 @@
 // What a job or a pillar compile sees of a tree of files, wherever the tree lives.
+import { dirname } from "node:path";
 import { Failure } from "../value/failure.ts";
 
 export interface FileEntry {
@@ -44,4 +45,9 @@ export interface FileSource {
   fetch(environment: string, entries: readonly FileEntry[]): string[];
   /** The whole content of one entry, checked against its hash. */
   read(environment: string, entry: FileEntry): Content;
+}
+
+export function emptyFolders({ files, folders, links }: Listing): string[] {
+  const parents = new Set([...files, ...folders, ...links.map(([path]) => path)].map((path) => dirname(path)));
+  return folders.filter((folder) => !parents.has(folder));
 }

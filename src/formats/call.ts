@@ -1,5 +1,6 @@
 // A call's arguments in the form that Salt stores and shows: one list, whose last item may hold the keywords.
-import { type Dict, isDict, itemsOf, type Value } from "../value/value.ts";
+import { encode } from "../value/codec.ts";
+import { type Dict, dict, isDict, itemsOf, type Value } from "../value/value.ts";
 import { type Arguments, parseArguments } from "./arguments.ts";
 
 /** `noParse` holds the values of `--no-parse`, each a list of names with commas between. */
@@ -19,6 +20,9 @@ const KEYWORDS_MARK = "__kwarg__";
 
 export const toArgList = ({ positional, keywords }: Arguments): Value[] =>
   keywords.size === 0 ? positional : [...positional, new Map<Value, Value>([[KEYWORDS_MARK, true], ...keywords])];
+
+/** The body of a job that has nothing but its arguments. */
+export const callBody = (given: Arguments): Uint8Array => encode(dict({ arg: toArgList(given) }));
 
 /** Unlike Salt's form, it reads back the same whatever the last positional argument is. */
 export const exactArgList = ({ positional, keywords }: Arguments): Value[] => [

@@ -37,3 +37,13 @@ export function every(clock: Clock, intervalMs: number, action: () => void): Tim
   }
   return { cancel: () => timer.cancel() };
 }
+
+/** What `work` gives, or after `ms` what `onLate` gives or throws. Ending the work is up to the caller. */
+export async function within<Result>(ms: number, work: Promise<Result>, onLate: () => Result): Promise<Result> {
+  const overdue = Promise.withResolvers<void>();
+  const timer = setTimeout(overdue.resolve, ms);
+  return await Promise.race([work, overdue.promise.then(onLate)]).finally(() => clearTimeout(timer));
+}
+
+/** Salt's form of a time in UTC: with microseconds, and no zone. */
+export const stampOf = (ms: number): string => new Date(ms).toISOString().replace("Z", "000");

@@ -2,7 +2,7 @@
 import { setOwnVariable } from "./environment.ts";
 
 /** Carries a note, as JSON, to the next program. Every version reads it, so fields may only be added. */
-export const NOTE_VARIABLE = "SALTBOX_HAND_OVER";
+const NOTE_VARIABLE = "SALTBOX_HAND_OVER";
 
 /** What a minion is told by the program that came before it. */
 export interface Arrival {

@@ -51,6 +51,7 @@ interface CoreParts {
 
 export async function startCore(parts: CoreParts) {
   const { config, reloads, store, cluster, clock, log, closeLinks, displace } = parts;
+  /** A lone master leads too. */
   const leads = () => cluster?.isLeader ?? true;
   const audit = new AuditLog(config, log);
   audit.open("start");
@@ -161,6 +162,7 @@ export async function startCore(parts: CoreParts) {
     reloads,
     store,
     cluster,
+    leads,
     words: cluster && new (require("./cluster/words.ts") as typeof import("./cluster/words.ts")).Words(cluster),
     clock,
     log,

@@ -1,7 +1,7 @@
 // The event bus. It reports and never commands, and it never waits for a listener.
 import { limits } from "../config/limits.ts";
 import { compileFnmatch } from "../formats/fnmatch.ts";
-import type { Clock } from "../host/clock.ts";
+import { type Clock, stampOf } from "../host/clock.ts";
 import type { Logger } from "../host/log.ts";
 import type { JobRecord } from "../store/records.ts";
 import type { Change, Store } from "../store/store.ts";
@@ -185,7 +185,7 @@ export class EventBus {
   private bodyOf({ fields }: BusEvent): () => Uint8Array {
     let body: Uint8Array | undefined;
     return () => {
-      body ??= encode(dict(fields()).set("_stamp", new Date(this.clock.wallMs()).toISOString().replace("Z", "000")));
+      body ??= encode(dict(fields()).set("_stamp", stampOf(this.clock.wallMs())));
       return body;
     };
   }

@@ -3,7 +3,7 @@ import { limits } from "../config/limits.ts";
 import type { MasterConfig } from "../config/master.ts";
 import { minionConfig } from "../config/minion.ts";
 import { bind } from "../declare/bind.ts";
-import type { PillarRequest } from "../declare/context.ts";
+import { type PillarRequest, silentJob } from "../declare/context.ts";
 import { openFileRoots } from "../files/configured.ts";
 import { HashCache, isHash } from "../files/hash.ts";
 import type { RootsSource } from "../files/roots.ts";
@@ -120,7 +120,7 @@ export function createServices(
       grains: new Map(claimed).set("id", minion.id),
       // No `master`: a pillar is not the minion, and may send nothing in its name.
       site: { ...localSite(own), openFiles: () => files, operator },
-      job: { jid: "", isFollowed: false, retcode: 0, output: () => undefined, stateFinished: () => undefined },
+      job: silentJob(""),
       log,
     });
     try {

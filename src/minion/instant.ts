@@ -1,5 +1,7 @@
 // Answers the functions that are declared instant, such as `test.ping`, inside the minion.
+
 import type { MinionConfig } from "../config/minion.ts";
+import { silentJob } from "../declare/context.ts";
 import type { Logger } from "../host/log.ts";
 import { perform } from "../jobs/perform.ts";
 import type { JobRunner } from "../jobs/table.ts";
@@ -18,7 +20,7 @@ export const instantAnswers =
   ({ jid, fun }, call) => {
     if (!MAY_BE_INSTANT.test(fun) || call.length > CALL_BYTES_MAX || !registry.findFunction(fun)?.instant)
       return undefined;
-    const job = { jid, isFollowed: false, retcode: 0, output() {}, stateFinished() {} };
+    const job = silentJob(jid);
     return perform(
       fun,
       decodeDict(call),

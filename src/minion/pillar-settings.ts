@@ -6,7 +6,7 @@ import { readValues, writeValues } from "../host/stored-values.ts";
 import { messageOf } from "../value/failure.ts";
 import { type Dict, equals, type Value } from "../value/value.ts";
 
-export const PILLAR_SETTINGS = [
+const PILLAR_SETTINGS = [
   "schedule",
   "whens",
   "beacons",

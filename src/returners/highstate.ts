@@ -1,4 +1,5 @@
 // Reports a state run, to a file or by mail.
+
 import type { Context } from "../declare/context.ts";
 import { callFunction } from "../declare/function.ts";
 import { dumpYaml } from "../formats/yaml/dump.ts";
@@ -7,8 +8,9 @@ import { messageOf } from "../value/failure.ts";
 import { str } from "../value/repr.ts";
 import { dict, type Value } from "../value/value.ts";
 import { defineReturner } from "./declare.ts";
+import { htmlReport } from "./html-report.ts";
 import { jsonText, replaceFile } from "./output.ts";
-import { asRows, htmlReport, stateReport } from "./state-report.ts";
+import { asRows, stateReport } from "./state-report.ts";
 
 const FORMATS = {
   yaml: (sections: Value[]) => dumpYaml(sections, { flowStyle: false }),

@@ -1,9 +1,9 @@
 // The report of a state run, in the shape of Salt's `highstate` returner: lists of one-key mappings, to keep their order.
+import { isStateTag, partsOfTag } from "../formats/state-tag.ts";
 import { str } from "../value/repr.ts";
 import { asDict, type Dict, dict, Float, isDict, isTruthy, itemsOf, numberOf, type Value } from "../value/value.ts";
 
-const TAG_SEPARATOR = "_|-";
-const STYLE = "__style__";
+export const STYLE = "__style__";
 
 export interface StateReport {
   readonly sections: Value[];
@@ -26,7 +26,7 @@ export const asRows = (value: Value): Value =>
 function statesIn(value: Value | undefined): [string, Dict][] | undefined {
   if (!isDict(value)) return undefined;
   const states = Array.from(value, ([tag, result]): [string, Dict] => [str(tag), asDict(result)]);
-  if (!states.every(([tag, result]) => tag.includes(TAG_SEPARATOR) && result.has("result"))) return undefined;
+  if (!states.every(([tag, result]) => isStateTag(tag) && result.has("result"))) return undefined;
   return states.sort(([, a], [, b]) => numberIn(a, "__run_num__") - numberIn(b, "__run_num__"));
 }
 
@@ -40,11 +40,11 @@ function styleOf(result: Dict): "failed" | "changed" | "unchanged" {
 }
 
 function stateRow([tag, result]: [string, Dict]): Value {
-  const [module, id = "", ...name] = tag.split(TAG_SEPARATOR);
+  const { id, fun, name } = partsOfTag(tag);
   const changes = result.get("changes") ?? null;
   const rows = rowsOf({
-    function: `${module}.${name.pop()}`,
-    name: name.join(TAG_SEPARATOR),
+    function: fun,
+    name,
     result: result.get("result"),
     duration: result.get("duration") ?? new Float(0),
     comment: result.get("comment") ?? "",
@@ -85,31 +85,3 @@ export function stateReport(record: Dict): StateReport | undefined {
     hasChanged: count("changed") > 0 || states.some(([, result]) => isTruthy(result.get("changes"))),
   };
 }
-
-const COLOURS = new Map<Value | undefined, string>([
-  ["failed", "color:#c00;"],
-  ["changed", "color:#070;"],
-  ["unchanged", "color:#04a;"],
-]);
-/** On each element, since mail readers drop style sheets. */
-const CELL = "border:1px solid #bbb;padding:2px 6px;text-align:left;vertical-align:top;white-space:pre-wrap;";
-
-function htmlOf(value: Value): string {
-  const items = isDict(value) ? [value] : itemsOf(value);
-  if (!items) return Bun.escapeHTML(str(value));
-  const rows = items.flatMap((item) => {
-    if (!isDict(item)) return `<tr><td colspan="2" style="${CELL}">${htmlOf(item)}</td></tr>`;
-    const colour = COLOURS.get(item.get(STYLE));
-    const style = CELL + (colour ?? "");
-    return [...item]
-      .filter(([key]) => !colour || key !== STYLE)
-      .map(
-        ([key, cell]) => `<tr><th style="${style}">${htmlOf(key)}</th><td style="${style}">${htmlOf(cell)}</td></tr>`,
-      );
-  });
-  return `<table style="border-collapse:collapse;color:inherit;">\n${rows.join("\n")}\n</table>`;
-}
-
-export const htmlReport = (sections: Value[]): string =>
-  `<!DOCTYPE html>\n<html>\n<head><meta charset="utf-8"><title>State report</title></head>\n` +
-  `<body style="font:13px sans-serif;">\n${htmlOf(sections)}\n</body>\n</html>\n`;

@@ -1,6 +1,5 @@
 // What the file server offers. It reads `file_roots` as they are, so it has nothing to update, cache or lock.
-import { dirname } from "node:path";
-import type { Listing } from "../files/source.ts";
+import { emptyFolders, type Listing } from "../files/source.ts";
 import { arg } from "../value/arg.ts";
 import { dict, type Value } from "../value/value.ts";
 import { defineDirectRunner, type RunnerContext } from "./declare.ts";
@@ -33,10 +32,7 @@ export const file_list = defineListing("List the files that are served.", ({ fil
 export const dir_list = defineListing("List the folders that are served.", ({ folders }) => [...folders]);
 export const symlink_list = defineListing("Show each symbolic link and its text.", ({ links }) => new Map(links));
 
-export const empty_dir_list = defineListing("List the folders in which nothing is served.", (served) => {
-  const parents = new Set([...served.files, ...served.folders, ...served.links.map(([path]) => path)].map(dirname));
-  return served.folders.filter((folder) => !parents.has(folder));
-});
+export const empty_dir_list = defineListing("List the folders in which nothing is served.", emptyFolders);
 
 export const envs = defineDirectRunner({
   doc: "List the environments.",

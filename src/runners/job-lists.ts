@@ -1,5 +1,8 @@
 // Runners that list jobs.
+
 import { fnmatch } from "../formats/fnmatch.ts";
+import { partsOfTag } from "../formats/state-tag.ts";
+import { stampOf } from "../host/clock.ts";
 import { isFinal, type StoredJob } from "../store/records.ts";
 import { arg } from "../value/arg.ts";
 import { decodeDict } from "../value/codec.ts";
@@ -17,7 +20,6 @@ import {
   runnerFields,
   shownId,
   shownTarget,
-  stampOf,
   startTime,
 } from "./job-views.ts";
 
@@ -171,8 +173,8 @@ export const active = defineDirectRunner({
 
 /** A state's tag, as `salt.state deploy`. */
 function stepText(tag: string): string {
-  const [module, id, ...rest] = tag.split("_|-");
-  return `${module}.${rest.at(-1)} ${id}`;
+  const { fun, id } = partsOfTag(tag);
+  return `${fun} ${id}`;
 }
 
 export const master = defineDirectRunner({

@@ -1,5 +1,7 @@
 // Jobs as Salt's runners show them.
+
 import { masterId } from "../config/master.ts";
+import { stampOf } from "../host/clock.ts";
 import {
   type HostRecord,
   isMasterJob,
@@ -43,9 +45,6 @@ export const originOf = ({ origin }: JobRecord): Dict | undefined => origin && d
 
 export const childrenOf = ({ children }: JobDetail): string[] | undefined =>
   children?.length ? [...children] : undefined;
-
-/** Salt's form: no zone, and microseconds. */
-export const stampOf = (ms: number): string => new Date(ms).toISOString().replace("Z", "000");
 
 /** The fields by which Salt describes a runner's job, in its events and its job cache. */
 export const runnerFields = ({ job: { fun, jid, user }, call }: StoredJob): Dict =>

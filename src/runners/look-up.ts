@@ -1,6 +1,8 @@
 // Lets synchronous code run a direct runner, in a child of this program. No job is made of it.
+
 import { limits } from "../config/limits.ts";
 import { type MasterConfig, masterConfig } from "../config/master.ts";
+import { silentJob } from "../declare/context.ts";
 import type { Arguments } from "../formats/arguments.ts";
 import { Logger } from "../host/log.ts";
 import { runProgram } from "../host/run.ts";
@@ -57,7 +59,7 @@ export async function serveLookUp(): Promise<void> {
     config,
     master,
     log,
-    job: { jid, isFollowed: false, retcode: 0, output() {}, stateFinished() {} },
+    job: silentJob(jid),
     isStored: request.get("isStored") === true,
     isForTemplate: request.get("isForTemplate") === true,
     notice: (text) => log.info(text),

@@ -1,6 +1,6 @@
 // The mine, from the master.
 import { masterId } from "../config/master.ts";
-import { toArgList } from "../formats/call.ts";
+import { callBody } from "../formats/call.ts";
 import { answerTo, queryArgs, requestFor, targetArgs } from "../modules/mine/query.ts";
 import { succeeded } from "../store/records.ts";
 import { arg } from "../value/arg.ts";
@@ -31,7 +31,7 @@ export const update = defineRunner({
   async run({ tgt, tgt_type, ...keywords }, context) {
     const { master, config, notice: onNotice } = context;
     const timeoutMs = config.timeout * 1000;
-    const body = encode(dict({ arg: toArgList({ positional: [], keywords: dict(keywords) }) }));
+    const body = callBody({ positional: [], keywords: dict(keywords) });
     const { jid } = await submitJob(
       master,
       { target: tgt, targetType: tgt_type, fun: "mine.update", timeoutMs, body },

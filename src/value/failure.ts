@@ -34,3 +34,14 @@ export function explain(error: unknown): string {
   if (error instanceof Failure || errorCode(error)?.match(/^E[A-Z0-9]+$/)) return messageOf(error);
   return `Internal error, please report it: ${error instanceof Error ? (error.stack ?? error.message) : String(error)}`;
 }
+
+/** Why `check` fails, or undefined if it passes. A bug is thrown on. */
+export function refusalOf(check: () => unknown): string | undefined {
+  try {
+    check();
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    return error.message;
+  }
+}

@@ -11,7 +11,7 @@ import { tally } from "../host/tally.ts";
 import { explain, Failure, messageOf } from "../value/failure.ts";
 import { unpackChecked } from "./checked.ts";
 import { pack } from "./frame.ts";
-import { type Credential, Denied, isOwnerUid, LOCAL_VERSION, type LocalAnswer, Unavailable } from "./local.ts";
+import { type Credential, failureAnswer, isOwnerUid, LOCAL_VERSION, type LocalAnswer, Unavailable } from "./local.ts";
 import { count, text } from "./messages.ts";
 
 /** The way back to a client, for a request that sends items before its reply. */
@@ -237,8 +237,7 @@ export class LocalServer {
         } catch (error) {
           if (gone.signal.aborted) return;
           if (!(error instanceof Failure)) this.log.error(explain(error), { operation });
-          const denial = error instanceof Denied ? error.kind : undefined;
-          answer({ type: "failure", id, message: explain(error), mayRetry: error instanceof Unavailable, denial });
+          answer(failureAnswer(id, error));
         }
       },
     });

@@ -1,7 +1,7 @@
 // The protocol of a daemon's local socket: requests, each with any number of items and then one reply.
 import { lstatSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { Failure } from "../value/failure.ts";
+import { explain, Failure } from "../value/failure.ts";
 
 export const LOCAL_VERSION = 1;
 
@@ -59,6 +59,7 @@ interface LocalFailure {
   readonly message: string;
   readonly mayRetry: boolean;
   readonly denial?: Denied["kind"] | undefined;
+  readonly isDatabaseLoss?: true | undefined;
 }
 
 /** The master does not know who asks, or does not let them. */
@@ -73,9 +74,18 @@ export class Denied extends Failure {
   }
 }
 
-export function failureOf({ message, mayRetry, denial }: LocalFailure): Failure {
+export const failureAnswer = (id: number, error: unknown): LocalFailure => ({
+  type: "failure",
+  id,
+  message: explain(error),
+  mayRetry: error instanceof Unavailable,
+  denial: error instanceof Denied ? error.kind : undefined,
+  isDatabaseLoss: isDatabaseLoss(error) || undefined,
+});
+
+export function failureOf({ message, mayRetry, denial, isDatabaseLoss }: LocalFailure): Failure {
   if (denial) return new Denied(denial, message);
-  return mayRetry ? new Unavailable(message) : new Failure(message);
+  return new (mayRetry ? Unavailable : Failure)(message, isDatabaseLoss && { cause: DATABASE_LOST });
 }
 
 /** The daemon, or the master behind it, cannot take the request just now. */
@@ -95,6 +105,7 @@ export function connectFailure(role: "master" | "minion", path: string, code: st
   );
 }
 
-/** The refusal of a master that is out of its cluster. It is no `Unavailable` where a client must not try again. */
-export const isDatabaseLoss = (error: Failure): boolean =>
-  error.message.startsWith("This master has lost its database");
+/** The `cause` of a refusal by a master that is out of its cluster, whether or not the client may try again. */
+export const DATABASE_LOST = Symbol("database lost");
+
+export const isDatabaseLoss = (error: unknown): boolean => error instanceof Failure && error.cause === DATABASE_LOST;

@@ -30,7 +30,7 @@ test("match, fullmatch and groups", () => {
   expect(regex.match("-ab")).toBeNull();
   expect(regex.search("-ab")).toMatchObject({ text: "a", start: 1, end: 2 });
   expect(regex.fullmatch("Ab")?.groups()).toEqual(["Ab", null, ""]);
-  expect(regex.fullmatch("Ab")?.groupdict()).toEqual(new Map([["name", "Ab"]]));
+  expect(regex.fullmatch("Ab")?.group("name")).toBe("Ab");
   expect(() => regex.search("a")?.group("other")).toThrow("no group 'other'");
 });
 

@@ -57,7 +57,7 @@ test("an imported minion needs no new acceptance, and its grains and mine are th
     [`${PKI}/minions/bad`]: FIRST.pub,
     [`${PKI}/minions_denied/away`]: SECOND.pub,
     [`${CACHE}/away/data.p`]: encode({ grains: { role: "db" }, pillar: { password: "hunter2" } }),
-    [`${CACHE}/away/mine.p`]: encode({ address: "192.0.2.1", guarded }),
+    [`${CACHE}/away/mine.p`]: encode({ address: "192.0.2.1", guarded, odd: { ...guarded, allow_tgt_type: "range" } }),
     [`${CACHE}/old1/mine.p`]: new Uint8Array([0x85]),
   });
   await using client = new SaltClient(fleet, fleet.saltPorts);
@@ -71,6 +71,7 @@ test("an imported minion needs no new acceptance, and its grains and mine are th
   const real = await fleet.migrate();
   expect(real).toMatchObject({ status: 0, stderr: "" });
   expect(real.stdout).toMatch(/minions\/bad.*rejected as well[\s\S]*junk.*not an RSA[\s\S]*old1\/mine.p/);
+  expect(real.stdout).toContain("the mine of away: the allow_tgt of the mine function 'odd' is malformed");
   expect(snapshot(fleet.scratch.path("old"))).toEqual(before);
   expect(await fleet.keys()).toEqual({
     minions: ["away", "old1"],

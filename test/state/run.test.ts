@@ -1,10 +1,9 @@
 // What a run does beyond the recorded cases: its messages, its limits, and where it departs from Salt.
 import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
-import type { Context } from "../../src/declare/context.ts";
+import { type Context, silentJob } from "../../src/declare/context.ts";
 import { defineFunction } from "../../src/declare/function.ts";
 import { defineState } from "../../src/declare/state.ts";
-import { silentJob } from "../../src/state/run/scope.ts";
 import { parseSlot } from "../../src/state/run/slots.ts";
 import { arg } from "../../src/value/arg.ts";
 import type { Value } from "../../src/value/value.ts";

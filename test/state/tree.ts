@@ -1,13 +1,12 @@
 // A state tree in a scratch folder, with ways to call functions on it in this process or in a new one.
 import { minionConfig } from "../../src/config/minion.ts";
-import type { JobReporter } from "../../src/declare/context.ts";
+import { type JobReporter, silentJob } from "../../src/declare/context.ts";
 import { parseArguments } from "../../src/formats/arguments.ts";
 import { dumpJson } from "../../src/formats/json.ts";
 import { Logger } from "../../src/host/log.ts";
 import { createContext } from "../../src/modules/context.ts";
 import { execute } from "../../src/modules/execute.ts";
 import { localSite } from "../../src/modules/local-site.ts";
-import { silentJob } from "../../src/state/run/scope.ts";
 import { dict } from "../../src/value/value.ts";
 import { Scratch, saltbox } from "../support/binary.ts";
 

@@ -1,6 +1,8 @@
 // Minions' keys. Each request needs the right to the wheel function that does the same.
+
 import * as v from "valibot";
 import type { Arguments } from "../../formats/arguments.ts";
+import { callBody } from "../../formats/call.ts";
 import { keyKind } from "../../runners/wheel/key-views.ts";
 import type { KeyRecord } from "../../store/records.ts";
 import { dict } from "../../value/value.ts";
@@ -10,7 +12,7 @@ import { text } from "../../wire/messages.ts";
 import type { Call } from "../call.ts";
 import { HttpFailure } from "../route.ts";
 import type { KeyState } from "./contract.ts";
-import { callBody, countsBy, dataRoute, hostId, paging, search } from "./requests.ts";
+import { countsBy, dataRoute, hostId, paging, search } from "./requests.ts";
 
 const STATES: readonly KeyState[] = ["pending", "denied", "rejected", "accepted"];
 

@@ -1,9 +1,5 @@
 // The pieces that the data routes' requests are checked with.
 import * as v from "valibot";
-import type { Arguments } from "../../formats/arguments.ts";
-import { toArgList } from "../../formats/call.ts";
-import { encode } from "../../value/codec.ts";
-import { dict } from "../../value/value.ts";
 import { text } from "../../wire/messages.ts";
 import type { Call } from "../call.ts";
 import type { DataRoutes } from "./contract.ts";
@@ -42,5 +38,3 @@ export function countsBy<Item, Kind extends string>(
   for (const item of items) counts[kindOf(item)]++;
   return counts;
 }
-
-export const callBody = (given: Arguments): Uint8Array => encode(dict({ arg: toArgList(given) }));

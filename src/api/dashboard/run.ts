@@ -1,6 +1,6 @@
 // Starting, cancelling and retrying jobs, and the preview of a target.
 import * as v from "valibot";
-import { functionsOf, parseCall } from "../../formats/call.ts";
+import { callBody, functionsOf, parseCall } from "../../formats/call.ts";
 import { splitShellWords } from "../../formats/shell-words.ts";
 import { isOrchestration, isStateRun } from "../../formats/state-runs.ts";
 import { TARGET_TYPES, type TargetType } from "../../target/index.ts";
@@ -10,7 +10,7 @@ import type { Submitted } from "../../wire/operations.ts";
 import type { Call } from "../call.ts";
 import type { Started } from "./contract.ts";
 import { hostsSeen } from "./fleet.ts";
-import { callBody, dataRoute } from "./requests.ts";
+import { dataRoute } from "./requests.ts";
 
 const PREVIEW_HOSTS_MAX = 1000;
 

@@ -1,6 +1,8 @@
 // The schedule of the master, or of a host, from `schedule.list`.
+
 import * as v from "valibot";
 import { limits } from "../../config/limits.ts";
+import { callBody } from "../../formats/call.ts";
 import { TRIGGER_OPTIONS } from "../../schedule/options.ts";
 import { succeeded } from "../../store/records.ts";
 import { str } from "../../value/repr.ts";
@@ -10,7 +12,7 @@ import { hostValue } from "../../wire/host-result.ts";
 import type { Call } from "../call.ts";
 import { runDirectly } from "../salt/direct.ts";
 import type { Schedule, Schedules } from "./contract.ts";
-import { callBody, dataRoute, hostId } from "./requests.ts";
+import { dataRoute, hostId } from "./requests.ts";
 import { delivery } from "./run.ts";
 import { cutText, valueText } from "./texts.ts";
 

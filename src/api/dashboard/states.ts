@@ -1,12 +1,13 @@
 // The results of a state run as a page shows them: in run order, with each diff apart, and of a bounded size.
+
 import { limits } from "../../config/limits.ts";
 import { verdictOf } from "../../formats/state-runs.ts";
+import { isStateTag, partsOfTag } from "../../formats/state-tag.ts";
 import { str } from "../../value/repr.ts";
 import { asDict, type Dict, isDict, isTruthy, itemsOf, numberOf, type Value } from "../../value/value.ts";
 import type { State, StateResult } from "./contract.ts";
 import { valueText } from "./texts.ts";
 
-const SEPARATOR = "_|-";
 const NAME_LENGTH_MAX = 300;
 /** What a text still gets when the room for all is used up. */
 const SHORT_LENGTH = 200;
@@ -14,16 +15,15 @@ const DAY_MS = 86_400_000;
 const URGENCY: readonly StateResult[] = ["failed", "changed", "pending", "unchanged"];
 
 export function namesIn(tag: string): Pick<State, "id" | "fun" | "name"> {
-  const [module, id = "", ...name] = tag.split(SEPARATOR);
-  const fun = `${module}.${name.pop() ?? ""}`;
+  const { id, fun, name } = partsOfTag(tag);
   const short = (text: string) => text.slice(0, NAME_LENGTH_MAX);
-  return { id: short(id), fun: short(fun), name: short(name.join(SEPARATOR)) };
+  return { id: short(id), fun: short(fun), name: short(name) };
 }
 
 /** Undefined unless the value is the results of states. An orchestration has them under the master's id. */
 export function resultsIn(value: Value, isOrchestration: boolean): Dict | undefined {
   const results = isOrchestration ? [...asDict(asDict(value).get("data") ?? value).values()][0] : value;
-  const isResult = ([tag, result]: [Value, Value]) => str(tag).includes(SEPARATOR) && asDict(result).has("result");
+  const isResult = ([tag, result]: [Value, Value]) => isStateTag(str(tag)) && asDict(result).has("result");
   return isDict(results) && results.size > 0 && results.entries().every(isResult) ? results : undefined;
 }
 

@@ -1,6 +1,6 @@
 // Values as the text that a page shows.
 import { limits } from "../../config/limits.ts";
-import { dumpYaml } from "../../formats/yaml/dump.ts";
+import { readableYaml } from "../../formats/yaml/dump.ts";
 import { str } from "../../value/repr.ts";
 import { isDict, itemsOf, type Value } from "../../value/value.ts";
 import type { Text } from "./contract.ts";
@@ -33,7 +33,7 @@ export function valueText(value: Value, lengthMax = limits.shownTextLengthMax): 
     room -= part.length;
     return start;
   }
-  const yaml = dumpYaml(startOf(value, 1), { flowStyle: false, sortKeys: false, width: -1 }).trimEnd();
+  const yaml = readableYaml(startOf(value, 1)).trimEnd();
   const { text, isCut } = cutText(yaml, lengthMax);
   return { text, isCut: isCut || room < 0 };
 }

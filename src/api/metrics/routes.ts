@@ -1,6 +1,8 @@
 // The routes for monitoring. They answer in time even when the master does not, since this is another process.
+
 import { limits } from "../../config/limits.ts";
 import { counter, gauge } from "../../formats/prometheus.ts";
+import { within } from "../../host/clock.ts";
 import { Failure } from "../../value/failure.ts";
 import { dict } from "../../value/value.ts";
 import { isDatabaseLoss, Unavailable } from "../../wire/local.ts";
@@ -14,20 +16,15 @@ interface Health {
 }
 
 /** The caller must close the connection that `work` uses, which is what ends it. */
-async function within<Result>(ms: number, work: Promise<Result>): Promise<Result> {
-  const overdue = Promise.withResolvers<never>();
-  const timer = setTimeout(() => overdue.reject(new Unavailable(`The master did not answer in ${ms / 1000} s.`)), ms);
-  try {
-    return await Promise.race([work, overdue.promise]);
-  } finally {
-    clearTimeout(timer);
-  }
-}
+const inTime = <Result>(ms: number, work: Promise<Result>): Promise<Result> =>
+  within(ms, work, () => {
+    throw new Unavailable(`The master did not answer in ${ms / 1000} s.`);
+  });
 
 async function checkMaster(api: Api): Promise<Health> {
   using master = api.ownerClient();
   try {
-    await within(limits.healthMsMax, master.call("health", undefined));
+    await inTime(limits.healthMsMax, master.call("health", undefined));
     return { status: "ok" };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
@@ -66,7 +63,7 @@ function ownMetrics({ answered, droppedStreams }: Api): string {
 }
 
 async function metrics(call: Call): Promise<Response> {
-  const body = await within(limits.metricsMsMax, mastersMetrics(call));
+  const body = await inTime(limits.metricsMsMax, mastersMetrics(call));
   const headers = { "Content-Type": "text/plain; version=0.0.4; charset=utf-8" };
   return new Response(Buffer.concat([body, Buffer.from(ownMetrics(call.api))]), { headers });
 }

@@ -4,7 +4,7 @@ import { limits } from "../../config/limits.ts";
 import { Failure } from "../../value/failure.ts";
 import { unpackChecked } from "../../wire/checked.ts";
 import { pack, withLength } from "../../wire/frame.ts";
-import { Denied, Unavailable } from "../../wire/local.ts";
+import { Denied, failureAnswer } from "../../wire/local.ts";
 import type { Answered, CallOptions } from "../../wire/local-client.ts";
 import { count, text } from "../../wire/messages.ts";
 import type { Operation } from "../../wire/operations.ts";
@@ -72,8 +72,7 @@ function relay(call: Call, ask: Ask): Response {
       send(replyFrame(await ask((item, itemBody) => send(framed({ type: "item", id: 0, item }, itemBody)))));
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
-      const denial = error instanceof Denied ? error.kind : undefined;
-      send(framed({ type: "failure", id: 0, message: error.message, mayRetry: error instanceof Unavailable, denial }));
+      send(framed(failureAnswer(0, error)));
     } finally {
       clearInterval(timer);
       if (!signal.aborted) out.close();

@@ -1,6 +1,6 @@
 // The routes that run commands: /, /run, /minions, /jobs and /keys.
 import type { Client } from "../../config/rest.ts";
-import { headerOf } from "../../setup/backup/tar.ts";
+import { tarOf } from "../../setup/backup/tar.ts";
 import { OWNER } from "../../store/records.ts";
 import { Failure } from "../../value/failure.ts";
 import { str } from "../../value/repr.ts";
@@ -100,8 +100,6 @@ export async function showKeys(call: Call): Promise<Response> {
   );
 }
 
-const TAR_BLOCK = 512;
-
 export async function makeKey(call: Call): Promise<Response> {
   const [command = dict()] = commandsIn(await call.data());
   const isOwnLogin = command.has("token") || command.has("eauth");
@@ -112,12 +110,9 @@ export async function makeKey(call: Call): Promise<Response> {
   const id = str(keywords.get("id_") ?? "");
   if (pair.size === 0) throw new Failure(`${id} has an accepted key. Give 'force' to replace it.`);
   const files = { "minion.pub": "pub", "link.key": "priv" };
-  const blocks = Object.entries(files).flatMap(([name, part]) => {
-    const content = Buffer.from(str(pair.get(part) ?? ""));
-    return [headerOf(name, content.length), content, Buffer.alloc(-content.length & (TAR_BLOCK - 1))];
-  });
+  const tar = tarOf(Object.entries(files).map(([name, part]) => [name, Buffer.from(str(pair.get(part) ?? ""))]));
   const disposition = `attachment; filename="saltkeys-${id.replace(/[^\w.-]/g, "_")}.tar"`;
-  return new Response(Buffer.concat([...blocks, Buffer.alloc(2 * TAR_BLOCK)]), {
+  return new Response(tar, {
     headers: { "Content-Type": "application/x-tar", "Content-Disposition": disposition },
   });
 }

@@ -1,6 +1,8 @@
 // Runs a direct runner as the caller, in a process of its own: it may render templates, run an extension, or never end.
+
 import { limits } from "../../config/limits.ts";
 import { masterConfig } from "../../config/master.ts";
+import { silentJob } from "../../declare/context.ts";
 import { UnknownFunction } from "../../declare/function.ts";
 import type { Arguments } from "../../formats/arguments.ts";
 import { fromArgList, toArgList } from "../../formats/call.ts";
@@ -98,7 +100,7 @@ async function perform({ name, credential }: Task, body: Uint8Array): Promise<[R
   if (!runner.isDirect) return [{ isJob: true }];
   using master = new MasterClient(config.sock_dir, undefined, credential);
   const log = new Logger(config.log_level ?? "warning", config.log_format);
-  const job = { jid: "", isFollowed: false, retcode: 0, output() {}, stateFinished() {} };
+  const job = silentJob("");
   const context = unattendedContext({ config, master, log, job, isStored: !KEY_MAKERS.includes(name), notice() {} });
   const lines: string[] = [];
   let length = 0;

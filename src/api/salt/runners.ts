@@ -1,9 +1,10 @@
 // The clients that run a function on the master: runner, wheel, and their _async forms.
+
 import type { Client } from "../../config/rest.ts";
 import { type Arguments, typeArgument } from "../../formats/arguments.ts";
-import { toArgList } from "../../formats/call.ts";
+import { callBody, toArgList } from "../../formats/call.ts";
+import { stampOf } from "../../host/clock.ts";
 import { arg } from "../../value/arg.ts";
-import { encode } from "../../value/codec.ts";
 import { Failure } from "../../value/failure.ts";
 import { jidAt } from "../../value/jid.ts";
 import { type Dict, dict, type Value } from "../../value/value.ts";
@@ -25,10 +26,8 @@ function argumentsIn(command: Dict): Arguments {
   return { positional: positional.map((value) => (typeof value === "string" ? typeArgument(value) : value)), keywords };
 }
 
-const bodyOf = (given: Arguments) => encode(dict({ arg: toArgList(given) }));
-
 async function submit(call: Call, fun: string, given: Arguments): Promise<string> {
-  return (await submitJob(call.master, { fun, body: bodyOf(given) }, () => {})).jid ?? "";
+  return (await submitJob(call.master, { fun, body: callBody(given) }, () => {})).jid ?? "";
 }
 
 /** `fun` starts with `runner.` or `wheel.`. A look-up makes no job, and has no jid. */
@@ -38,7 +37,7 @@ export async function runOnMaster(
   given: Arguments,
   seconds = call.config.rest_timeout,
 ): Promise<Outcome & { readonly jid?: string }> {
-  await call.master.call("runners.check", { fun }, { body: bodyOf(given) });
+  await call.master.call("runners.check", { fun }, { body: callBody(given) });
   const overdue = new AbortController();
   const timer = setTimeout(() => overdue.abort(), Math.min(seconds * 1000, 2 ** 31 - 1));
   const signal = AbortSignal.any([call.signal, overdue.signal]);
@@ -83,7 +82,7 @@ export function prepareRunner(call: Call, client: Client, command: Dict): () => 
     const { value, retcode, jid = jidAt(Date.now()) } = await runOnMaster(call, fun, given, seconds);
     if (!isWheel && !isFull) return [value];
     const tag = tagOf(jid);
-    const _stamp = new Date().toISOString().replace("Z", "000");
+    const _stamp = stampOf(Date.now());
     const data = { fun, jid, user: call.session.identity.user, _stamp, return: value, success: retcode === 0 };
     if (isWheel) return [dict({ tag, data: dict({ ...data, tag }) })];
     return [dict({ tag: `${tag}/ret`, data: dict({ ...data, fun_args: toArgList(given) }) })];

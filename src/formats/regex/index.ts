@@ -50,10 +50,6 @@ export class RegexMatch {
   groups(): (string | null)[] {
     return Array.from({ length: this.translation.groupCount }, (_, index) => this.group(index + 1));
   }
-
-  groupdict(): Map<string, string | null> {
-    return new Map(Array.from(this.translation.groupNumbers, ([name, number]) => [name, this.group(number)]));
-  }
 }
 
 /** A template, or a function that gives the text for each match. */

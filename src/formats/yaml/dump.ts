@@ -27,6 +27,9 @@ export interface YamlOptions {
 
 export const dumpYaml = (value: Value, options: YamlOptions = {}): string => new Emitter(options).document(value);
 
+/** As a person would write it: in blocks, with the keys in their order, and no line folded. */
+export const readableYaml = (value: Value): string => dumpYaml(value, { flowStyle: false, sortKeys: false, width: -1 });
+
 type Container = Value[] | Tuple | Dict;
 
 /** Where a value goes. `indent` is that of the container around it, and undefined at the top. */

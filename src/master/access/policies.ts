@@ -13,7 +13,7 @@ import type { JobDetail, Operation, Params, Results, WatchItem } from "../../wir
 import type { Core } from "../core.ts";
 import { storedJob } from "../jobs/submit.ts";
 import { askedFields, targetFields } from "../operations/asked.ts";
-import { fleetPolicies } from "../operations/fleet.ts";
+import { FLEET_POLICIES } from "../operations/fleet.ts";
 import type { OperatorCall, OperatorTable } from "../operations/gate.ts";
 import type { Caller } from "./caller.ts";
 import { eventView } from "./event-view.ts";
@@ -111,7 +111,7 @@ export function policiesFor(core: Core, table: OperatorTable): Policies {
   const attached = new WeakSet<object>();
 
   return {
-    ...fleetPolicies(core, table),
+    ...FLEET_POLICIES,
     ping: "anyone",
     health: "anyone",
     metrics: "anyone",

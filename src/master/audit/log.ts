@@ -1,6 +1,8 @@
 // The audit log: one JSON line for each job, decision and refusal. It has names and ids, and never arguments.
+
 import { limits } from "../../config/limits.ts";
 import type { MasterConfig } from "../../config/master.ts";
+import { within } from "../../host/clock.ts";
 import type { Logger } from "../../host/log.ts";
 import type { JobRecord } from "../../store/records.ts";
 import { AuditFile } from "./file.ts";
@@ -98,10 +100,7 @@ export class AuditLog {
   }
 
   async close(): Promise<void> {
-    const overdue = Promise.withResolvers<void>();
-    const timer = setTimeout(overdue.resolve, CLOSE_MS_MAX);
-    await Promise.race([Promise.all([this.file.close(), this.overflow.close()]), overdue.promise]);
-    clearTimeout(timer);
+    await within<unknown>(CLOSE_MS_MAX, Promise.all([this.file.close(), this.overflow.close()]), () => {});
   }
 
   private pathWith(ending: string): string | undefined {

@@ -1,5 +1,6 @@
 // Salt's publish port. A subscription names no minion, so each gets a probe with a secret jid: whoever returns that
 // holds the connection, and from then on gets their own jobs down it, and no others.
+
 import { limits } from "../../config/limits.ts";
 import { functionsOf } from "../../formats/call.ts";
 import { isStateRun } from "../../formats/state-runs.ts";
@@ -15,6 +16,7 @@ import type { Connection } from "./connection.ts";
 import { Refused } from "./fields.ts";
 import { SaltHost } from "./hosts.ts";
 import { Listener } from "./listener.ts";
+import { patiently } from "./patiently.ts";
 import { Probes } from "./probes.ts";
 import type { MasterRsa } from "./rsa.ts";
 import type { Session, Sessions } from "./sessions.ts";
@@ -78,11 +80,10 @@ export class Deliveries {
     const retcode = given.retcode || Number(!given.success);
     const outcome = { ...given, retcode, states: await countSaltStates(workers.files, id, open, returned, retcode) };
     const body = Uint8Array.from(returned);
-    // The minion soon gives up, and has no spool. So the return is held here for as long as a job would wait.
-    for (const giveUpAt = performance.now() + limits.requestMsMax; ; await Bun.sleep(limits.storeRetryMs)) {
-      if (await board.onOutcome(id, jid, outcome, body)) break;
-      if (performance.now() > giveUpAt) throw new Refused(`the return of job ${jid} could not be stored`);
-    }
+    await patiently(async () => {
+      if (!(await board.onOutcome(id, jid, outcome, body)))
+        throw new Refused(`the return of job ${jid} could not be stored`);
+    });
     this.hosts.get(id)?.holder?.link.forget(jid);
     this.keepGrainsCurrent(session, functionsOf(open.job.fun));
   }

@@ -1,6 +1,8 @@
 // Salt's request port. Every request that can be read is answered, since a minion that is left waiting returns no more.
 // Only a master that has lost its database answers none, since any answer would pass for an acknowledgement.
+
 import { limits } from "../../config/limits.ts";
+import { within } from "../../host/clock.ts";
 import { noteGarbage } from "../../host/garbage.ts";
 import { encode } from "../../value/codec.ts";
 import { explain, Failure } from "../../value/failure.ts";
@@ -18,12 +20,13 @@ import { field, Refused, textField } from "./fields.ts";
 import { GateCalls } from "./gate-calls.ts";
 import { CLOSED_BY_PEER, Listener } from "./listener.ts";
 import { forSalt } from "./packing.ts";
+import { patiently } from "./patiently.ts";
 import { BAD_LOAD, Unsealed } from "./request.ts";
 import { REQUESTS } from "./requests/index.ts";
 import type { MasterRsa } from "./rsa.ts";
 import type { Opened, Sessions } from "./sessions.ts";
 import type { SignIn } from "./sign-in.ts";
-import { messageOf } from "./zmtp.ts";
+import { multipart } from "./zmtp.ts";
 
 interface ServerParts {
   readonly core: Core;
@@ -63,7 +66,7 @@ export class RequestServer {
     const finished = async () => {
       while (this.underWay.size > 0) await Promise.allSettled(this.underWay);
     };
-    await Promise.race([finished(), Bun.sleep(FINISH_MS_MAX)]);
+    await within(FINISH_MS_MAX, finished(), () => {});
     this.listener.close();
   }
 
@@ -99,7 +102,7 @@ export class RequestServer {
     }
     if (this.parts.core.cluster?.trouble) return connection.close(CLOSED_BY_PEER);
     const reply = encode(answer);
-    connection.write(messageOf([NO_BODY, reply]));
+    connection.write(multipart([NO_BODY, reply]));
     await connection.drained();
     // Each is copied on its way: as it is received or sent, opened or sealed, and handed on.
     noteGarbage(4 * (bytes + reply.length));
@@ -131,22 +134,12 @@ export class RequestServer {
     return answer instanceof Unsealed ? answer.value : opened.key.seal(forSalt(encode(answer)), opened.nonce);
   }
 
-  /** The minion has no spool, so a return is held for as long as a job would wait for the database. */
+  /** Only a return waits for a database that is away. */
   private async catchUp({ load, session }: Opened): Promise<void> {
     const { cluster } = this.parts.core;
     if (!cluster) return;
     const isReturn = session !== undefined && textField(load, "cmd") === "_return";
-    for (
-      const giveUpAt = performance.now() + (isReturn ? limits.requestMsMax : 0);
-      ;
-      await Bun.sleep(limits.storeRetryMs)
-    ) {
-      try {
-        return await cluster.catchUp();
-      } catch (error) {
-        if (performance.now() >= giveUpAt) throw error;
-      }
-    }
+    await (isReturn ? patiently(() => cluster.catchUp()) : cluster.catchUp());
   }
 
   private async dispatch(envelope: Uint8Array, opened: Opened, connection: Connection, calls: GateCalls) {

@@ -10,7 +10,7 @@ import type { Connection } from "./connection.ts";
 import { forSalt } from "./packing.ts";
 import type { MasterRsa } from "./rsa.ts";
 import type { Sessions } from "./sessions.ts";
-import { command, messageOf } from "./zmtp.ts";
+import { command, multipart } from "./zmtp.ts";
 
 const SUBSCRIPTION_BYTES_MAX = 256;
 const SUBSCRIBE = 1;
@@ -83,7 +83,7 @@ export class Subscriber {
     const signed = this.rsa.sign(load, SIGNATURE);
     this.sending = Promise.all([signed, this.sending]).then(([sig]) => {
       const frame = encode(dict({ enc: "aes", load, sig, sig_algo: SIGNATURE }));
-      this.connection.write(messageOf([...(this.topic ?? []), frame]));
+      this.connection.write(multipart([...(this.topic ?? []), frame]));
     });
     return key;
   }

@@ -21,7 +21,7 @@ export function frameHead(bytes: number, flags: number): Buffer {
   return head;
 }
 
-export const messageOf = (frames: readonly Uint8Array[]): Uint8Array[] =>
+export const multipart = (frames: readonly Uint8Array[]): Uint8Array[] =>
   frames.flatMap((frame, at) => [frameHead(frame.length, at < frames.length - 1 ? MORE : 0), frame]);
 
 export function command(name: string, data: Uint8Array): Uint8Array[] {

@@ -7,8 +7,8 @@ import type { ClusterChange, Notice } from "../../store/postgres/news.ts";
 import type { Reads } from "../../store/postgres/reads.ts";
 import type { Candidate, Details } from "../../store/postgres/session.ts";
 import type { PostgresStore } from "../../store/postgres/store.ts";
-import { messageOf } from "../../value/failure.ts";
-import { Unavailable } from "../../wire/local.ts";
+import { type Failure, messageOf } from "../../value/failure.ts";
+import { DATABASE_LOST, Unavailable } from "../../wire/local.ts";
 
 /** What a master holds in memory of the common store. */
 export interface Replica {
@@ -39,6 +39,7 @@ export class Cluster {
   private back = Promise.withResolvers<void>();
   private retry: Timer | undefined;
   private isClosed = false;
+  private hasLostDatabase = false;
 
   constructor(
     readonly store: PostgresStore,
@@ -55,6 +56,12 @@ export class Cluster {
     return this.members.find((member) => member.id === id);
   }
 
+  /** Why this master can take no request, if it cannot. A plain `Failure` tells the client not to try again. */
+  refusal(Kind: typeof Failure = Unavailable): Failure | undefined {
+    if (this.trouble === undefined) return undefined;
+    return new Kind(this.trouble, this.hasLostDatabase ? { cause: DATABASE_LOST } : undefined);
+  }
+
   /** Is told when the members change, and when this master drops out or is back. */
   onChange(listener: () => void): void {
     this.changeListeners.add(listener);
@@ -67,7 +74,7 @@ export class Cluster {
 
   /** Resolves once memory has all that any master had stored before the call. */
   async catchUp(): Promise<void> {
-    if (this.trouble !== undefined) throw new Unavailable(this.trouble);
+    if (this.trouble !== undefined) throw this.refusal();
     await this.store.catchUp();
   }
 
@@ -92,6 +99,7 @@ export class Cluster {
     const enter = async () => {
       await this.store.connect(candidate);
       this.trouble = undefined;
+      this.hasLostDatabase = false;
       this.log.info("Joined the cluster.", { name: self.name, masters: this.members.length });
       replica.resume();
       this.back.resolve();
@@ -151,6 +159,7 @@ export class Cluster {
     const trouble = `This master has lost its database, and takes no jobs, returns or links until it is back. ${cause}`;
     if (trouble !== this.trouble && !this.isClosed) this.log.error(trouble);
     this.trouble = trouble;
+    this.hasLostDatabase = true;
   }
 
   private logChanges(members: readonly Member[]): void {

@@ -1,15 +1,16 @@
 // The other masters go on firing events while this one is out. Its listeners are told of the gap, and its runners,
 // which may be waiting for one of those events, get what the feed still has of them.
+
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Logger } from "../../host/log.ts";
 import { decodeNews } from "../../store/postgres/news.ts";
 import { MASTER_HOST } from "../../store/records.ts";
 import { messageOf } from "../../value/failure.ts";
-import { Unavailable } from "../../wire/local.ts";
 import type { EventBus } from "../events.ts";
 import type { JobBoard } from "../jobs/board.ts";
 import type { Cluster } from "./cluster.ts";
+import { runnersOf } from "./runner-steps.ts";
 
 interface GapParts {
   readonly events: EventBus;
@@ -36,8 +37,7 @@ export function bridgeEventGaps(cluster: Cluster, { events, board, log, dataDir,
   let sinceJoin: Set<string> | undefined = new Set();
   let bridgedId = 0;
 
-  const hasRunners = () =>
-    board.jobsOn(MASTER_HOST).some(({ jid }) => board.jobs.get(jid)?.records[0]?.journalId === journalId);
+  const hasRunners = () => runnersOf(board, journalId).length > 0;
 
   function noteLast(mark: string): void {
     if (unwritten === undefined) queueMicrotask(writeLast);
@@ -91,9 +91,10 @@ export function bridgeEventGaps(cluster: Cluster, { events, board, log, dataDir,
   events.onShared = onHeard;
   cluster.onNews((change) => change.op === "event" && onHeard(change.tag, change.body));
   cluster.onChange(async () => {
-    if (cluster.trouble !== undefined) {
+    const refusal = cluster.refusal();
+    if (refusal) {
       sinceJoin = new Set();
-      return events.endListeners(new Unavailable(cluster.trouble));
+      return events.endListeners(refusal);
     }
     const heard = sinceJoin;
     if (!heard || bridgedId === cluster.id) return;

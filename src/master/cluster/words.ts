@@ -11,12 +11,15 @@ interface Statements {
   "salt.standby": { id: string };
   /** One copy of something that a Salt minion may have sent to every master has been acted on. */
   "salt.taken": { id: string; key: string; isStart: boolean };
+  /** For each reaction file, the minions that have no room in its queue, where "" stands for all. */
+  "reactor-full": [file: string, sources: string[]][];
 }
 
 interface Questions {
   /** Answered with a refusal, or with "" if no link of the id is alive. */
   "link.contest": [{ id: string; own: Whereabouts; lastLink: string | undefined }, string];
   "moves.look": [{ id: string; favour: MinionKind | undefined }, MoveResults["moves.look"]];
+  "runners.steps": [null, [jid: string, step: string][]];
 }
 
 interface Exchange {

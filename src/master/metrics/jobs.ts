@@ -12,7 +12,7 @@ export const totals =
     tallied(name, ...kinds);
 
 /** For a figure of the whole fleet. Of a cluster's masters only the leader gives it, so that sums and alerts are right. */
-export const fleetGauge = ({ cluster }: Core): typeof gauge => (cluster?.isLeader === false ? () => "" : gauge);
+export const fleetGauge = ({ leads }: Core): typeof gauge => (leads() ? gauge : () => "");
 
 /** By status: how many of the minions' parts in open jobs have it, and since when the oldest has. */
 function openParts({ board }: Core): Map<string, { count: number; since: number }> {

@@ -24,7 +24,7 @@ export const fleetOperations = (core: Core, outside: Outside): Pick<OperatorTabl
 });
 
 /** Each narrows itself to what its caller sees, since counts and pages cannot be narrowed afterwards. */
-export const fleetPolicies = (_core: Core, _table: OperatorTable): Pick<Policies, keyof FleetResults> => ({
+export const FLEET_POLICIES: Pick<Policies, keyof FleetResults> = {
   "fleet.rights": "anyone",
   "fleet.revision": "anyone",
   "fleet.hosts": "anyone",
@@ -32,4 +32,4 @@ export const fleetPolicies = (_core: Core, _table: OperatorTable): Pick<Policies
   "fleet.jobs": "anyone",
   "fleet.job": "anyone",
   "fleet.return": "anyone",
-});
+};

@@ -26,8 +26,8 @@ const WITHOUT_DATABASE: readonly string[] = ["ping", "status", "health", "metric
  */
 async function caughtUp(cluster: Cluster, { params, credential }: LocalCall): Promise<void> {
   await (credential?.address === undefined ? cluster.catchUpPatiently() : cluster.catchUp()).catch((error) => {
-    const cause = cluster.trouble ?? messageOf(error);
-    throw v.is(v.object({ isFirstTry: v.literal(true) }), params) ? new Failure(cause) : new Unavailable(cause);
+    const Kind = v.is(v.object({ isFirstTry: v.literal(true) }), params) ? Failure : Unavailable;
+    throw cluster.refusal(Kind) ?? new Kind(messageOf(error));
   });
 }
 

@@ -59,7 +59,7 @@ const beginSchema = v.object({
 });
 
 /** The small fields of a request, whose others stay encoded. */
-export function headOf<Entries extends v.ObjectEntries>(schema: v.ObjectSchema<Entries, undefined>, body: Uint8Array) {
+function headOf<Entries extends v.ObjectEntries>(schema: v.ObjectSchema<Entries, undefined>, body: Uint8Array) {
   const fields = Object.keys(schema.entries).map((key) => [key, smallField(body, key, SMALL_FIELD_BYTES_MAX)]);
   const parsed = v.safeParse(schema, Object.fromEntries(fields));
   if (parsed.success) return parsed.output;

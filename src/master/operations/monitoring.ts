@@ -30,9 +30,9 @@ export function monitoringOperations(core: Core, outside: Outside): Pick<Operato
 
   return {
     async health() {
-      if (core.cluster?.trouble) throw new Failure(core.cluster.trouble);
+      if (core.cluster?.trouble) throw core.cluster.refusal(Failure);
       await probeStore().catch((error) => {
-        throw core.cluster?.trouble ? new Failure(core.cluster.trouble) : error;
+        throw core.cluster?.refusal(Failure) ?? error;
       });
       return {};
     },

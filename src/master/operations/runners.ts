@@ -13,8 +13,7 @@ type RunnerOperation = Extract<Operation, `runners.${string}`>;
 export function runnerOperations(core: Core): Pick<OperatorTable, RunnerOperation> {
   const { store, board, submissions, ownHost, cluster, clock, log } = core;
   const stepsElsewhere =
-    cluster &&
-    (require("../cluster/runner-steps.ts") as typeof import("../cluster/runner-steps.ts")).runnerSteps(core, cluster);
+    cluster && (require("../cluster/runner-steps.ts") as typeof import("../cluster/runner-steps.ts")).runnerSteps(core);
 
   /** A master without its database has no jobs on its board, so this waits until it has them again. */
   async function cancelAttached(jid: string): Promise<void> {

@@ -28,14 +28,14 @@ export class Intake implements Keeper, Reactor {
   /** For each event, the files that it has been queued for, and how many of them are yet to finish. */
   private readonly open = new Map<number, { readonly files: Set<string>; left: number }>();
   readonly responder: Responder;
-  readonly fullness: Fullness | undefined;
+  private readonly fullness: Fullness | undefined;
   private lastNumber = 0;
   private isReading = false;
   private hasNews = false;
 
   constructor(private readonly core: Core) {
     this.responder = new Responder(core);
-    this.fullness = core.cluster && new Fullness(core.cluster, core.clock, this.queues);
+    this.fullness = core.words && new Fullness(core, core.words, this.queues);
   }
 
   /** Events that are already queued for a file still get its reactions. */
@@ -59,7 +59,7 @@ export class Intake implements Keeper, Reactor {
 
   wake(): void {
     this.hasNews = true;
-    if (!this.isReading && (this.core.cluster?.isLeader ?? true)) void this.read();
+    if (!this.isReading && this.core.leads()) void this.read();
   }
 
   waiting(): number {

@@ -29,13 +29,13 @@ export async function startReactor(core: Core): Promise<Reactor> {
   }
   function wake(): void {
     if (intake) intake.wake();
-    else if (cluster?.isLeader ?? true)
+    else if (core.leads())
       dropping = dropping.then(() => dropStoredEvents(core)).catch((error) => log.error(messageOf(error)));
   }
   use(rulesOf(core.config));
   wake();
   await dropping;
-  cluster?.onNews((change) => (change.op === "addEvent" ? wake() : intake?.fullness?.hear(change)));
+  cluster?.onNews((change) => change.op === "addEvent" && wake());
   cluster?.onChange(() => {
     if (cluster.trouble === undefined) return wake();
     // The next leader starts again from the store.

@@ -3,7 +3,7 @@ import { existsSync, globSync } from "node:fs";
 import { BEACON_EVENT_KEY } from "../../beacons/messages.ts";
 import { limits } from "../../config/limits.ts";
 import type { MasterConfig } from "../../config/master.ts";
-import type { Context } from "../../declare/context.ts";
+import { type Context, silentJob } from "../../declare/context.ts";
 import { renderHost } from "../../declare/render-host.ts";
 import { openFileRoots } from "../../files/configured.ts";
 import { HashCache } from "../../files/hash.ts";
@@ -40,7 +40,7 @@ const WARNINGS_MAX = 1000;
 /** Its answer is a packed `Rendered`. */
 export function reactionService(config: MasterConfig): Service {
   const log = new Logger(config.log_level ?? "warning", config.log_format);
-  const job = { jid: "", isFollowed: false, retcode: 0, output: () => undefined, stateFinished: () => undefined };
+  const job = silentJob("");
   const master = masterContext(config, job, log);
   const hashes = new HashCache();
   const warned = new Set<string>();

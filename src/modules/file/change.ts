@@ -1,9 +1,11 @@
 // Functions that make, move and remove paths. They take the same steps as the states.
+
 import { rmdirSync, truncateSync } from "node:fs";
 import { basename, join, normalize } from "node:path";
 import type { Context } from "../../declare/context.ts";
 import { defineFunction } from "../../declare/function.ts";
-import { applySteps, type Step } from "../../declare/steps.ts";
+import { perform } from "../../declare/perform.ts";
+import { applySteps } from "../../declare/steps.ts";
 import { canonicalPath, entryAt, entryBehind, followLinks, missingParents } from "../../host/entry.ts";
 import { pinned } from "../../host/trees.ts";
 import { type ArgValues, arg } from "../../value/arg.ts";
@@ -15,16 +17,11 @@ import { descendants, leadsTo, Tree } from "./tree.ts";
 
 const DAY_MS = 86_400_000;
 
-function done(context: Context, ...steps: Step[]): true {
-  applySteps(steps, context);
-  return true;
-}
-
 export const remove = defineFunction({
   doc: "Remove a file, a link, or a directory with all that is in it. Return whether there was one.",
   example: "/tmp/build",
   args: { path: managedPath("The path. It is not a glob."), force: arg.boolean("It goes either way.").default(false) },
-  run: ({ path }, context) => entryAt(path) !== undefined && done(context, { op: "remove", path }),
+  run: ({ path }, context) => entryAt(path) !== undefined && perform(context, { op: "remove", path }),
 });
 
 const folderArgs = { user: nameOrId("The owner of each new folder."), group: nameOrId("Its group.") };
@@ -121,12 +118,16 @@ export const copy = defineFunction({
       if (entryAt(path)?.kind === "directory") throw new Failure(`${dst} is a directory. Give the copy's whole path.`);
       const { uid, gid, mode } = original;
       if (original.kind !== "file") throw new Failure(`${src} is a ${original.kind}, not a file.`);
-      return done(context, { op: "write", path, content: { copyOf: original.path }, uid, gid, mode });
+      return perform(context, { op: "write", path, content: { copyOf: original.path }, uid, gid, mode });
     }
     if (!recurse) throw new Failure(`${src} is a directory. Set recurse=True to copy it.`);
     if (path.startsWith(join(original.path, "/"))) throw new Failure(`${dst} is within ${src}.`);
-    if (remove_existing) done(context, { op: "remove", path });
-    return done(context, ...mkdirSteps(missingParents(path), {}, undefined), { op: "copy", from: original.path, path });
+    if (remove_existing) perform(context, { op: "remove", path });
+    return perform(context, ...mkdirSteps(missingParents(path), {}, undefined), {
+      op: "copy",
+      from: original.path,
+      path,
+    });
   },
 });
 
@@ -136,7 +137,7 @@ export const rename = defineFunction({
   doc: "Rename a file or directory within its file system.",
   example: "/srv/new /srv/current",
   args: { src, dst: anyPath("Its new path.") },
-  run: (args, context) => done(context, { op: "rename", path: args.src, to: args.dst }),
+  run: (args, context) => perform(context, { op: "rename", path: args.src, to: args.dst }),
 });
 
 export const move = defineFunction({
@@ -148,10 +149,10 @@ export const move = defineFunction({
     disallow_copy_and_unlink: arg.boolean("Act as `file.rename`.").default(false),
   },
   run({ src: path, dst, disallow_copy_and_unlink }, context) {
-    if (disallow_copy_and_unlink) return done(context, { op: "rename", path, to: dst });
+    if (disallow_copy_and_unlink) return perform(context, { op: "rename", path, to: dst });
     const to = entryBehind(dst)?.kind === "directory" ? join(dst, basename(path)) : dst;
     if (to !== dst && entryAt(to)) throw new Failure(`${to} exists already.`);
-    return dict({ result: done(context, { op: "move", path, to }), comment: `'${path}' moved to '${dst}'` });
+    return dict({ result: perform(context, { op: "move", path, to }), comment: `'${path}' moved to '${dst}'` });
   },
 });
 
@@ -168,7 +169,7 @@ export const symlink = defineFunction({
     const present = entryAt(path);
     if (present?.kind === "link" && leadsTo(path, target)) return true;
     if (present && !force && !atomic) throw new Failure(`${path} is a ${present.kind} already. Set force=True.`);
-    return done(context, { op: "symlink", path, target });
+    return perform(context, { op: "symlink", path, target });
   },
 });
 
@@ -178,7 +179,7 @@ export const link = defineFunction({
   args: { src: managedPath("The file."), path: anyPath("Its further name.") },
   run({ src: target, path }, context) {
     if (entryAt(path)) throw new Failure(`${path} exists already.`);
-    return done(context, { op: "link", path, target });
+    return perform(context, { op: "link", path, target });
   },
 });
 
@@ -190,7 +191,7 @@ export const touch = defineFunction({
     atime: arg.number("The time of access, in seconds since 1970; by default, now.").optional(),
     mtime: arg.number("The time of modification, likewise.").optional(),
   },
-  run: ({ name, atime, mtime }, context) => done(context, { op: "touch", path: followLinks(name), atime, mtime }),
+  run: ({ name, atime, mtime }, context) => perform(context, { op: "touch", path: followLinks(name), atime, mtime }),
 });
 
 export const truncate = defineFunction({

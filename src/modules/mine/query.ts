@@ -5,7 +5,7 @@ import { asDict, type Dict, dict, itemsOf, type Value } from "../../value/value.
 
 const toTextOrList = (value: Value) => (itemsOf(value) ? arg.strings("") : arg.string("")).parts.convert(value);
 
-export const textOrList = (doc: string) => arg.custom(doc, "text or a list of texts", toTextOrList);
+const textOrList = (doc: string) => arg.custom(doc, "text or a list of texts", toTextOrList);
 
 export const targetArgs = {
   tgt: textOrList("The target."),

@@ -15,7 +15,7 @@ export const commaList = (doc: string) =>
 /** An item may be a mapping, as in `- django: ">=4"` or `- --retries: 3`. */
 const wordsOf = (item: Value): string[] => (isDict(item) ? [...item].flat().map(str) : [str(item)]);
 
-export const packageList = (doc: string) =>
+const packageList = (doc: string) =>
   arg
     .custom(doc, "a list, or text with commas", (value) =>
       (value ? (itemsOf(value) ?? [value]) : []).flatMap((item) => splitPackages(wordsOf(item).join(""))),

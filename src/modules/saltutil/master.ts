@@ -6,12 +6,11 @@ import { type MasterConfig, masterConfig, masterKeys } from "../../config/master
 import { declares } from "../../declare/bind.ts";
 import type { Context } from "../../declare/context.ts";
 import type { Arguments } from "../../formats/arguments.ts";
-import { toArgList } from "../../formats/call.ts";
+import { callBody } from "../../formats/call.ts";
 import { checkArguments } from "../../runners/execute.ts";
 import { runnerNamed } from "../../runners/extensions.ts";
 import { lookUp } from "../../runners/look-up.ts";
 import { jobFunOf } from "../../runners/registry.ts";
-import { encode } from "../../value/codec.ts";
 import { Failure } from "../../value/failure.ts";
 import { str } from "../../value/repr.ts";
 import { type Dict, dict, type Value } from "../../value/value.ts";
@@ -52,7 +51,7 @@ export function runOnMaster(context: Context, name: string, call: Arguments, sal
     const request = { ...given, name, parentJid: operator.parentJid, isForTemplate, isStored: !isForTemplate };
     return lookUp(config, request, context.log);
   }
-  const [job] = operator.runJobs({ fun: jobFunOf(name), body: encode(dict({ arg: toArgList(given) })) });
+  const [job] = operator.runJobs({ fun: jobFunOf(name), body: callBody(given) });
   const [answer] = job?.hosts ?? [];
   if (!answer || job?.jid === undefined) throw new Failure(`The master made no job of ${name}.`);
   const value = hostValue(job.jid, answer.host, answer.body);

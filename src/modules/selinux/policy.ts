@@ -68,7 +68,7 @@ export type FileType = keyof typeof FILE_TYPES;
 export const fileTypeArg = arg.oneOf("The kind of file, as semanage's letter.", Object.keys(FILE_TYPES) as FileType[]);
 
 /** A level may hold colons of its own. */
-export function contextParts(context: string): Record<string, string> {
+function contextParts(context: string): Record<string, string> {
   const [sel_user = "", sel_role = "", sel_type = "", ...level] = context.split(":");
   return { sel_user, sel_role, sel_type, sel_level: level.join(":") };
 }

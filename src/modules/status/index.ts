@@ -1,10 +1,12 @@
 // The state of the host.
+
 import { availableParallelism } from "node:os";
 import { callFunction, defineFunction } from "../../declare/function.ts";
 import type { Module } from "../../declare/module.ts";
 import { fnmatch } from "../../formats/fnmatch.ts";
 import { strftime } from "../../formats/strftime.ts";
 import { userName } from "../../host/accounts.ts";
+import { stampOf } from "../../host/clock.ts";
 import { secondsUp } from "../../host/counters.ts";
 import { activeMounts, spaceAt } from "../../host/mounts.ts";
 import { allProcesses } from "../../host/process-table.ts";
@@ -34,7 +36,7 @@ const uptime = defineFunction({
     return dict({
       seconds,
       // Python writes microseconds.
-      since_iso: since.toISOString().replace("Z", "000"),
+      since_iso: stampOf(since.getTime()),
       since_t: Math.floor(since.getTime() / 1000),
       days: Math.floor(hours / 24),
       time: `${hours % 24}:${minutes % 60}`,

@@ -10,7 +10,7 @@ import { BlockingClient, connectBlocking } from "../../wire/blocking-client.ts";
 import { Unavailable } from "../../wire/local.ts";
 
 const POLL_MS = 50;
-export const UNDER_WAY = "Another upgrade or restart of this minion is under way.";
+const UNDER_WAY = "Another upgrade or restart of this minion is under way.";
 
 export const probationArgs = {
   timeout: arg.integer("Seconds within which a new program must connect to the master.", 1, 3600).default(60),

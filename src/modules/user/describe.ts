@@ -6,7 +6,7 @@ import { Missing } from "../../value/failure.ts";
 import { recordNamed } from "./records.ts";
 import type { Subject } from "./tools.ts";
 
-export const CONTACT_FIELDS = ["fullname", "roomnumber", "workphone", "homephone", "other"] as const;
+const CONTACT_FIELDS = ["fullname", "roomnumber", "workphone", "homephone", "other"] as const;
 export type ContactField = (typeof CONTACT_FIELDS)[number];
 export type Contact = { readonly [Field in ContactField]?: string | undefined };
 

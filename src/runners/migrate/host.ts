@@ -3,10 +3,9 @@
 import { join } from "node:path";
 import * as v from "valibot";
 import { limits } from "../../config/limits.ts";
-import { toArgList } from "../../formats/call.ts";
+import { callBody } from "../../formats/call.ts";
 import { quoteShellWord } from "../../formats/shell-words.ts";
 import { SALT_JOURNAL } from "../../store/records.ts";
-import { encode } from "../../value/codec.ts";
 import { Failure } from "../../value/failure.ts";
 import { str } from "../../value/repr.ts";
 import { asDict, dict, type Value } from "../../value/value.ts";
@@ -56,7 +55,7 @@ export class MovingHost {
     // After a restart of the master, one daemon is back before the other.
     if (!(await this.reaches((standing) => standing[kind].isConnected, kind)))
       throw new Failure(`${DAEMON_NAMES[kind]} is not connected.`);
-    const body = encode(dict({ arg: toArgList({ positional, keywords: dict(keywords) }) }));
+    const body = callBody({ positional, keywords: dict(keywords) });
     const { jid = "" } = await submitJob(master, { target: [id], targetType: "list", fun, timeoutMs, body }, notice);
     let value: Value = null;
     let fault: string | undefined = "Its key was withdrawn.";

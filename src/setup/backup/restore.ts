@@ -17,7 +17,7 @@ import { databasePlace } from "../store-copy/database.ts";
 import { filePlace } from "../store-copy/file.ts";
 import { type Manifest, openToRead, readArchive } from "./archive.ts";
 import { failureOf } from "./faults.ts";
-import { type Withdrawn, withdrawPendingWork } from "./store-copy.ts";
+import { type Withdrawn, withdrawPendingWork } from "./store-file.ts";
 import { type Folders, filesInTheWay, swapIn, unfinishedRestore } from "./swap.ts";
 
 export interface Restored {

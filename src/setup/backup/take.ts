@@ -22,7 +22,7 @@ import { makeStoreFile } from "../store-copy/file.ts";
 import { inWorkFolder } from "../work-folder.ts";
 import { BACKUP_FORMAT, isBackup, type Manifest, openToRead, writeArchive } from "./archive.ts";
 import { failureOf } from "./faults.ts";
-import { checkedCopy, copyStore } from "./store-copy.ts";
+import { checkedCopy, copyStore } from "./store-file.ts";
 
 export async function takeBackup(config: MasterConfig, path: string): Promise<Manifest> {
   const { data_dir, pki_dir } = config;

@@ -85,3 +85,14 @@ export function* piecesOf(fd: number, start: number, size: number): Generator<Ui
     done += count;
   }
 }
+
+/** For a few small files. */
+export const tarOf = (files: readonly (readonly [name: string, content: Uint8Array])[]): Buffer =>
+  Buffer.concat([
+    ...files.flatMap(([name, content]) => [
+      headerOf(name, content.length),
+      content,
+      END.subarray(0, paddingFor(content.length)),
+    ]),
+    END,
+  ]);

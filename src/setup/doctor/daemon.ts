@@ -1,13 +1,13 @@
 // Asks the daemon on this host how it is.
+
 import { VERSION } from "../../config/version.ts";
 import { decodeDict } from "../../value/codec.ts";
 import { str } from "../../value/repr.ts";
 import type { Dict } from "../../value/value.ts";
 import { Unavailable } from "../../wire/local.ts";
 import { LocalClient } from "../../wire/local-client.ts";
+import type { Role } from "../install/layout.ts";
 import { type Finding, fault, faultFrom, inTime, ok, warning } from "./finding.ts";
-
-export type Role = "master" | "minion";
 
 export interface DaemonState {
   readonly finding: Finding;

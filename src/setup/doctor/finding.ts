@@ -1,5 +1,7 @@
 // What a check finds, and how any check is kept from hanging or ending the examination.
+
 import { limits } from "../../config/limits.ts";
+import { within } from "../../host/clock.ts";
 import { errorCode, Failure, messageOf } from "../../value/failure.ts";
 
 export interface Finding {
@@ -33,9 +35,7 @@ export function together(troubles: readonly (Finding | undefined)[], otherwise: 
 }
 
 /** Work that is late is left behind, and ends with the command. */
-export function inTime<Result>(what: string, work: Promise<Result>): Promise<Result> {
-  const { promise, reject } = Promise.withResolvers<never>();
-  const late = () => reject(new Failure(`${what} gave no answer within ${limits.doctorWaitMs / 1000} s.`));
-  const timer = setTimeout(late, limits.doctorWaitMs);
-  return Promise.race([work, promise]).finally(() => clearTimeout(timer));
-}
+export const inTime = <Result>(what: string, work: Promise<Result>): Promise<Result> =>
+  within(limits.doctorWaitMs, work, () => {
+    throw new Failure(`${what} gave no answer within ${limits.doctorWaitMs / 1000} s.`);
+  });

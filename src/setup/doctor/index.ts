@@ -1,4 +1,5 @@
 // Examines one role on this host. It reads and asks, and changes nothing.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { DEFAULT_CONFIG_DIR, loadOptions } from "../../config/load.ts";
@@ -6,7 +7,8 @@ import { masterConfig, masterKeys } from "../../config/master.ts";
 import { minionConfig, minionKeys } from "../../config/minion.ts";
 import type { Dict } from "../../value/value.ts";
 import { keyPairPath } from "../../wire/link-keys.ts";
-import { askDaemon, type Role } from "./daemon.ts";
+import type { Role } from "../install/layout.ts";
+import { askDaemon } from "./daemon.ts";
 import { type Findings, faultFrom, ok, together, warning } from "./finding.ts";
 import { checkDisk, checkPermissions } from "./folders.ts";
 import { examineMaster, masterSettingTroubles } from "./master.ts";

@@ -2,7 +2,7 @@
 import { loadOptions, readMappingFile } from "../../config/load.ts";
 import { masterKeys } from "../../config/master.ts";
 import { minionKeys } from "../../config/minion.ts";
-import { dumpYaml } from "../../formats/yaml/dump.ts";
+import { readableYaml } from "../../formats/yaml/dump.ts";
 import { loadYaml } from "../../formats/yaml/load.ts";
 import { entryBehind, followLinks } from "../../host/entry.ts";
 import { readText } from "../../host/text-file.ts";
@@ -28,8 +28,7 @@ const isSame = (a: Value | undefined, b: Value | undefined): boolean => {
   return shown(a) === shown(b);
 };
 
-const yamlLines = (settings: Dict): string =>
-  settings.size > 0 ? dumpYaml(settings, { flowStyle: false, sortKeys: false, width: -1 }) : "";
+const yamlLines = (settings: Dict): string => (settings.size > 0 ? readableYaml(settings) : "");
 
 /** A setting that the files lack is added. One that they give another value is changed only with `force`. */
 export function planSettings(layout: Layout, present: Dict, wanted: Dict, force: boolean): Partial<Plan> {

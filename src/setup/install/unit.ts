@@ -25,7 +25,7 @@ function unitWord(word: string): string {
   return /^[\w./-]+$/.test(word) ? word : `"${word.replaceAll("%", "%%")}"`;
 }
 
-export function unitText(layout: Layout): string {
+function unitText(layout: Layout): string {
   const body = `[Unit]
 Description=saltbox ${layout.role}
 After=network.target

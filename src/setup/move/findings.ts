@@ -8,25 +8,15 @@ import { registry } from "../../modules/registry.ts";
 import { checkDefinition } from "../../schedule/definition.ts";
 import { noEdits, readEdits } from "../../schedule/edits.ts";
 import { assemble } from "../../schedule/sources.ts";
-import { Failure } from "../../value/failure.ts";
+import { Failure, refusalOf } from "../../value/failure.ts";
 import { str } from "../../value/repr.ts";
 import { asDict, type Dict, equals, type Value } from "../../value/value.ts";
-import { grainsIn } from "./settings.ts";
+import { staticGrains } from "./settings.ts";
 
 const listed = (heading: string, names: readonly Value[]): string[] =>
   names.length > 0 ? [`${heading}: ${names.map((name) => str(name)).join(", ")}`] : [];
 
 const hasFunction = (name: string): boolean => registry.findFunction(name) !== undefined;
-
-function faultOf(check: () => void): string | undefined {
-  try {
-    check();
-    return undefined;
-  } catch (error) {
-    if (error instanceof Failure) return error.message;
-    throw error;
-  }
-}
 
 /** A job that would be lost stops the move. One whose function is missing would at least fail where it shows. */
 function scheduleNotes({ schedule: config, schedule_returner: returners }: MinionConfig): string[] {
@@ -35,7 +25,7 @@ function scheduleNotes({ schedule: config, schedule_returner: returners }: Minio
   for (const [name, { given }] of schedule.jobs) {
     // A time may be a name from the pillar's `whens`, which is not here yet.
     if (asDict(given).has("when")) continue;
-    const fault = faultOf(() => checkDefinition(name, given, schedule));
+    const fault = refusalOf(() => checkDefinition(name, given, schedule));
     if (fault) throw new Failure(`saltbox cannot run one of its scheduled jobs. Change or delete that first. ${fault}`);
   }
   for (const [name, { given }] of schedule.jobs) {
@@ -50,7 +40,7 @@ export function notesOnMove(options: Dict, config: MinionConfig, extensionsDir: 
     .filter(([key, value]) => checkOption(minionKeys, str(key), value, ""))
     .map(([key]) => key);
   const beacons = [...active({ own: asDict(config.beacons), pillar: new Map() })]
-    .filter(([name, definition]) => faultOf(() => readDefinition(str(name), definition, hasFunction)))
+    .filter(([name, definition]) => refusalOf(() => readDefinition(str(name), definition, hasFunction)))
     .map(([name]) => name);
   const extensions = systemFolder(extensionsDir)
     .flatMap((kind) => systemFolder(`${extensionsDir}/${kind}`).map((name) => `${kind}/${name}`))
@@ -65,7 +55,7 @@ export function notesOnMove(options: Dict, config: MinionConfig, extensionsDir: 
 }
 
 export function notesOnReturn({ config_dir, data_dir }: MinionConfig, saltDir: string): string[] {
-  const [ours, theirs] = [grainsIn(config_dir), grainsIn(saltDir)];
+  const [ours, theirs] = [staticGrains(config_dir), staticGrains(saltDir)];
   const names = [...new Set([...ours.keys(), ...theirs.keys()])];
   const grains = names.filter((name) => !equals(ours.get(name) ?? null, theirs.get(name) ?? null));
   return [

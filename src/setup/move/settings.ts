@@ -1,7 +1,7 @@
 // Turns a Salt minion's configuration into files of our own. Salt's are only read.
 import { join } from "node:path";
 import { readMappingFile } from "../../config/load.ts";
-import { dumpYaml } from "../../formats/yaml/dump.ts";
+import { readableYaml } from "../../formats/yaml/dump.ts";
 import { entryBehind } from "../../host/entry.ts";
 import { str } from "../../value/repr.ts";
 import { asDict, type Dict, equals } from "../../value/value.ts";
@@ -30,18 +30,16 @@ export function carriedOptions(saltDir: string): Dict {
   return options;
 }
 
-const yaml = (values: Dict): string => dumpYaml(values, { flowStyle: false, sortKeys: false, width: -1 });
-
-export const grainsIn = (configDir: string): Dict => readMappingFile(join(configDir, "grains"));
+export const staticGrains = (configDir: string): Dict => readMappingFile(join(configDir, "grains"));
 
 /** Settings may hold passwords. Grains keep the mode that they had. */
 export function settingsSteps({ configDir }: Layout, saltDir: string, options: Dict): Step[] {
-  const content = `# Copied from ${saltDir} by migrate.minion. A later move writes it again.\n${yaml(options)}`;
-  const [path, grains, earlier] = [join(configDir, "grains"), grainsIn(saltDir), grainsIn(configDir)];
+  const content = `# Copied from ${saltDir} by migrate.minion. A later move writes it again.\n${readableYaml(options)}`;
+  const [path, grains, earlier] = [join(configDir, "grains"), staticGrains(saltDir), staticGrains(configDir)];
   const mode = entryBehind(join(saltDir, "grains"))?.mode ?? 0o644;
   return [
     { op: "write", path: join(configDir, "minion.d/from-salt.conf"), content, mode: 0o600 },
     ...(earlier.size > 0 && !equals(earlier, grains) ? [keepCopy(path)] : []),
-    { op: "write", path, content: yaml(grains), mode },
+    { op: "write", path, content: readableYaml(grains), mode },
   ];
 }

@@ -11,7 +11,7 @@ import { sqliteTransfer } from "../../store/sqlite/transfer.ts";
 import { firstContent, type Target } from "../../store/transfer.ts";
 import { errorCode, Failure } from "../../value/failure.ts";
 import { checkFormat } from "../backup/archive.ts";
-import { checkSound, formatOf } from "../backup/store-copy.ts";
+import { checkSound, formatOf } from "../backup/store-file.ts";
 import { inWorkFolder } from "../work-folder.ts";
 import type { Place } from "./copy.ts";
 

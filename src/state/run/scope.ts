@@ -1,5 +1,5 @@
 // The context that one state, or one of its conditions, runs in.
-import type { Context, JobReporter } from "../../declare/context.ts";
+import { type Context, type JobReporter, silentJob } from "../../declare/context.ts";
 import { Logger } from "../../host/log.ts";
 
 /** A job with a return code of its own, so that a failed command inside a state does not fail the whole run. */
@@ -9,15 +9,6 @@ export const innerJob = (job: JobReporter): JobReporter => ({
   retcode: 0,
   output: (text) => job.output(text),
   stateFinished: (tag, result) => job.stateFinished(tag, result),
-});
-
-/** A job that nobody follows and that keeps no journal. */
-export const silentJob = (jid: string): JobReporter => ({
-  jid,
-  isFollowed: false,
-  retcode: 0,
-  output: () => undefined,
-  stateFinished: () => undefined,
 });
 
 /** For `no_log`: nothing that the state does reaches the log, the journal or an operator who follows the job. */

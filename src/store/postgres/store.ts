@@ -26,9 +26,11 @@ export function postgresStore(address: DatabaseAddress): PostgresStore {
   let isMember = false;
   let opening: Session | undefined;
 
+  const notConnected = () => new Unavailable(`Not yet connected to ${address.name}.`);
+
   function current(): Session {
     if (session && !session.failure) return session;
-    throw session?.failure ?? new Unavailable(`Not yet connected to ${address.name}.`);
+    throw session?.failure ?? notConnected();
   }
 
   const query: Query = async (text, ...values) => {
@@ -50,7 +52,7 @@ export function postgresStore(address: DatabaseAddress): PostgresStore {
       await opening.open();
       [session, isMember] = [opening, candidate !== undefined];
     },
-    write: (changes, isMoreDue) => session?.feed.write(changes, isMoreDue) ?? (async () => void current())(),
+    write: (changes, isMoreDue) => session?.feed.write(changes, isMoreDue) ?? Promise.reject(notConnected()),
     catchUp: async () => current().feed.catchUp(),
     members: () => query("SELECT id::float8, slot, name, journal, details FROM members ORDER BY members.id"),
     async prune({ finishedBefore, bytesMax }) {

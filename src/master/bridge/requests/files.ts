@@ -1,7 +1,8 @@
 // A Salt minion's requests for files, and for the settings of a state run.
-import { dirname } from "node:path";
+
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
+import { emptyFolders } from "../../../files/source.ts";
 import { decode, decodeDict } from "../../../value/codec.ts";
 import { str } from "../../../value/repr.ts";
 import { asDict, type Dict, dict, itemsOf } from "../../../value/value.ts";
@@ -53,11 +54,7 @@ export const _file_list = reading(async (request) => (await listing(request)).fi
 export const _dir_list = reading(async (request) => (await listing(request)).folders);
 export const _symlink_list = reading(async (request) => new Map((await listing(request)).links));
 
-export const _file_list_emptydirs = reading(async (request) => {
-  const { files, folders, links } = await listing(request);
-  const parents = new Set([...files, ...folders, ...links.map(([path]) => path)].map((path) => dirname(path)));
-  return folders.filter((folder) => !parents.has(folder));
-});
+export const _file_list_emptydirs = reading(async (request) => emptyFolders(await listing(request)));
 
 export const _file_hash = reading(async (request) => {
   const file = await found(request);

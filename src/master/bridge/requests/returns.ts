@@ -1,5 +1,5 @@
 // A Salt minion's returns. Each is stored before it is answered.
-import { limits } from "../../../config/limits.ts";
+
 import type { StoredJob } from "../../../store/records.ts";
 import { Encoded, encode } from "../../../value/codec.ts";
 import { dict } from "../../../value/value.ts";
@@ -7,6 +7,7 @@ import { bodyFault, encodedField } from "../../../wire/checked.ts";
 import { countSaltStates } from "../../jobs/salt-counts.ts";
 import { field, neededText, Refused, textField } from "../fields.ts";
 import { reportIn } from "../outcome.ts";
+import { patiently } from "../patiently.ts";
 import { type NamedRequest, ofMinion } from "../request.ts";
 
 type Report = ReturnType<typeof reportIn>;
@@ -37,7 +38,7 @@ function requestIdOf({ load, nonce }: NamedRequest, jid: string): string {
   return stamp === undefined ? nonce : `${stamp.slice(0, 32)} ${Number(field(load, "pid") ?? 0)}`;
 }
 
-/** For a job that this master did not send. The minion soon gives up and has no spool, so a failed write is repeated. */
+/** For a job that this master did not send. */
 async function record(request: NamedRequest, jid: string, { outcome, body }: Report): Promise<void> {
   const { load, session, core, ask } = request;
   const { retcode, success, outputter } = outcome;
@@ -45,16 +46,11 @@ async function record(request: NamedRequest, jid: string, { outcome, body }: Rep
   const run = { job: { fun: job.fun }, call: encode(dict({ arg: job.arg })) } as StoredJob;
   const states = await countSaltStates(core.workers.files, session.id, run, body, retcode);
   const result = { retcode, success, outputter, states: states && dict({ ...states }), return: new Encoded(body) };
-  for (const giveUpAt = performance.now() + limits.requestMsMax; ; await Bun.sleep(limits.storeRetryMs)) {
-    try {
-      // Then it is the repeat of a return that has been stored.
-      if (jid !== OWN && (await core.store.job(jid))) return;
-      await ask("jobs.record", dict({ ...job, ...result }));
-      return;
-    } catch (error) {
-      if (performance.now() > giveUpAt || session.ended.signal.aborted) throw error;
-    }
-  }
+  await patiently(async () => {
+    // Then it is the repeat of a return that has been stored.
+    if (jid !== OWN && (await core.store.job(jid))) return;
+    await ask("jobs.record", dict({ ...job, ...result }));
+  }, session.ended.signal);
 }
 
 async function announce(

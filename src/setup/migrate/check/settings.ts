@@ -1,16 +1,17 @@
 // The settings of a Salt master or minion that saltbox refuses, or does not act on.
+
 import { checkOption } from "../../../config/load.ts";
 import { WAYS } from "../../../config/logins.ts";
 import { masterKeys } from "../../../config/master.ts";
 import { minionKeys } from "../../../config/minion.ts";
 import { EXTERNAL_SOURCES } from "../../../pillar/external.ts";
 import type { ArgTable } from "../../../value/arg.ts";
+import { refusalOf } from "../../../value/failure.ts";
 import { str } from "../../../value/repr.ts";
 import { asDict, type Dict, isDict, isTruthy, itemsOf, type Value } from "../../../value/value.ts";
 import { breachesIn, translated } from "../import/settings.ts";
 import type { SaltConfig } from "../salt-config.ts";
 import { type Finding, lack, note } from "./findings.ts";
-import { refusalOf } from "./uses.ts";
 
 const NO_PYTHON = "saltbox loads no Python modules.";
 
@@ -26,7 +27,7 @@ const FEATURES: readonly (readonly [keys: string, why: string])[] = [
   ["sudo_user", "Jobs run as the minion's user."],
   ["require_minion_sign_messages", "saltbox does not check such signatures."],
   ["autosign_grains_dir", "saltbox accepts no key by its grains; see join tokens."],
-  ["cluster_id cluster_peers", "One master serves a fleet."],
+  ["cluster_id cluster_peers", "saltbox's masters are a cluster when they share a PostgreSQL 'store'."],
   ["state_aggregate", "saltbox runs each state on its own."],
   ["pillar_opts", "The pillar does not get the master's settings."],
   ["pass_to_ext_pillars", "External pillars get only the minion's id."],

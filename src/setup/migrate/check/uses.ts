@@ -5,7 +5,7 @@ import { isReturnerName, returnerNamesIn } from "../../../config/returners.ts";
 import type { Registry } from "../../../declare/context.ts";
 import { noSuchReturner } from "../../../returners/names.ts";
 import { checkDefinition, isJobName } from "../../../schedule/definition.ts";
-import { Failure } from "../../../value/failure.ts";
+import { refusalOf } from "../../../value/failure.ts";
 import { str } from "../../../value/repr.ts";
 import { asDict, type Dict, isDict, itemsOf, type Value } from "../../../value/value.ts";
 import { type Finding, lack } from "./findings.ts";
@@ -18,16 +18,6 @@ export interface Abilities {
 
 export const returnerLacks = (names: readonly string[], place: string): Finding[] =>
   names.filter((name) => !isReturnerName(name)).map((name) => lack("returner", name, noSuchReturner(name), place));
-
-export function refusalOf(check: () => unknown): string | undefined {
-  try {
-    check();
-    return undefined;
-  } catch (error) {
-    if (!(error instanceof Failure)) throw error;
-    return error.message;
-  }
-}
 
 export interface Holder {
   readonly values: Dict;

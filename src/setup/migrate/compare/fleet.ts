@@ -1,15 +1,16 @@
 // From the master: has each Salt minion run saltbox, which compares there. No template is rendered on the master.
+
 import { dirname, join } from "node:path";
 import * as v from "valibot";
 import { limits } from "../../../config/limits.ts";
 import type { MasterConfig } from "../../../config/master.ts";
+import { silentJob } from "../../../declare/context.ts";
 import { quoteShellWord } from "../../../formats/shell-words.ts";
 import { Logger } from "../../../host/log.ts";
 import type { RunnerContext } from "../../../runners/declare.ts";
 import { unattendedContext } from "../../../runners/execute.ts";
 import { architectureOf, deliver, type Program, programFinder } from "../../../runners/migrate/deliver.ts";
 import { MovingHost } from "../../../runners/migrate/host.ts";
-import { silentJob } from "../../../state/run/scope.ts";
 import { Failure } from "../../../value/failure.ts";
 import { str } from "../../../value/repr.ts";
 import { asDict } from "../../../value/value.ts";

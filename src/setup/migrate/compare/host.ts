@@ -2,7 +2,7 @@
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { minionConfig } from "../../../config/minion.ts";
-import type { Context, Registry } from "../../../declare/context.ts";
+import { type Context, type Registry, silentJob } from "../../../declare/context.ts";
 import { Logger } from "../../../host/log.ts";
 import { createContext } from "../../../modules/context.ts";
 import { pythonText } from "../../../modules/extensions/folder.ts";
@@ -13,7 +13,6 @@ import { chunkValue } from "../../../state/compile/chunks.ts";
 import { checkCall, checkRequisites } from "../../../state/lint/chunks.ts";
 import { noLacks } from "../../../state/lint/lacks.ts";
 import { type Problem, Problems, problemText } from "../../../state/problems.ts";
-import { silentJob } from "../../../state/run/scope.ts";
 import { PillarFailure, Session } from "../../../state/session.ts";
 import { ArgumentFailure, errorCode, Failure } from "../../../value/failure.ts";
 import { jidAt } from "../../../value/jid.ts";

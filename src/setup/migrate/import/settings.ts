@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { checkOption, readOptionFiles } from "../../../config/load.ts";
 import { masterKeys } from "../../../config/master.ts";
-import { dumpYaml } from "../../../formats/yaml/dump.ts";
+import { readableYaml } from "../../../formats/yaml/dump.ts";
 import { entryAt } from "../../../host/entry.ts";
 import { Failure, messageOf } from "../../../value/failure.ts";
 import { updateDeep } from "../../../value/merge.ts";
@@ -49,7 +49,7 @@ export function importSettings(salt: SaltConfig, configDir: string, flags: Dict,
     `# Made by 'saltbox migrate master' from ${JSON.stringify(salt.folder)}. The next import replaces it.\n` +
     "# To change a setting, give it in another file, and import again.\n";
   return {
-    text: header + dumpYaml(imported, { flowStyle: false, sortKeys: false, width: -1 }),
+    text: header + readableYaml(imported),
     options: new Map([...own, ...imported, ["config_dir", configDir]]),
     notes: [
       ...breaches,
