@@ -1,6 +1,7 @@
 // Walks msgpack without building values and without recursion.
 #include <climits>
 #include <cstring>
+#include <utility>
 
 #include "binding.h"
 #include "exports.h"
@@ -26,14 +27,17 @@ class Scanner {
   size_t offset() const { return offset_; }
   const char* problem() const { return problem_; }
 
-  Token next() {
+  // A large return has millions of tokens, and a call for each would cost more than reading it.
+  [[gnu::always_inline]] Token next() {
     using Kind = Token::Kind;
-    const uint64_t tag = number(1);
+    if (offset_ == bytes_.size) return fail(kTruncated);
+    const unsigned tag = bytes_.data[offset_++];
+    if ((tag & 0xe0) == 0xa0) return scalar(tag & 0x1f, Kind::Text);
     if (tag < 0x80 || tag >= 0xe0) return {};
     if (tag < 0x90) return {Kind::Map, 2 * (tag & 0x0f)};
     if (tag < 0xa0) return {Kind::List, tag & 0x0f};
-    if (tag < 0xc0) return scalar(tag & 0x1f, Kind::Text);
-    if (tag == 0xc1) problem_ = "it holds the unused tag c1";
+    if (tag == 0xd9) return scalar(number(1), Kind::Text);
+    if (tag == 0xc1) return fail("it holds the unused tag c1");
     if (tag <= 0xc3) return {};                                      // nil, false, true
     if (tag <= 0xc6) return scalar(number(1 << (tag - 0xc4)));       // bin
     if (tag <= 0xc9) return scalar(number(1 << (tag - 0xc7)) + 1);   // ext
@@ -45,20 +49,26 @@ class Scanner {
     return {Kind::Map, 2 * number(2 << (tag - 0xde))};
   }
 
-  void skipValues(uint64_t count) {
+  [[gnu::always_inline]] void skipValues(uint64_t count) {
     while (count > 0 && !problem_) {
       count += next().items - 1;
       // Each value takes a byte at least. Checking that also keeps the count from overflowing.
-      if (count > bytes_.size - offset_) problem_ = kTruncated;
+      if (count > bytes_.size - offset_) fail(kTruncated);
     }
   }
 
  private:
   static constexpr const char* kTruncated = "it ends in the middle of a value";
 
+  // Nothing is left to read afterwards, and the first problem is the one that is kept.
+  Token fail(const char* problem) {
+    if (!problem_) problem_ = problem;
+    offset_ = bytes_.size;
+    return {};
+  }
+
   Bytes take(uint64_t size) {
-    if (!problem_ && size > bytes_.size - offset_) problem_ = kTruncated;
-    if (problem_) return {};
+    if (size > bytes_.size - offset_) return fail(kTruncated).payload;
     const Bytes taken{bytes_.data + offset_, size};
     offset_ += size;
     return taken;
@@ -81,18 +91,19 @@ class Scanner {
 // Empty if there is none. An empty container counts as a level, as it does in the codec.
 std::string findProblem(Bytes bytes, size_t depthMax, int64_t valuesMax) {
   Scanner scanner(bytes);
-  // How many values are still to come: at the top, then in each open container.
-  std::vector<uint64_t> awaited{1};
-  for (int64_t values = 1; !awaited.empty(); values++) {
+  // How many values are still to come: in the innermost open container, and at each level outside it.
+  uint64_t awaited = 1;
+  std::vector<uint64_t> outer;
+  for (int64_t values = 1; awaited > 0; values++) {
     if (values > valuesMax) return "it holds more than " + std::to_string(valuesMax) + " values";
     const Token token = scanner.next();
     if (scanner.problem()) return scanner.problem();
-    awaited.back()--;
+    awaited--;
     if (token.isContainer()) {
-      if (awaited.size() > depthMax) return "it nests deeper than " + std::to_string(depthMax) + " levels";
-      awaited.push_back(token.items);
+      if (outer.size() >= depthMax) return "it nests deeper than " + std::to_string(depthMax) + " levels";
+      outer.push_back(std::exchange(awaited, token.items));
     }
-    while (!awaited.empty() && awaited.back() == 0) awaited.pop_back();
+    for (; awaited == 0 && !outer.empty(); outer.pop_back()) awaited = outer.back();
   }
   return scanner.offset() == bytes.size ? "" : "bytes follow the value";
 }
