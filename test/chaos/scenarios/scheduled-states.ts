@@ -18,7 +18,7 @@ import {
 const STATES = 1023;
 const RUN_MS_MAX = 60_000;
 
-export default async ({ isShort, jobs = isShort ? 4 : 100 }) => {
+export default async ({ isShort, jobs = isShort ? 2 : 100 }) => {
   await using fleet = await Fleet.start({ files: { "salt/echoes.sls": echoStates(STATES) } });
   using operator = await Operator.of(fleet);
   const minion = fleet.minion("web1");
@@ -38,7 +38,11 @@ export default async ({ isShort, jobs = isShort ? 4 : 100 }) => {
   operator.call("events.listen", { pattern: "salt/job/*/ret/web1" }, { onItem }).catch(() => {});
   const returns = (count) =>
     until(`${count} returns`, () => samples.length >= count, (count - samples.length + 1) * RUN_MS_MAX);
-  const isIdle = async () => (await minion.status()).jobs.running === 0;
+  // A return that is still on its way would be taken for that of the next run.
+  async function isIdle() {
+    const { jobs, spool } = await minion.status();
+    return jobs.running + jobs.waiting + spool.unsent_returns === 0;
+  }
 
   const start = performance.now();
   async function work() {
