@@ -97,14 +97,17 @@ async function countStatements(server, report: Report) {
       uses.push(await meter.each(rounds, () => repeat(rounds, 1, ping)));
     }
     report.row(`  ${label}`, uses.map(({ sent, all }) => `${Math.round(sent)} (${Math.round(all)})`).join(", "));
-    return uses.at(-1).sent / uses[0].sent;
+    // Among 10 hosts a batch may be one host, and so busy only one master. From 100 on, each batch has hosts of both.
+    const [, hundred, thousand] = uses;
+    return thousand.sent / hundred.sent;
   }
   report.note("Statements sent for a job on 10, 100 and 1,000 hosts (and with those that run inside functions):");
   const growths = [await row("not in batches")];
   for (const batches of [1, 5, 10]) growths.push(await row(`in batches: ${batches}`, "-b", `${100 / batches}%`));
   hosts.spreadMs = 1000;
-  await row("not in batches, with returns spread over 1 s");
-  report.aim("statements for 100 times the hosts, at worst", Math.max(...growths), "times", { atMost: 3 });
+  growths.push(await row("not in batches, with returns spread over 1 s"));
+  // A statement for each host would make it ten times.
+  report.aim("statements for 1,000 hosts against 100, at worst", Math.max(...growths), "times", { atMost: 2 });
 }
 
 async function measureHosts(server, grains, report: Report) {
