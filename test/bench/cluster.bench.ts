@@ -99,15 +99,15 @@ async function countStatements(server, report: Report) {
     report.row(`  ${label}`, uses.map(({ sent, all }) => `${Math.round(sent)} (${Math.round(all)})`).join(", "));
     // Among 10 hosts a batch may be one host, and so busy only one master. From 100 on, each batch has hosts of both.
     const [, hundred, thousand] = uses;
-    return thousand.sent / hundred.sent;
+    return (thousand.sent - hundred.sent) / 9;
   }
   report.note("Statements sent for a job on 10, 100 and 1,000 hosts (and with those that run inside functions):");
   const growths = [await row("not in batches")];
   for (const batches of [1, 5, 10]) growths.push(await row(`in batches: ${batches}`, "-b", `${100 / batches}%`));
   hosts.spreadMs = 1000;
   growths.push(await row("not in batches, with returns spread over 1 s"));
-  // A statement for each host would make it ten times.
-  report.aim("statements for 1,000 hosts against 100, at worst", Math.max(...growths), "times", { atMost: 2 });
+  // A commit for each host would cost several hundred. A ratio of such small counts would mostly measure the load.
+  report.aim("each further 100 hosts, at worst", Math.max(...growths), "statements", { atMost: 5 });
 }
 
 async function measureHosts(server, grains, report: Report) {
