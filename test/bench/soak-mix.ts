@@ -17,6 +17,8 @@ export const LARGE_RETURN = stateReturn(284_000);
 
 const UNCHANGED_FILES = 20;
 const SLICE = 20;
+/** The others keep their links throughout. */
+const UNSTEADY_SLICES = 5;
 
 export const FILES = {
   "pillar/top.sls": "base: {'*': [site]}",
@@ -111,7 +113,7 @@ export class Mix {
     },
 
     reconnections: async (round) => {
-      await this.swarm.order("reconnect", sliceOf(round));
+      await this.swarm.order("reconnect", sliceOf(round % UNSTEADY_SLICES));
     },
   };
 

@@ -51,6 +51,10 @@ const orders = {
       among(ids).map(({ ports, id, keyPair, masterKey }) => connect(ports, id, keyPair, masterKey, false)),
     );
   },
+  async roundTrips(count) {
+    for (let done = 0; done < count; done++)
+      await Promise.all([...minions.values()].map((minion) => minion.roundTrip()));
+  },
   answerTo(answer) {
     answers.set(answer.fun, answer.body);
   },
