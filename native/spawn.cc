@@ -49,6 +49,19 @@ Credentials toCredentials(Napi::Object user) {
   return result;
 }
 
+// Each signal costs the child a system call. JavaScript has no names for the real-time ones, so they stay as they are
+// found the first time: at their defaults, unless whoever started us had one ignored.
+int lastSignalToReset() {
+  static const int last = [] {
+    for (int number = SIGRTMAX; number >= SIGRTMIN; number--) {
+      struct sigaction action {};
+      if (sigaction(number, nullptr, &action) < 0 || action.sa_handler != SIG_DFL) return number;
+    }
+    return SIGSYS;
+  }();
+  return last;
+}
+
 // All that the child needs, made ready beforehand.
 struct Launch {
   explicit Launch(Napi::Object request)
@@ -79,6 +92,7 @@ struct Launch {
   std::optional<mode_t> mask;
   std::optional<Credentials> user;
   std::optional<int> announceFd;
+  int lastSignal = lastSignalToReset();
 
   // Written by the child, which shares our memory.
   const char* volatile failedStep = nullptr;
@@ -130,10 +144,10 @@ bool closeListedDescriptors(int first) {
   return size == 0;
 }
 
-void resetSignals() {
+void resetSignals(int last) {
   struct sigaction byDefault {};
   byDefault.sa_handler = SIG_DFL;
-  for (int number = 1; number < NSIG; number++) sigaction(number, &byDefault, nullptr);
+  for (int number = 1; number <= last; number++) sigaction(number, &byDefault, nullptr);
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
@@ -157,7 +171,7 @@ const char* becomeProgram(Launch& launch) {
   }
   // Only now, so that the user cannot be put in a folder that is closed to them.
   if (launch.cwd && chdir(launch.cwd->c_str()) < 0) return "chdir";
-  resetSignals();
+  resetSignals(launch.lastSignal);
   execve(launch.path.c_str(), launch.argv.get(), launch.environment.get());
   return "execve";
 }

@@ -4,6 +4,7 @@ import {
   constants,
   fstatSync,
   ftruncateSync,
+  lutimesSync,
   mkdirSync,
   openSync,
   readdirSync,
@@ -17,6 +18,7 @@ import { join } from "node:path";
 import { limits } from "../config/limits.ts";
 import { Handle } from "../host/handle.ts";
 import { addon } from "../host/native/load.ts";
+import { unlessRefused } from "../host/system-file.ts";
 import { hashBytes, hashDescriptor } from "./hash.ts";
 
 export type CacheLimits = Pick<typeof limits, "fileCacheBytesMax" | "fileCacheIdleMsMax" | "fileCacheGraceMs">;
@@ -41,6 +43,15 @@ export class BlobCache {
     const now = new Date();
     utimesSync(copy.path, now, now);
     return true;
+  }
+
+  /** Counts a copy as recently used, without checking it. False if there is none. */
+  touch(hash: string): boolean {
+    const now = Date.now() / 1000;
+    return !!unlessRefused(() => {
+      lutimesSync(this.pathOf(hash), now, now);
+      return true;
+    });
   }
 
   /** False if the bytes do not have this hash. */

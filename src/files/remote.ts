@@ -31,8 +31,9 @@ export class RemoteSource implements FileSource {
   }
 
   find(environment: string, paths: readonly string[]): (FileEntry | undefined)[] {
-    const confined = paths.map(confinePath);
     const keyOf = (path: string) => `${environment}\0${path}`;
+    if (paths.every((path) => this.entries.has(keyOf(path)))) return paths.map((path) => this.entries.get(keyOf(path)));
+    const confined = paths.map(confinePath);
     const unknown = [...new Set(confined)]
       .filter((path) => path !== undefined)
       .filter((path) => !this.entries.has(keyOf(path)));
@@ -68,6 +69,13 @@ export class RemoteSource implements FileSource {
       if (!this.cache.download(entry.hash, entry.size, pieceAt)) throw new FileChanged(environment, entry.path);
     }
     return entries.map(({ hash }) => this.cache.pathOf(hash));
+  }
+
+  /** A copy that is already here is not checked until it is used, which for an unchanged file is never. */
+  prefetch(environment: string, entries: readonly FileEntry[]): void {
+    // A large file gains nothing from a batch, and its state may not need it.
+    const absent = entries.filter(({ hash, size }) => size <= limits.fileBatchBytes && !this.cache.touch(hash));
+    this.fetch(environment, absent);
   }
 
   read(environment: string, entry: FileEntry): Content {

@@ -43,6 +43,8 @@ export interface FileSource {
   list(environment: string, prefix: string): Listing;
   /** Local files that hold these entries' content, fetched if need be. They are for reading only. */
   fetch(environment: string, entries: readonly FileEntry[]): string[];
+  /** Brings over what a later `fetch` may ask for. A source on this host has no need of it. */
+  prefetch?(environment: string, entries: readonly FileEntry[]): void;
   /** The whole content of one entry, checked against its hash. */
   read(environment: string, entry: FileEntry): Content;
 }

@@ -13,9 +13,13 @@ export function parseSaltUrl(url: string, defaultEnv: string): { path: string; s
   return { path, saltenv: (query?.[1] && query[2]) || defaultEnv };
 }
 
+/** An empty part, `.` or `..`. */
+const NEEDS_TIDYING = /(?:^|\/)\.{0,2}(?:\/|$)/;
+
 /** The plain form of a relative path, or undefined if it is absolute, climbs out with `..` or holds a NUL. */
 export function confinePath(path: string): string | undefined {
   if (path.startsWith("/") || path.includes("\0")) return undefined;
+  if (!NEEDS_TIDYING.test(path)) return path;
   const plain = posix.normalize(path).replace(/\/$/, "");
   return plain === ".." || plain.startsWith("../") ? undefined : plain;
 }

@@ -23,11 +23,19 @@ export const gidOf = (group: string): number | undefined =>
 export const userName = (uid: number): string | number => addon().findAccount(uid)?.name ?? uid;
 export const groupName = (gid: number): string | number => addon().findGroup(gid)?.name ?? gid;
 
+interface Ids {
+  readonly uid: number;
+  readonly gid: number;
+}
+
+/** Only a child ever changes user. */
+let own: Ids | undefined;
+
 /** Who this process is, and so who owns what it creates. */
-export const ownIds = (): { uid: number; gid: number } => ({
-  uid: process.geteuid?.() ?? 0,
-  gid: process.getegid?.() ?? 0,
-});
+export function ownIds(): Ids {
+  own ??= { uid: process.geteuid?.() ?? 0, gid: process.getegid?.() ?? 0 };
+  return own;
+}
 
 /** Replaces a leading `~` or `~user` with that home folder, if there is one. */
 export const expandHome = (path: string): string =>

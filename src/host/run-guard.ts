@@ -2,6 +2,7 @@
 import { closeSync, readSync } from "node:fs";
 import { limits } from "../config/limits.ts";
 import { addon } from "./native/load.ts";
+import { POLL_READABLE } from "./run-streams.ts";
 import { unlessRefused } from "./system-file.ts";
 
 /**
@@ -44,6 +45,8 @@ function startGuard(nullDevice: number): Guard {
   process.once("exit", () => {
     for (const fd of [announceFd, lifelineWriteEnd]) closeSync(fd);
     const deadline = performance.now() + limits.commandLingerMsMax;
+    const pidfd = native.openPidfd(pid);
+    if (pidfd !== undefined) native.poll([pidfd], [POLL_READABLE], limits.commandLingerMsMax);
     while (!native.reap(pid) && performance.now() < deadline) Bun.sleepSync(1);
   });
   const discarded = Buffer.alloc(16);

@@ -2,9 +2,11 @@
 import { closeSync, readSync, writeSync } from "node:fs";
 import { errorCode } from "../value/failure.ts";
 import { addon } from "./native/load.ts";
+import { closeLater, takePipe } from "./run-descriptors.ts";
 
 export const POLL_READABLE = 0x1;
 const POLL_WRITABLE = 0x4;
+const POLL_HUNG_UP = 0x10;
 
 export abstract class Stream {
   isOpen = true;
@@ -16,8 +18,8 @@ export abstract class Stream {
     readonly events: number,
   ) {}
 
-  /** Moves what can be moved without waiting. Call it only when `poll` says so. */
-  abstract pump(): void;
+  /** Moves what can be moved without waiting. Call it only with the events that `poll` has found. */
+  abstract pump(found: number): void;
 
   close(): void {
     if (this.isOpen) closeSync(this.fd);
@@ -55,14 +57,18 @@ export class Output extends Stream {
     private readonly bytesMax: number,
     private readonly onPiece: ((piece: Uint8Array) => void) | undefined,
   ) {
-    const [readEnd, writeEnd] = addon().pipe();
+    const [readEnd, writeEnd] = takePipe();
     super(readEnd, writeEnd, POLL_READABLE);
   }
 
-  pump(): void {
+  pump(found: number): void {
     scratch ??= Buffer.allocUnsafe(PIPE_BYTES);
-    const count = readSync(this.fd, scratch);
-    if (count === 0) this.close();
+    const count = found === POLL_HUNG_UP ? 0 : readSync(this.fd, scratch);
+    // With no writer left, a short read has emptied the pipe for good.
+    if (count === 0 || (found & POLL_HUNG_UP && count < scratch.length)) {
+      this.isOpen = false;
+      closeLater(this.fd);
+    }
     const kept = Math.min(count, this.bytesMax - this.total);
     this.total += count;
     if (kept <= 0) return;

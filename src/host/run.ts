@@ -6,6 +6,7 @@ import { type Environment, variablesOf } from "./environment.ts";
 import type { ExitStatus, SpawnRequest } from "./native/addon.d.ts";
 import { addon } from "./native/load.ts";
 import { findProgram } from "./program-path.ts";
+import { closeLater, prepareForNextCommand } from "./run-descriptors.ts";
 import { guardCommand } from "./run-guard.ts";
 import { Input, Output, POLL_READABLE, type Stream } from "./run-streams.ts";
 import { unlessRefused } from "./system-file.ts";
@@ -68,6 +69,7 @@ export function runProgram(argv: readonly string[], options: RunOptions = {}): P
     } finally {
       for (const stream of streams) closeSync(stream.farEnd);
     }
+    prepareForNextCommand();
     const { retcode, timedOut } = supervise(pid, streams, timeoutMs);
     input?.close();
     finishReading(streams);
@@ -144,7 +146,7 @@ function supervise(pid: number, streams: readonly Stream[], timeoutMs: number): 
     if (!status) detached.add(pid);
     throw error;
   } finally {
-    if (pidfd !== undefined) closeSync(pidfd);
+    if (pidfd !== undefined) closeLater(pidfd);
   }
 }
 
@@ -170,7 +172,7 @@ function pumpUntil(isDone: () => boolean, streams: readonly Stream[], timeoutMs:
       events,
       Math.min(Math.ceil(leftMs), wakeFd === undefined ? RECHECK_MS : POLL_MS_MAX),
     );
-    for (const [index, stream] of open.entries()) if (ready[index]) stream.pump();
+    for (const [index, found] of ready.entries()) if (found) open[index]?.pump(found);
   }
   return true;
 }

@@ -20,7 +20,6 @@ import { decodeDict, encode } from "../value/codec.ts";
 import { Failure } from "../value/failure.ts";
 import { asDict, type Dict, type Value } from "../value/value.ts";
 import { NO_BODY } from "../wire/frame.ts";
-import { unfinished } from "../wire/messages.ts";
 import { type JobHeader, jobPath, type ProgressHeader, record, records, returnRecord } from "./files.ts";
 import type { Order } from "./order.ts";
 import type { Performed } from "./perform.ts";
@@ -46,10 +45,11 @@ export const jobLog = (level: LogLevel = "info"): Logger =>
   new Logger(level, "json", (line) => bestEffort(() => writeSync(2, line)));
 
 /** The daemon has checked too, but either process may have been held up since. */
-export const expiry = ({ startByMs }: Order): Performed | undefined =>
-  addon().bootClockMs() >= startByMs
-    ? { outcome: unfinished("expired", "The job expired while its process was starting."), body: NO_BODY }
-    : undefined;
+export function expiry({ startByMs }: Order): Performed | undefined {
+  if (addon().bootClockMs() < startByMs) return undefined;
+  const { unfinished }: typeof import("../wire/messages.ts") = require("../wire/messages.ts");
+  return { outcome: unfinished("expired", "The job expired while its process was starting."), body: NO_BODY };
+}
 
 /** A full disk may cost a job its log and its progress, but must not stop its work. */
 function bestEffort(write: () => unknown): boolean {

@@ -50,10 +50,10 @@ class Writer {
   }
 
   private dict(value: Dict, depth: number): string {
-    const entries = this.options.sortKeys ? this.sorted([...value]) : [...value];
-    const parts = entries.map(
-      ([key, item]) => this.string(this.keyText(key)) + this.colon + this.value(item, depth + 1),
-    );
+    const parts: string[] = [];
+    for (const [key, item] of this.options.sortKeys ? this.sorted([...value]) : value) {
+      parts.push(this.string(this.keyText(key)) + this.colon + this.value(item, depth + 1));
+    }
     return `{${this.join(parts, depth)}}`;
   }
 

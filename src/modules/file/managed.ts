@@ -51,8 +51,10 @@ export const managed = defineState({
 });
 
 function observeManaged(args: ManagedArgs, context: StateContext): Found {
-  const path = args.follow_symlinks ? followLinks(args.name) : args.name;
-  const present = entryAt(path);
+  const named = entryAt(args.name);
+  const isFollowed = args.follow_symlinks && named?.kind === "link";
+  const path = isFollowed ? followLinks(args.name) : args.name;
+  const present = isFollowed ? entryAt(path) : named;
   const isWritable = present ? args.replace && (present.kind === "file" || present.kind === "link") : args.create;
   const wanted = originOf(args) && isWritable ? wantedContent(args, context) : undefined;
   const replacesLink = wanted !== undefined && present?.kind === "link";

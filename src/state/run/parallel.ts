@@ -100,7 +100,7 @@ export class ParallelStates {
       open.map((stream) => stream.events),
       waitMs,
     );
-    for (const [index, stream] of open.entries()) if (ready[index]) stream.pump();
+    for (const [index, found] of ready.entries()) if (found) open[index]?.pump(found);
     for (const [child, onReply] of this.running) {
       const reply = child.reply();
       if (!reply) continue;

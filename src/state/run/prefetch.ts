@@ -1,5 +1,4 @@
 // Fetches the `salt://` files that a run names in a few batches, so that no state pays a round trip for its own.
-import { limits } from "../../config/limits.ts";
 import type { Context } from "../../declare/context.ts";
 import { parseSaltUrl } from "../../files/url.ts";
 import { Failure } from "../../value/failure.ts";
@@ -19,12 +18,8 @@ export function prefetchSources(chunks: readonly Chunk[], { files, log }: Contex
   }
   for (const [saltenv, paths] of pathsByEnvironment) {
     try {
-      // A large file gains nothing from a batch, and its state may not need it.
       const entries = files.find(saltenv, [...paths]).filter((entry) => entry !== undefined);
-      files.fetch(
-        saltenv,
-        entries.filter(({ size }) => size <= limits.fileBatchBytes),
-      );
+      files.prefetch?.(saltenv, entries);
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       log.debug("Fetching ahead failed; each state will ask for its own files", { saltenv, cause: error.message });
