@@ -32,27 +32,26 @@ export async function run(report: Report) {
     const ms = performance.now() - start;
     for (const { stdout, stderr } of runs) ok(stdout.includes("__run_num__"), stdout + stderr);
     const states = runs.flatMap(({ stdout }) => Object.entries(JSON.parse(stdout).local));
-    const outcomes = states.map(([key, { result, changes }]) => [
-      key,
-      { result, hasChanges: Object.keys(changes).length > 0 },
-    ]);
-    return { ms, outcomes: Object.fromEntries(outcomes) };
+    const changed = states.filter(([, { changes }]) => Object.keys(changes).length > 0).map(([tag]) => tag);
+    return { ms, results: Object.fromEntries(states.map(([tag, { result }]) => [tag, result])), changed: new Set(changed) };
   }
 
   // The first run installs everything, and the second finds what the first has installed.
   for (const command of [commands.saltbox, ...Object.values(commands)]) apply(command);
-  const { outcomes: expected } = apply(commands.salt ?? commands.saltbox);
+  const expected = apply(commands.salt ?? commands.saltbox);
   const samples = Object.entries(commands).map(([side, command]) => ({ side, command, times: [] }));
   for (let round = 0; round < ROUNDS; round++) {
     for (const { command, times } of samples) {
-      const { ms, outcomes } = apply(command);
-      deepStrictEqual(outcomes, expected);
+      const { ms, results, changed } = apply(command);
+      deepStrictEqual(results, expected.results);
+      // Some of these states report a change every time, and more of them under Salt.
+      deepStrictEqual(changed.difference(expected.changed), new Set());
       times.push(ms);
     }
   }
-  const all = Object.values(expected);
-  const [changed, failed] = [all.filter(({ hasChanges }) => hasChanges), all.filter(({ result }) => !result)];
-  report.note(`Of ${all.length} states, ${changed.length} report a change in every run, and ${failed.length} fail.`);
+  const results = Object.values(expected.results);
+  const failed = results.filter((result) => !result).length;
+  report.note(`Of ${results.length} states, ${expected.changed.size} report a change in every run, and ${failed} fail.`);
   const figures = Object.fromEntries(samples.map(({ side, times }) => [side, summarize(times)]));
   report.comparison({ work: "A converged highstate of five formulas", unit: "ms", figures, target: 10 });
 }
