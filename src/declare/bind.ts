@@ -1,9 +1,30 @@
 // Matches the arguments of a call to a declaration, by Python's rules.
-import type { ArgTable, ArgValues } from "../value/arg.ts";
+import type { Arg, ArgTable, ArgValues } from "../value/arg.ts";
 import { ArgumentFailure } from "../value/failure.ts";
 import { str } from "../value/repr.ts";
 import { suggestion } from "../value/suggest.ts";
 import type { Dict, Value } from "../value/value.ts";
+
+interface Layout {
+  /** Every argument, with its default or else undefined. */
+  readonly defaults: Readonly<Record<string, unknown>>;
+  readonly fields: readonly { readonly name: string; readonly field: Arg<unknown>; readonly hasDefault: boolean }[];
+}
+
+/** A state may declare fifty arguments and be given two, a thousand times in one run. */
+const layouts = new WeakMap<ArgTable, Layout>();
+
+function layoutOf(table: ArgTable): Layout {
+  const entries = Object.entries(table);
+  return {
+    defaults: Object.fromEntries(entries.map(([name, { parts }]) => [name, parts.fallback?.value])),
+    fields: entries.map(([name, field]) => ({
+      name,
+      field,
+      hasDefault: field.parts.fallback !== undefined && field.role !== "extra" && field.role !== "rest",
+    })),
+  };
+}
 
 /** Positional arguments fill the table in order, up to its `rest` argument if it has one. */
 export function bind<Table extends ArgTable>(
@@ -11,13 +32,13 @@ export function bind<Table extends ArgTable>(
   positional: readonly Value[],
   keywords: Dict,
 ): ArgValues<Table> {
-  const bound: Record<string, unknown> = {};
+  const { defaults, fields } = layouts.getOrInsertComputed(table, layoutOf);
+  const bound: Record<string, unknown> = { ...defaults };
   let next = 0;
   let keywordsUsed = 0;
   let extraName: string | undefined;
-  for (const name in table) {
-    const field = table[name];
-    if (!field) continue;
+  for (const { name, field, hasDefault } of fields) {
+    if (hasDefault && next >= positional.length && (keywordsUsed === keywords.size || !keywords.has(name))) continue;
     if (field.role === "extra") {
       extraName = name;
     } else if (field.role === "rest") {

@@ -1,4 +1,5 @@
 // Works out who a command runs as, where, and with which environment.
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute } from "node:path";
 import { limits } from "../config/limits.ts";
@@ -70,7 +71,7 @@ function newEnvironment(setting: CommandSetting, login?: Environment): Environme
 const isFolder = (path: string): boolean => unlessRefused(() => statOf(path, true))?.isDirectory() ?? false;
 
 /** Only a folder that we may search has a `.` for us. */
-const mayEnter = (folder: string): boolean => isFolder(`${folder}/.`);
+const mayEnter = (folder: string): boolean => existsSync(`${folder}/.`);
 
 function workingFolder(given: string | undefined, home: string): string {
   if (!given) return mayEnter(home) ? home : "/";

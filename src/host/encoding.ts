@@ -11,7 +11,7 @@ const LATIN_1 = new Set(["latin1", "latin", "l1", "iso88591"]);
 
 /** Bytes that do not fit the encoding become U+FFFD. */
 export function decodeLossily(bytes: Uint8Array, name?: string): string {
-  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  const buffer = bytes instanceof Buffer ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   if (name === undefined) return buffer.toString();
   const plain = plainName(name);
   if (plain === "utf8") return buffer.toString();

@@ -78,7 +78,7 @@ export class Output extends Stream {
   }
 
   bytes(): Uint8Array {
-    if (this.total <= this.bytesMax) return Buffer.concat(this.pieces);
+    if (this.total <= this.bytesMax) return (this.pieces.length === 1 && this.pieces[0]) || Buffer.concat(this.pieces);
     const notice = `\n[saltbox kept the first ${this.bytesMax} of ${this.total} bytes of output]`;
     return Buffer.concat([...this.pieces, Buffer.from(notice)]);
   }

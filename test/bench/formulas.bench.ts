@@ -33,7 +33,11 @@ export async function run(report: Report) {
     for (const { stdout, stderr } of runs) ok(stdout.includes("__run_num__"), stdout + stderr);
     const states = runs.flatMap(({ stdout }) => Object.entries(JSON.parse(stdout).local));
     const changed = states.filter(([, { changes }]) => Object.keys(changes).length > 0).map(([tag]) => tag);
-    return { ms, results: Object.fromEntries(states.map(([tag, { result }]) => [tag, result])), changed: new Set(changed) };
+    return {
+      ms,
+      results: Object.fromEntries(states.map(([tag, { result }]) => [tag, result])),
+      changed: new Set(changed),
+    };
   }
 
   // The first run installs everything, and the second finds what the first has installed.
@@ -51,7 +55,9 @@ export async function run(report: Report) {
   }
   const results = Object.values(expected.results);
   const failed = results.filter((result) => !result).length;
-  report.note(`Of ${results.length} states, ${expected.changed.size} report a change in every run, and ${failed} fail.`);
+  report.note(
+    `Of ${results.length} states, ${expected.changed.size} report a change in every run, and ${failed} fail.`,
+  );
   const figures = Object.fromEntries(samples.map(({ side, times }) => [side, summarize(times)]));
   report.comparison({ work: "A converged highstate of five formulas", unit: "ms", figures, target: 10 });
 }

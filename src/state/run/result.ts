@@ -30,6 +30,8 @@ export const hidden = ({ shownName }: Chunk, report: Report): Report => ({
   warnings: report.warnings?.length ? ["Warnings are hidden by no_log."] : undefined,
 });
 
+const twoDigits = (part: number): string => (part < 10 ? `0${part}` : `${part}`);
+
 /** When a state's turn came. */
 export class Start {
   private readonly date = new Date();
@@ -45,8 +47,8 @@ export class Start {
   timeText(): string {
     const { date } = this;
     const microseconds = date.getMilliseconds() * 1000 + Math.floor((this.steadyMs % 1) * 1000);
-    const clock = [date.getHours(), date.getMinutes(), date.getSeconds()].map((part) => String(part).padStart(2, "0"));
-    return `${clock.join(":")}.${String(microseconds).padStart(6, "0")}`;
+    const clock = `${twoDigits(date.getHours())}:${twoDigits(date.getMinutes())}:${twoDigits(date.getSeconds())}`;
+    return `${clock}.${String(microseconds).padStart(6, "0")}`;
   }
 }
 
