@@ -1,12 +1,17 @@
 // Password hashes for /etc/shadow, by Ulrich Drepper's specification "Unix crypt using SHA-256 and SHA-512".
 import { Failure } from "../value/failure.ts";
 
-export const CRYPT_ALPHABET = "./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
-export const SALT_LENGTH_MAX = 16;
+const CRYPT_ALPHABET = "./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+const SALT_LENGTH_MAX = 16;
 
 const ROUNDS = { usual: 5000, min: 1000, max: 5_000_000 };
 /** The work grows with the square of the length. libxcrypt has the same limit. */
 const PASSWORD_BYTES_MAX = 512;
+
+export const randomSalt = (): string =>
+  Array.from(crypto.getRandomValues(new Uint8Array(SALT_LENGTH_MAX)), (byte) =>
+    CRYPT_ALPHABET.charAt(byte % CRYPT_ALPHABET.length),
+  ).join("");
 
 /** `setting` is the salt, after an optional `rounds=N$`. */
 export function shaCrypt(password: string, setting: string, algorithm: "sha256" | "sha512"): string {

@@ -13,7 +13,7 @@ export interface Clock {
 }
 
 /** A longer delay would overflow `setTimeout`, which then fires at once. */
-const DELAY_MS_MAX = 2 ** 31 - 1;
+export const DELAY_MS_MAX = 2 ** 31 - 1;
 
 export const systemClock = (steadyMs: () => number): Clock => ({
   wallMs: () => Date.now(),

@@ -4,6 +4,7 @@ import { unescape as percentDecode } from "node:querystring";
 import { limits } from "../config/limits.ts";
 import { VERSION } from "../config/version.ts";
 import { errorCode, Failure, messageOf } from "../value/failure.ts";
+import { DELAY_MS_MAX } from "./clock.ts";
 import { basicAuthorization } from "./http.ts";
 
 export interface Exchange {
@@ -35,8 +36,6 @@ export interface HttpResponse {
 const REDIRECTS = [301, 302, 303, 307, 308];
 /** The only headers that follow a redirect to another server. Any other may be a credential. */
 const PUBLIC_HEADERS = /^(?:accept(?:-.*)?|content-type|range|user-agent)$/;
-/** A longer delay would overflow `setTimeout`. */
-const DELAY_MS_MAX = 2 ** 31 - 1;
 
 export async function exchange(request: Exchange): Promise<HttpResponse> {
   const stop = new AbortController();

@@ -1,7 +1,6 @@
 // The schedule file: what `schedule.*` has changed. It lies over the configuration and the pillar, which stay as they are.
 import { closeSync, openSync } from "node:fs";
-import { withDescriptor } from "../host/atomic-file.ts";
-import { waitForLock, whenLocked } from "../host/lock.ts";
+import { whenLocked, withFolderLocked } from "../host/lock.ts";
 import { ensurePrivateFolder } from "../host/private-files.ts";
 import { readValues, writeValues } from "../host/stored-values.ts";
 import { Failure, messageOf } from "../value/failure.ts";
@@ -34,17 +33,13 @@ export function readEdits(dataDir: string): Edits {
   }
 }
 
-/** `change` alters the edits in place. The file is replaced at each change, so the lock is on its folder. */
-export function changeEdits<T>(dataDir: string, change: (edits: Edits) => T): T {
-  return withDescriptor(openFolder(dataDir), (folder) => {
-    waitForLock(folder, editsFile(dataDir));
-    return changeLocked(dataDir, change);
-  });
-}
+/** `change` alters the edits in place. */
+export const changeEdits = <T>(dataDir: string, change: (edits: Edits) => T): T =>
+  withFolderLocked(ensureFolder(dataDir), editsFile(dataDir), () => changeLocked(dataDir, change));
 
 /** The same for a daemon, which must not stand still while a command has the lock. */
 export async function changeEditsWhenFree<T>(dataDir: string, change: (edits: Edits) => T): Promise<T> {
-  const folder = openFolder(dataDir);
+  const folder = openSync(ensureFolder(dataDir), "r");
   try {
     await whenLocked(folder, editsFile(dataDir));
     return changeLocked(dataDir, change);
@@ -53,9 +48,9 @@ export async function changeEditsWhenFree<T>(dataDir: string, change: (edits: Ed
   }
 }
 
-function openFolder(dataDir: string): number {
+function ensureFolder(dataDir: string): string {
   for (const folder of [dataDir, editsFolder(dataDir)]) ensurePrivateFolder(folder);
-  return openSync(editsFolder(dataDir), "r");
+  return editsFolder(dataDir);
 }
 
 function changeLocked<T>(dataDir: string, change: (edits: Edits) => T): T {

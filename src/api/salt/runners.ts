@@ -1,9 +1,8 @@
 // The clients that run a function on the master: runner, wheel, and their _async forms.
-
 import type { Client } from "../../config/rest.ts";
 import { type Arguments, typeArgument } from "../../formats/arguments.ts";
 import { callBody, toArgList } from "../../formats/call.ts";
-import { stampOf } from "../../host/clock.ts";
+import { DELAY_MS_MAX, stampOf } from "../../host/clock.ts";
 import { arg } from "../../value/arg.ts";
 import { Failure } from "../../value/failure.ts";
 import { jidAt } from "../../value/jid.ts";
@@ -39,7 +38,7 @@ export async function runOnMaster(
 ): Promise<Outcome & { readonly jid?: string }> {
   await call.master.call("runners.check", { fun }, { body: callBody(given) });
   const overdue = new AbortController();
-  const timer = setTimeout(() => overdue.abort(), Math.min(seconds * 1000, 2 ** 31 - 1));
+  const timer = setTimeout(() => overdue.abort(), Math.min(seconds * 1000, DELAY_MS_MAX));
   const signal = AbortSignal.any([call.signal, overdue.signal]);
   const late = (rest: string) => new HttpFailure(504, `${fun} did not end within ${seconds} s${rest}`);
   try {

@@ -4,7 +4,7 @@ import { DELETED, ENABLED, merged, type Tables } from "../../beacons/table.ts";
 import { limits } from "../../config/limits.ts";
 import type { Context } from "../../declare/context.ts";
 import { dumpYaml } from "../../formats/yaml/dump.ts";
-import { Failure } from "../../value/failure.ts";
+import { refusalOf } from "../../value/failure.ts";
 import type { Value } from "../../value/value.ts";
 import { describeDifference } from "../file/diff.ts";
 
@@ -15,13 +15,8 @@ export const definitionOf = (name: string, tables: Tables): Value | undefined =>
 export function faultIn(name: string, definition: Value, tables: Tables, { registry }: Context): string | undefined {
   const others = [...merged(tables).keys()].filter((other) => other !== name && other !== ENABLED);
   if (others.length >= limits.beaconsMax) return `A minion takes at most ${limits.beaconsMax} beacons.`;
-  try {
-    readDefinition(name, definition, (fun) => registry.findFunction(fun) !== undefined);
-    return undefined;
-  } catch (error) {
-    if (!(error instanceof Failure)) throw error;
-    return `Beacon ${name} is not valid. ${error.message}`;
-  }
+  const fault = refusalOf(() => readDefinition(name, definition, (fun) => registry.findFunction(fun) !== undefined));
+  return fault && `Beacon ${name} is not valid. ${fault}`;
 }
 
 /** Why the beacon cannot be edited, if it cannot. */

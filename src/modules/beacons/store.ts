@@ -1,5 +1,5 @@
 // Where edits go: to the running minion, or without one to the file that `beacons.save` writes.
-import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { DELETED, ENABLED, type Tables } from "../../beacons/table.ts";
 import { limits } from "../../config/limits.ts";
@@ -9,7 +9,7 @@ import type { Context } from "../../declare/context.ts";
 import { dumpYaml } from "../../formats/yaml/dump.ts";
 import { defaultFileMode, writeAtomically } from "../../host/atomic-file.ts";
 import { entryAt, followLinks } from "../../host/entry.ts";
-import { waitForLock } from "../../host/lock.ts";
+import { withFolderLocked } from "../../host/lock.ts";
 import { decode, encode } from "../../value/codec.ts";
 import { errorCode, Failure } from "../../value/failure.ts";
 import { str } from "../../value/repr.ts";
@@ -49,7 +49,7 @@ export function applyEdit(context: Context, changes: Dict): void {
   if (askMinion(context, "minion.beacons.edit", changes) === undefined) save(context.config, changes);
 }
 
-export const isSame = (name: Value, a: Dict, b: Dict): boolean => {
+const isSame = (name: Value, a: Dict, b: Dict): boolean => {
   const absent = name === ENABLED ? true : DELETED;
   return equals(a.get(name) ?? absent, b.get(name) ?? absent);
 };
@@ -57,10 +57,7 @@ export const isSame = (name: Value, a: Dict, b: Dict): boolean => {
 export function save(config: MinionConfig, changes: Dict): void {
   try {
     mkdirSync(dirname(savedFile(config)), { recursive: true, mode: 0o755 });
-    using held = new DisposableStack();
-    // The file is replaced at each change, so the lock is on its folder.
-    waitForLock(held.adopt(openSync(dirname(savedFile(config)), "r"), closeSync), savedFile(config));
-    rewrite(config, changes);
+    withFolderLocked(dirname(savedFile(config)), savedFile(config), () => rewrite(config, changes));
   } catch (error) {
     if (errorCode(error) === undefined) throw error;
     throw new Failure(`Cannot write ${savedFile(config)} (${errorCode(error)}).`, { cause: error });

@@ -1,11 +1,9 @@
 // A small store of values on the minion, kept from one job to the next.
-import { openSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../../declare/context.ts";
 import { defineFunction } from "../../declare/function.ts";
 import type { Module } from "../../declare/module.ts";
-import { withDescriptor } from "../../host/atomic-file.ts";
-import { waitForLock } from "../../host/lock.ts";
+import { withFolderLocked } from "../../host/lock.ts";
 import { ensurePrivateFolder } from "../../host/private-files.ts";
 import { readValues, writeValues } from "../../host/stored-values.ts";
 import { arg } from "../../value/arg.ts";
@@ -19,10 +17,7 @@ const stored = (context: Context): Dict => readValues(fileOf(context));
 /** The file is replaced at each change, so the lock is on its folder. */
 function locked<T>(context: Context, action: () => T): T {
   ensurePrivateFolder(folderOf(context));
-  return withDescriptor(openSync(folderOf(context), "r"), (folder) => {
-    waitForLock(folder, fileOf(context));
-    return action();
-  });
+  return withFolderLocked(folderOf(context), fileOf(context), action);
 }
 
 function save(context: Context, values: Dict): true {

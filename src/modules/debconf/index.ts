@@ -2,8 +2,9 @@
 import type { Context } from "../../declare/context.ts";
 import { defineFunction } from "../../declare/function.ts";
 import type { Module } from "../../declare/module.ts";
+import { perform } from "../../declare/perform.ts";
 import { change, defineState, unchanged } from "../../declare/state.ts";
-import { applySteps, type Step } from "../../declare/steps.ts";
+import type { Step } from "../../declare/steps.ts";
 import { publicUrl } from "../../host/http.ts";
 import { findProgram } from "../../host/program-path.ts";
 import { query } from "../../host/query.ts";
@@ -90,8 +91,7 @@ function selectionsIn(file: SelectionFile, context: Context): Selection[] {
 }
 
 function loadFile(file: SelectionFile, context: Context): boolean {
-  applySteps([setStep(selectionsIn(file, context))], context);
-  return true;
+  return perform(context, setStep(selectionsIn(file, context)));
 }
 
 const row = ({ question, type, value }: Selection): Value => [question, type, value];
@@ -133,11 +133,10 @@ const functions = {
     },
     run({ package: owner, question, type, value, extra }, context) {
       const text = [value, ...extra.map(str)].join(" ");
-      applySteps(
-        [setStep([{ owner, question, type, value: type === "boolean" ? text.toLowerCase() : text }])],
+      return perform(
         context,
+        setStep([{ owner, question, type, value: type === "boolean" ? text.toLowerCase() : text }]),
       );
-      return true;
     },
   }),
   set_file: defineFunction({

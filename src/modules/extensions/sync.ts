@@ -1,9 +1,7 @@
 // Brings the minion's extensions into line with the file server.
-import { openSync } from "node:fs";
 import { limits } from "../../config/limits.ts";
 import type { Context } from "../../declare/context.ts";
-import { withDescriptor } from "../../host/atomic-file.ts";
-import { waitForLock } from "../../host/lock.ts";
+import { withFolderLocked } from "../../host/lock.ts";
 import { ensurePrivateFolder } from "../../host/private-files.ts";
 import { Failure } from "../../value/failure.ts";
 import { type Files, readCopy, replaceCopy } from "./copy.ts";
@@ -36,8 +34,7 @@ export function syncFiles(
   if (served.size > 0 || currentCopy(config)) {
     const folder = extensionsFolder(config);
     for (const each of [config.cachedir, folder]) ensurePrivateFolder(each);
-    withDescriptor(openSync(folder, "r"), (fd) => {
-      waitForLock(fd, folder);
+    withFolderLocked(folder, folder, () => {
       const held = readCopy(config);
       const wanted = new Map([...[...held].filter(([path]) => !isSynced(path)), ...served]);
       const paths = [...new Set([...held.keys(), ...wanted.keys()])].sort();

@@ -1,12 +1,12 @@
 // Changes the `grains` file, one job at a time.
-import { mkdirSync, openSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { readMappingFile } from "../../config/load.ts";
 import type { Context } from "../../declare/context.ts";
 import { dumpYaml } from "../../formats/yaml/dump.ts";
-import { defaultFileMode, withDescriptor, writeAtomically } from "../../host/atomic-file.ts";
+import { defaultFileMode, writeAtomically } from "../../host/atomic-file.ts";
 import { entryAt, followLinks } from "../../host/entry.ts";
 import { grainsFile } from "../../host/grains/index.ts";
-import { waitForLock } from "../../host/lock.ts";
+import { withFolderLocked } from "../../host/lock.ts";
 import { type Dict, deepCopy, type Value } from "../../value/value.ts";
 
 /** New values by top-level name. Undefined removes a grain. */
@@ -22,9 +22,7 @@ export function editGrains(context: Context, refreshesPillar: boolean, decide: (
   const { config, grains, site } = context;
   const path = followLinks(grainsFile(config));
   mkdirSync(config.config_dir, { recursive: true, mode: 0o755 });
-  // The file is replaced at each change, so the lock is on its folder.
-  const { answer, changes } = withDescriptor(openSync(config.config_dir, "r"), (folder) => {
-    waitForLock(folder, path);
+  const { answer, changes } = withFolderLocked(config.config_dir, path, () => {
     const saved = readMappingFile(path);
     for (const [name, value] of saved) if (!config.grains.has(name)) grains.set(name, deepCopy(value));
     const edit = decide(deepCopy(grains));

@@ -5,7 +5,7 @@ import type { Step } from "../../declare/steps.ts";
 import { type ArgValues, arg } from "../../value/arg.ts";
 import { Failure } from "../../value/failure.ts";
 import { dict } from "../../value/value.ts";
-import { alreadyPresent, clause, creation, perform, removal } from "../sql/shared.ts";
+import { alreadyPresent, clause, creation, performIfAny, removal } from "../sql/shared.ts";
 import { Client, identifier, literal } from "./client.ts";
 import { loginArgs } from "./login.ts";
 
@@ -83,7 +83,7 @@ export const databaseFunctions = {
     args: databaseArgs,
     run(args, context) {
       const client = new Client(context, args);
-      return !findDatabase(client, args.name) && perform(context, defineStep(client, "CREATE", args));
+      return !findDatabase(client, args.name) && performIfAny(context, defineStep(client, "CREATE", args));
     },
   }),
   alter_db: defineFunction({
@@ -92,13 +92,13 @@ export const databaseFunctions = {
     args: databaseArgs,
     run: (args, context) =>
       Boolean(args.character_set || args.collate) &&
-      perform(context, defineStep(new Client(context, args), "ALTER", args)),
+      performIfAny(context, defineStep(new Client(context, args), "ALTER", args)),
   }),
   db_remove: defineFunction({
     doc: "Remove a database. It returns False if there is none.",
     example: "shop",
     args: { name, ...loginArgs },
-    run: (args, context) => perform(context, dropStep(new Client(context, args), args.name)),
+    run: (args, context) => performIfAny(context, dropStep(new Client(context, args), args.name)),
   }),
   db_check: maintenance("CHECK"),
   db_optimize: maintenance("OPTIMIZE"),

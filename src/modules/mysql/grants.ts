@@ -7,7 +7,7 @@ import { type ArgValues, arg } from "../../value/arg.ts";
 import { Missing } from "../../value/failure.ts";
 import { str } from "../../value/repr.ts";
 import { isDict, isTruthy, itemsOf, type Value } from "../../value/value.ts";
-import { perform, reported } from "../sql/shared.ts";
+import { performIfAny, reported } from "../sql/shared.ts";
 import { Client, literal } from "./client.ts";
 import {
   ALL,
@@ -157,13 +157,13 @@ export const grantFunctions = {
     doc: "Grant privileges to an account.",
     example: "select,insert 'shop.*' sales",
     args: { ...grantArgs, ssl_option, ...loginArgs },
-    run: (args, context) => perform(context, grantStep(observe(args, context), args)),
+    run: (args, context) => performIfAny(context, grantStep(observe(args, context), args)),
   }),
   grant_revoke: defineFunction({
     doc: "Revoke privileges. It returns False if the account has none of them.",
     example: "insert 'shop.*' sales",
     args: { ...grantArgs, ...loginArgs },
-    run: (args, context) => perform(context, revokeStep(observe(args, context), args)),
+    run: (args, context) => performIfAny(context, revokeStep(observe(args, context), args)),
   }),
 };
 

@@ -6,7 +6,7 @@ import { defineState } from "../../declare/state.ts";
 import type { Step } from "../../declare/steps.ts";
 import { type ArgValues, arg } from "../../value/arg.ts";
 import { Failure } from "../../value/failure.ts";
-import { alreadyPresent, creation, perform, removal, reported } from "../sql/shared.ts";
+import { alreadyPresent, creation, performIfAny, removal, reported } from "../sql/shared.ts";
 import { AccessDenied, Client, identifier, literal, type Row } from "./client.ts";
 import { type Login, loginArgs } from "./login.ts";
 
@@ -141,7 +141,7 @@ export const userFunctions = {
     args: { ...accountArgs, ...credentialArgs, ...loginArgs },
     run(args, context) {
       const found = observeAccount(context, args);
-      return !found.row && perform(context, defineStep(found, args));
+      return !found.row && performIfAny(context, defineStep(found, args));
     },
   }),
   user_chpass: defineFunction({
@@ -150,14 +150,14 @@ export const userFunctions = {
     args: { ...accountArgs, ...credentialArgs, ...loginArgs },
     run(args, context) {
       const found = observeAccount(context, args);
-      return perform(context, found.row && defineStep(found, args));
+      return performIfAny(context, found.row && defineStep(found, args));
     },
   }),
   user_remove: defineFunction({
     doc: "Remove an account. It returns False if there is none.",
     example: "shop",
     args: { ...accountArgs, ...loginArgs },
-    run: (args, context) => perform(context, dropStep(new Client(context, args), args)),
+    run: (args, context) => performIfAny(context, dropStep(new Client(context, args), args)),
   }),
   verify_login: defineFunction({
     doc: "Tell whether the server lets a user in.",

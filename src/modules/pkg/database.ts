@@ -35,7 +35,7 @@ interface Format {
 export const ask = (argv: readonly string[]): string => runTool(argv, { timeoutMs: limits.systemQueryMsMax }).stdout;
 
 /** Differs once any of the files has been written, made or removed. */
-export const stampOf = (paths: readonly string[]): string =>
+export const stampOfFiles = (paths: readonly string[]): string =>
   paths
     .map((path) => {
       const stat = statOf(path, true);
@@ -149,7 +149,7 @@ export class PackageDatabase {
   }
 
   private currentCache(): NonNullable<typeof cache> {
-    const stamp = stampOf(this.format.files());
+    const stamp = stampOfFiles(this.format.files());
     if (cache?.stamp !== stamp) cache = { stamp };
     return cache;
   }

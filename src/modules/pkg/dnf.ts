@@ -6,7 +6,7 @@ import { findProgram } from "../../host/program-path.ts";
 import { type Answer, operand, query } from "../../host/query.ts";
 import { Failure, Missing } from "../../value/failure.ts";
 import type { InstallOptions, RepositoryOptions, UpgradeOptions } from "./arguments.ts";
-import { ask, filesIn, type PackageDatabase, RPM_VERSION_FORMAT, stampOf, withoutZeroEpoch } from "./database.ts";
+import { ask, filesIn, type PackageDatabase, RPM_VERSION_FORMAT, stampOfFiles, withoutZeroEpoch } from "./database.ts";
 import type { Offer, Order, PackageManager } from "./manager.ts";
 import { inOwnScope, runWhenUnlocked, variablesOf, when } from "./run.ts";
 
@@ -145,7 +145,7 @@ export class Dnf implements PackageManager {
   }
 
   holds(): ReadonlySet<string> {
-    const stamp = stampOf(LOCK_LISTS);
+    const stamp = stampOfFiles(LOCK_LISTS);
     if (knownHolds?.stamp === stamp) return knownHolds.names;
     const answer = this.inquire(["versionlock", "list"]);
     const lacksPlugin = /No such command/.test(answer.stderr + answer.stdout);

@@ -4,7 +4,7 @@ import { Failure } from "../../value/failure.ts";
 import type { Value } from "../../value/value.ts";
 import { Apt } from "./apt.ts";
 import type { InstallOptions, RepositoryOptions, UpgradeOptions } from "./arguments.ts";
-import { PackageDatabase, stampOf } from "./database.ts";
+import { PackageDatabase, stampOfFiles } from "./database.ts";
 import { Dnf } from "./dnf.ts";
 
 /** One package to install: an exact version, a local file, or else whatever the manager prefers. */
@@ -61,13 +61,13 @@ let refreshedStamp: string | undefined;
 
 export function refresh(manager: PackageManager, options: Parameters<PackageManager["refresh"]>[0]): Value {
   const report = manager.refresh(options);
-  refreshedStamp = stampOf(manager.repositoryFiles());
+  refreshedStamp = stampOfFiles(manager.repositoryFiles());
   return report;
 }
 
 /** A state that does not say refreshes once a run, and again after the repositories have changed. */
 export const isRefreshDue = (manager: PackageManager, asked: boolean | undefined): boolean =>
-  asked ?? refreshedStamp !== stampOf(manager.repositoryFiles());
+  asked ?? refreshedStamp !== stampOfFiles(manager.repositoryFiles());
 
 /** For each name, the candidate if it is newer than what is installed, and otherwise "". */
 export function newerVersions(

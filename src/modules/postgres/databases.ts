@@ -3,7 +3,7 @@ import { defineFunction } from "../../declare/function.ts";
 import { defineState, refuse } from "../../declare/state.ts";
 import type { Step } from "../../declare/steps.ts";
 import { type ArgValues, arg } from "../../value/arg.ts";
-import { alreadyPresent, clause, creation, perform, removal, reported } from "../sql/shared.ts";
+import { alreadyPresent, clause, creation, performIfAny, removal, reported } from "../sql/shared.ts";
 import { accountArgs, loginArgs, runas, serverArgs, stateLoginArgs } from "./login.ts";
 import { identifier, keyedBy, literal, Psql } from "./psql.ts";
 
@@ -97,7 +97,7 @@ export const databaseFunctions = {
     args: { name, ...serverArgs, ...creationArgs, runas },
     run(args, context) {
       const server = new Psql(context, args);
-      return !findDatabase(server, args.name) && perform(context, createStep(server, args.name, args));
+      return !findDatabase(server, args.name) && performIfAny(context, createStep(server, args.name, args));
     },
   }),
   db_alter: defineFunction({
@@ -105,7 +105,7 @@ export const databaseFunctions = {
     example: "shop owner=sales",
     args: { name, ...serverArgs, tablespace, owner, owner_recurse, runas },
     run(args, context) {
-      perform(context, ...alterSteps(new Psql(context, args), args));
+      performIfAny(context, ...alterSteps(new Psql(context, args), args));
       return true;
     },
   }),
@@ -113,13 +113,14 @@ export const databaseFunctions = {
     doc: "End a database's connections, and remove it. It returns False if there is none.",
     example: "shop",
     args: { name, ...loginArgs },
-    run: (args, context) => perform(context, dropStep(new Psql(context, args), args.name)),
+    run: (args, context) => performIfAny(context, dropStep(new Psql(context, args), args.name)),
   }),
   owner_to: defineFunction({
     doc: "Give a role a database, with its schemas, tables, functions and types.",
     example: "shop sales",
     args: { dbname: name, ownername: arg.string("The role."), ...accountArgs },
-    run: (args, context) => perform(context, ownerStep(new Psql(context, args), args.dbname, args.ownername, true)),
+    run: (args, context) =>
+      performIfAny(context, ownerStep(new Psql(context, args), args.dbname, args.ownername, true)),
   }),
 };
 

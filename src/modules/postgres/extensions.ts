@@ -4,7 +4,7 @@ import { defineState } from "../../declare/state.ts";
 import type { Step } from "../../declare/steps.ts";
 import { type ArgValues, arg } from "../../value/arg.ts";
 import { dict } from "../../value/value.ts";
-import { alreadyPresent, clause, perform, removal, reported } from "../sql/shared.ts";
+import { alreadyPresent, clause, performIfAny, removal, reported } from "../sql/shared.ts";
 import { loginArgs, stateLoginArgs } from "./login.ts";
 import { identifier, literal, Psql, type Row } from "./psql.ts";
 
@@ -109,7 +109,7 @@ export const extensionFunctions = {
     args: { ...installArgs, ...loginArgs },
     run(args, context) {
       const server = new Psql(context, args);
-      perform(context, installStep(server, args, find(server, INSTALLED, args.name)));
+      performIfAny(context, installStep(server, args, find(server, INSTALLED, args.name)));
       return true;
     },
   }),
@@ -118,7 +118,7 @@ export const extensionFunctions = {
     example: "hstore maintenance_db=shop",
     args: { ...dropArgs, ...loginArgs },
     run(args, context) {
-      perform(context, dropStep(new Psql(context, args), args));
+      performIfAny(context, dropStep(new Psql(context, args), args));
       return true;
     },
   }),

@@ -4,7 +4,7 @@ import { defineState, type Plan } from "../../declare/state.ts";
 import type { Step } from "../../declare/steps.ts";
 import { type ArgValues, arg } from "../../value/arg.ts";
 import { type Dict, dict, type Value } from "../../value/value.ts";
-import { alreadyPresent, clause, creation, perform, removal, reported } from "../sql/shared.ts";
+import { alreadyPresent, clause, creation, performIfAny, removal, reported } from "../sql/shared.ts";
 import { loginArgs, runas, serverArgs, stateLoginArgs } from "./login.ts";
 import { isStoredAs, type Method, storedForm } from "./passwords.ts";
 import { identifier, literal, Psql, type Row } from "./psql.ts";
@@ -157,37 +157,37 @@ export const roleFunctions = {
     doc: "Create a user. It returns False if the role exists.",
     example: "shop createdb=True",
     args: { username: name, ...leading, inherit, login, connlimit, encrypted, superuser, ...userTrailing },
-    run: (args, context) => perform(context, create(new Psql(context, args), "user", args.username, args)),
+    run: (args, context) => performIfAny(context, create(new Psql(context, args), "user", args.username, args)),
   }),
   user_update: defineFunction({
     doc: "Change a user. It returns False if there is none.",
     example: "shop connlimit=20",
     args: { username: name, ...leading, encrypted, superuser, inherit, login, connlimit, ...userTrailing },
-    run: (args, context) => perform(context, update(new Psql(context, args), args.username, args)),
+    run: (args, context) => performIfAny(context, update(new Psql(context, args), args.username, args)),
   }),
   user_remove: defineFunction({
     doc: "Remove a user. It returns False if there is none.",
     example: "shop",
     args: { username: name, ...loginArgs },
-    run: (args, context) => perform(context, dropStep(new Psql(context, args), args.username)),
+    run: (args, context) => performIfAny(context, dropStep(new Psql(context, args), args.username)),
   }),
   group_create: defineFunction({
     doc: "Create a group. It returns False if the role exists.",
     example: "readers",
     args: { groupname: name, ...leading, encrypted, login, inherit, ...groupTrailing },
-    run: (args, context) => perform(context, create(new Psql(context, args), "group", args.groupname, args)),
+    run: (args, context) => performIfAny(context, create(new Psql(context, args), "group", args.groupname, args)),
   }),
   group_update: defineFunction({
     doc: "Change a group. It returns False if there is none.",
     example: "readers createdb=False",
     args: { groupname: name, ...leading, encrypted, inherit, login, ...groupTrailing },
-    run: (args, context) => perform(context, update(new Psql(context, args), args.groupname, args)),
+    run: (args, context) => performIfAny(context, update(new Psql(context, args), args.groupname, args)),
   }),
   group_remove: defineFunction({
     doc: "Remove a group. It returns False if there is none.",
     example: "readers",
     args: { groupname: name, ...loginArgs },
-    run: (args, context) => perform(context, dropStep(new Psql(context, args), args.groupname)),
+    run: (args, context) => performIfAny(context, dropStep(new Psql(context, args), args.groupname)),
   }),
 };
 

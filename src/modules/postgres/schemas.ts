@@ -5,7 +5,7 @@ import { defineState } from "../../declare/state.ts";
 import type { Step } from "../../declare/steps.ts";
 import { type ArgValues, arg } from "../../value/arg.ts";
 import { dict } from "../../value/value.ts";
-import { alreadyPresent, clause, creation, perform, removal } from "../sql/shared.ts";
+import { alreadyPresent, clause, creation, performIfAny, removal } from "../sql/shared.ts";
 import { prefixedLoginArgs, type StateLogin } from "./login.ts";
 import { identifier, keyedBy, Psql } from "./psql.ts";
 
@@ -62,13 +62,13 @@ export const schemaFunctions = {
     doc: "Create a schema. It returns False if it exists.",
     example: "shop sales",
     args: creationArgs,
-    run: (args, context) => perform(context, createStep(args, context)),
+    run: (args, context) => performIfAny(context, createStep(args, context)),
   }),
   schema_remove: defineFunction({
     doc: "Remove an empty schema. It returns False if there is none.",
     example: "shop sales",
     args: schemaArgs,
-    run: (args, context) => perform(context, dropStep(args, context)),
+    run: (args, context) => performIfAny(context, dropStep(args, context)),
   }),
 };
 

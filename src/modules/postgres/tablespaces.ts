@@ -6,7 +6,7 @@ import type { Step } from "../../declare/steps.ts";
 import { arg } from "../../value/arg.ts";
 import { str } from "../../value/repr.ts";
 import { type Dict, dict, type Value } from "../../value/value.ts";
-import { alreadyPresent, clause, creation, perform, removal, reported } from "../sql/shared.ts";
+import { alreadyPresent, clause, creation, performIfAny, removal, reported } from "../sql/shared.ts";
 import { loginArgs, runas, serverArgs, stateLoginArgs } from "./login.ts";
 import { identifier, keyedBy, literal, Psql } from "./psql.ts";
 
@@ -80,7 +80,7 @@ export const tablespaceFunctions = {
     args: { name, location, options, owner, ...loginArgs },
     run(args, context) {
       const server = new Psql(context, args);
-      return !findTablespace(server, args.name) && perform(context, createStep(server, args.location, args));
+      return !findTablespace(server, args.name) && performIfAny(context, createStep(server, args.location, args));
     },
   }),
   tablespace_alter: defineFunction({
@@ -95,13 +95,13 @@ export const tablespaceFunctions = {
       reset_option: arg.string("An option to put back to its default.").optional(),
       runas,
     },
-    run: (args, context) => perform(context, alterStep(new Psql(context, args), args.name, args)),
+    run: (args, context) => performIfAny(context, alterStep(new Psql(context, args), args.name, args)),
   }),
   tablespace_remove: defineFunction({
     doc: "Remove an empty tablespace. It returns False if there is none.",
     example: "fast",
     args: { name, ...loginArgs },
-    run: (args, context) => perform(context, dropStep(new Psql(context, args), args.name)),
+    run: (args, context) => performIfAny(context, dropStep(new Psql(context, args), args.name)),
   }),
 };
 

@@ -3,7 +3,7 @@ import { limits } from "../../config/limits.ts";
 import { defineFunction } from "../../declare/function.ts";
 import type { Module } from "../../declare/module.ts";
 import { encodeBase64, hexDigest } from "../../formats/digest.ts";
-import { CRYPT_ALPHABET, SALT_LENGTH_MAX, shaCrypt } from "../../formats/sha-crypt.ts";
+import { randomSalt, shaCrypt } from "../../formats/sha-crypt.ts";
 import { arg } from "../../value/arg.ts";
 import { ArgumentFailure } from "../../value/failure.ts";
 import { Random } from "../../value/random.ts";
@@ -59,10 +59,8 @@ const shadow_hash = defineFunction({
     password: arg.string("The password; by default, a random one.").optional(),
     algorithm: arg.oneOf("The hash.", ["sha512", "sha256"]).default("sha512"),
   },
-  run({ crypt_salt, password, algorithm }) {
-    const random = () => randomText([...CRYPT_ALPHABET], SALT_LENGTH_MAX);
-    return shaCrypt(password ?? random(), crypt_salt ?? random(), algorithm);
-  },
+  run: ({ crypt_salt, password, algorithm }) =>
+    shaCrypt(password ?? randomSalt(), crypt_salt ?? randomSalt(), algorithm),
 });
 
 const seed = arg.value("The same seed gives the same result.").default(null);

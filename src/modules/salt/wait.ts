@@ -1,6 +1,7 @@
 // `salt.wait_for_event`: holds an orchestration until each of some ids has been in an event.
 import { limits } from "../../config/limits.ts";
 import { defineState, type StateContext } from "../../declare/state.ts";
+import { DELAY_MS_MAX } from "../../host/clock.ts";
 import { arg } from "../../value/arg.ts";
 import { jidTimeMs } from "../../value/jid.ts";
 import { str } from "../../value/repr.ts";
@@ -8,9 +9,6 @@ import { asDict, dict, itemsOf } from "../../value/value.ts";
 import type { Sighting } from "../../wire/event-wait.ts";
 import { lastRestarts } from "./restarts.ts";
 import { operatorOf } from "./step.ts";
-
-/** A timer of Bun's holds no more. */
-const TIMER_MS_MAX = 2 ** 31 - 1;
 
 const spentBy = ({ notes }: StateContext): Sighting[] =>
   notes
@@ -34,7 +32,7 @@ export const wait_for_event = defineState({
     return { operator: operatorOf(context), wanted, spent: spentBy(context) };
   },
   plan({ name: pattern, id_list, event_id: field, timeout }, { operator, wanted, spent }) {
-    const timeoutMs = Math.min(timeout * 1000, limits.openJobMsMax, TIMER_MS_MAX);
+    const timeoutMs = Math.min(timeout * 1000, limits.openJobMsMax, DELAY_MS_MAX);
     return {
       kind: "change",
       steps: [{ op: "events", operator, wait: { pattern, field, wanted, spent, timeoutMs } }],

@@ -1,6 +1,5 @@
 // A user's line in /etc/shadow, and the steps that change it.
 import type { Step } from "../../declare/steps.ts";
-import { CRYPT_ALPHABET, SALT_LENGTH_MAX } from "../../formats/sha-crypt.ts";
 import { arg } from "../../value/arg.ts";
 import { Failure } from "../../value/failure.ts";
 import { recordNamed } from "../user/records.ts";
@@ -61,8 +60,3 @@ export function hashStep(user: Subject, hash: string): Step {
   const argv = ["chpasswd", ...option("--root", user.root), "--encrypted"];
   return { op: "tool", argv, stdin: `${user.name}:${hash}\n` };
 }
-
-export const randomSalt = (): string =>
-  Array.from(crypto.getRandomValues(new Uint8Array(SALT_LENGTH_MAX)), (byte) =>
-    CRYPT_ALPHABET.charAt(byte % CRYPT_ALPHABET.length),
-  ).join("");

@@ -1,24 +1,14 @@
 // Functions for passwords and their ageing.
-
 import { defineFunction } from "../../declare/function.ts";
 import type { Module } from "../../declare/module.ts";
 import { perform } from "../../declare/perform.ts";
-import { shaCrypt } from "../../formats/sha-crypt.ts";
+import { randomSalt, shaCrypt } from "../../formats/sha-crypt.ts";
 import { arg } from "../../value/arg.ts";
 import { Failure } from "../../value/failure.ts";
 import { dict } from "../../value/value.ts";
 import { allRecords } from "../user/records.ts";
 import { accountName, root } from "../user/tools.ts";
-import {
-  AGEING,
-  type AgeingName,
-  ageingStep,
-  findShadow,
-  hashStep,
-  isNeverSet,
-  lockStep,
-  randomSalt,
-} from "./entry.ts";
+import { AGEING, type AgeingName, ageingStep, findShadow, hashStep, isNeverSet, lockStep } from "./entry.ts";
 
 const name = accountName("The user.");
 const NO_ENTRY = { name: "", passwd: "", lstchg: "", min: "", max: "", warn: "", inact: "", expire: "" };

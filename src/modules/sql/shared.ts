@@ -36,7 +36,7 @@ export const removal = (subject: string, name: string, step: Step | undefined): 
 export const alreadyPresent = (subject: string): Plan => unchanged(`${subject} is already present`);
 
 /** Makes a function's change, and tells whether there was one to make. */
-export function perform(context: Context, ...steps: readonly (Step | undefined)[]): boolean {
+export function performIfAny(context: Context, ...steps: readonly (Step | undefined)[]): boolean {
   const needed = steps.filter((step) => step !== undefined);
   return applySteps(needed, context).length > 0;
 }

@@ -1,5 +1,4 @@
 // The state of the host.
-
 import { availableParallelism } from "node:os";
 import { callFunction, defineFunction } from "../../declare/function.ts";
 import type { Module } from "../../declare/module.ts";
@@ -35,7 +34,6 @@ const uptime = defineFunction({
     const hours = Math.floor(minutes / 60);
     return dict({
       seconds,
-      // Python writes microseconds.
       since_iso: stampOf(since.getTime()),
       since_t: Math.floor(since.getTime() / 1000),
       days: Math.floor(hours / 24),

@@ -1,6 +1,6 @@
 // The part of `user.present` that lives in /etc/shadow.
 import type { Step } from "../../declare/steps.ts";
-import { shaCrypt } from "../../formats/sha-crypt.ts";
+import { randomSalt, shaCrypt } from "../../formats/sha-crypt.ts";
 import { type ArgValues, arg } from "../../value/arg.ts";
 import {
   AGEING,
@@ -11,7 +11,6 @@ import {
   isLocked,
   isNeverSet,
   lockStep,
-  randomSalt,
   type ShadowEntry,
 } from "../shadow/entry.ts";
 import type { Subject } from "./tools.ts";
