@@ -27,8 +27,6 @@ const [WARM_WINDOWS, LAST_WINDOWS] = [
 ];
 /** The store is full after the first window, and then gives up as much as it takes. */
 const RETENTION = { keep_jobs_seconds: Math.min(120, WINDOW_MS / 1000), keep_jobs_bytes: 256 * 2 ** 20 };
-/** libzmq's queues for a link get their pages over its first 512 messages, which would take most of the soak. */
-const LINK_WARMING_MESSAGES = 520;
 const RELAYED = REAL.slice(-2);
 
 const GAUGE_UNITS = {
@@ -96,7 +94,7 @@ export async function run(report: Report) {
   await using swarm = new Swarm();
   await swarm.join(fleet.ports, SIMULATED.length, encode(asValue(grains)));
   await swarm.order("answerTo", { fun: "state.apply", body: LARGE_RETURN });
-  await swarm.order("roundTrips", LINK_WARMING_MESSAGES);
+  await swarm.order("fillQueues");
   using operator = await Operator.of(fleet);
   const mix = new Mix(fleet, swarm, operator);
 

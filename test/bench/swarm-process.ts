@@ -1,11 +1,14 @@
 // One process of a Swarm. Each of its minions has a key and a connection of its own, and speaks the real protocol.
 import { decodeDict, encode } from "../../src/value/codec.ts";
 import { repeat } from "../chaos/load.ts";
-import { newKeyPair, offerKey, returnOfSize, TestMinion } from "../support/peer.ts";
+import { type MinionPeer, newKeyPair, offerKey } from "../support/peer.ts";
+import { greet } from "./swarm-socket.ts";
 
-const minions = new Map<string, TestMinion>();
-let body = encode(true);
-/** Returns by function, in place of `body`. */
+const minions = new Map<string, MinionPeer>();
+const keyPairs = new Map();
+let master = { port: 0, key: "" };
+const TRUE = encode(true);
+/** Returns by function. Any other gets `True`. */
 const answers = new Map();
 let commonGrains = new Map();
 
@@ -20,15 +23,18 @@ const grainsOf = (id) => {
 };
 
 /** Like a real minion, it tries again if the master turns it away. */
-async function connect(ports, id, keyPair, masterKey, isFirstLink) {
+async function connect(id, isFirstLink) {
+  const earlier = minions.get(id);
+  earlier?.channel.post({ type: "goodbye" });
+  while (earlier && !earlier.isClosed) await earlier.roundTrip();
   for (;;) {
-    minions.get(id)?.close();
-    const minion = new TestMinion(ports, id, keyPair, masterKey);
-    minions.set(id, minion);
-    minion.answer = ({ fun }) => answers.get(fun) ?? body;
-    minion.received.push = () => 0;
-    if ((await minion.hello()).type === "welcome") await minion.ready({ grains: grainsOf(id), isFirstLink });
-    if (!minion.isClosed) return;
+    const minion = await greet(master.port, id, keyPairs.get(id), master.key);
+    if (minion) {
+      minions.set(id, minion);
+      minion.answer = ({ fun }) => answers.get(fun) ?? TRUE;
+      await minion.ready({ grains: grainsOf(id), isFirstLink });
+      if (!minion.isClosed) return;
+    }
     await Bun.sleep(Math.random() * 1000);
   }
 }
@@ -41,25 +47,22 @@ const orders = {
     await repeat(ids.length, 50, async (index) => {
       const keyPair = newKeyPair();
       const { masterKey } = await offerKey(ports, ids[index], keyPair.publicKey);
-      await connect(ports, ids[index], keyPair, masterKey, true);
+      master = { port: ports.link_port, key: masterKey };
+      keyPairs.set(ids[index], keyPair);
+      await connect(ids[index], true);
     });
   },
   /** All at once, which is harder on the master than real minions are. */
   comeBack: () => orders.reconnect([...minions.keys()]),
   async reconnect(ids) {
-    await Promise.all(
-      among(ids).map(({ ports, id, keyPair, masterKey }) => connect(ports, id, keyPair, masterKey, false)),
-    );
+    await Promise.all(among(ids).map(({ id }) => connect(id, false)));
   },
-  async roundTrips(count) {
-    for (let done = 0; done < count; done++)
-      await Promise.all([...minions.values()].map((minion) => minion.roundTrip()));
+  /** libzmq's queues grow by two blocks of 256 messages each way, and then stay as they are. */
+  async fillQueues() {
+    for (let done = 0; done < 520; done++) await Promise.all([...minions.values()].map((minion) => minion.roundTrip()));
   },
   answerTo(answer) {
     answers.set(answer.fun, answer.body);
-  },
-  answerWith(size) {
-    body = size === 0 ? encode(true) : returnOfSize(size);
   },
   fetchPillars: (key) => orders.refreshPillars({ key, ids: [...minions.keys()] }),
   /** Gives how many got a pillar with their own id under this key. */

@@ -1,12 +1,13 @@
-// The load generator: any number of simulated minions on loopback, spread over processes for their descriptors' sake.
+// The load generator: any number of simulated minions on loopback, spread over a few processes.
 import { names } from "../chaos/load.ts";
 
-const MINIONS_PER_PROCESS = 1250;
+const MINIONS_PER_PROCESS = 5000;
 const ORDER_MS_MAX = 600_000;
 
 class Part {
   private answer = Promise.withResolvers();
-  readonly child = Bun.spawn([process.execPath, `${import.meta.dir}/swarm-process.ts`], {
+  /** Real minions have processors of their own, so these give way to the master. */
+  readonly child = Bun.spawn(["nice", "-n", "10", process.execPath, `${import.meta.dir}/swarm-process.ts`], {
     stdio: ["ignore", "inherit", "inherit"],
     ipc: ({ result }) => this.answer.resolve(result),
     onExit: () => this.answer.reject(new Error("A process of the swarm has ended.")),

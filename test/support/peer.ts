@@ -90,55 +90,26 @@ class Peer {
   }
 }
 
-/** Answers each heartbeat with one of its own, so it needs no timer. */
-export class TestMinion extends Peer implements Disposable {
-  /** Resolves when the connection has ended, whoever ended it. */
-  readonly closed;
-  readonly socket;
+/** The options that make the socket's next connection a minion's. */
+export function setLinkOptions(raw, keyPair, masterKey) {
+  raw.setOption(OPTION.routingId, newRoutingId());
+  raw.setOption(OPTION.curveServerKey, keyBytes(masterKey));
+  raw.setOption(OPTION.curvePublicKey, keyBytes(keyPair.publicKey));
+  raw.setOption(OPTION.curveSecretKey, keyBytes(keyPair.secretKey));
+}
+
+/** A minion's part in the protocol, on any connection. It answers each heartbeat with its own, so it needs no timer. */
+export class MinionPeer extends Peer implements Disposable {
   /** Gives a job's encoded return. With undefined, the job is left unanswered. */
   answer = (_order, _call) => encode(true);
   private readonly waiters = new Map();
   private nextRequest = 0;
 
-  /** Connects, and says nothing yet. `ports` is `fleet.ports`; `prepare` may set options on the raw socket. */
   constructor(
-    readonly ports,
     readonly id,
-    readonly keyPair,
-    readonly masterKey,
-    prepare = (_raw) => {},
+    sendFrames,
   ) {
-    super(toMinionSchema, (frames) => this.socket.send(frames));
-    this.socket = new LoopSocket(SOCKET.dealer, ({ frames: [bytes] }) => this.receive(bytes));
-    const { raw } = this.socket;
-    raw.setOption(OPTION.routingId, newRoutingId());
-    raw.setOption(OPTION.curveServerKey, keyBytes(masterKey));
-    raw.setOption(OPTION.curvePublicKey, keyBytes(keyPair.publicKey));
-    raw.setOption(OPTION.curveSecretKey, keyBytes(keyPair.secretKey));
-    raw.setOption(OPTION.reconnectInterval, -1);
-    raw.setOption(OPTION.sendHighWater, limits.linkOutboxMessages);
-    prepare(raw);
-    this.closed = new Promise((resolve) => this.channel.signal.addEventListener("abort", () => resolve(undefined)));
-    this.socket.onEvents(ENDING_EVENTS, () => {
-      this.socket.drain();
-      this.close();
-    });
-    raw.connect(tcpEndpoint(LOOPBACK, ports.link_port));
-  }
-
-  /** Offers the key and connects, whatever the master said of it. */
-  static async connect(ports, id, keyPair = newKeyPair()) {
-    return new TestMinion(ports, id, keyPair, (await offerKey(ports, id, keyPair.publicKey)).masterKey);
-  }
-
-  /** A minion that takes jobs. The master must accept its key. To come back as the same host, pass its `keyPair`. */
-  static async join(ports, id, { keyPair = newKeyPair(), answer = undefined, ...ready } = {}) {
-    const minion = await TestMinion.connect(ports, id, keyPair);
-    if (answer) minion.answer = answer;
-    const reply = await minion.hello();
-    if (reply.type !== "welcome") throw new Error(`${id} was not welcomed: ${JSON.stringify(reply)}`);
-    await minion.ready(ready);
-    return minion;
+    super(toMinionSchema, sendFrames);
   }
 
   get isClosed() {
@@ -178,7 +149,6 @@ export class TestMinion extends Peer implements Disposable {
 
   close() {
     this.channel.close();
-    this.socket.close();
     for (const resolve of this.waiters.values()) resolve({ message: { type: "closed" } });
   }
 
@@ -202,6 +172,56 @@ export class TestMinion extends Peer implements Disposable {
     this.waiters.set(key, resolve);
     void this.send(message, body);
     return promise.finally(() => this.waiters.delete(key));
+  }
+}
+
+/** A light minion with a socket of its own. */
+export class TestMinion extends MinionPeer {
+  /** Resolves when the connection has ended, whoever ended it. */
+  readonly closed;
+  readonly socket;
+
+  /** Connects, and says nothing yet. `ports` is `fleet.ports`; `prepare` may set options on the raw socket. */
+  constructor(
+    readonly ports,
+    id,
+    readonly keyPair,
+    readonly masterKey,
+    prepare = (_raw) => {},
+  ) {
+    super(id, (frames) => this.socket.send(frames));
+    this.socket = new LoopSocket(SOCKET.dealer, ({ frames: [bytes] }) => this.receive(bytes));
+    const { raw } = this.socket;
+    setLinkOptions(raw, keyPair, masterKey);
+    raw.setOption(OPTION.reconnectInterval, -1);
+    raw.setOption(OPTION.sendHighWater, limits.linkOutboxMessages);
+    prepare(raw);
+    this.closed = new Promise((resolve) => this.channel.signal.addEventListener("abort", () => resolve(undefined)));
+    this.socket.onEvents(ENDING_EVENTS, () => {
+      this.socket.drain();
+      this.close();
+    });
+    raw.connect(tcpEndpoint(LOOPBACK, ports.link_port));
+  }
+
+  /** Offers the key and connects, whatever the master said of it. */
+  static async connect(ports, id, keyPair = newKeyPair()) {
+    return new TestMinion(ports, id, keyPair, (await offerKey(ports, id, keyPair.publicKey)).masterKey);
+  }
+
+  /** A minion that takes jobs. The master must accept its key. To come back as the same host, pass its `keyPair`. */
+  static async join(ports, id, { keyPair = newKeyPair(), answer = undefined, ...ready } = {}) {
+    const minion = await TestMinion.connect(ports, id, keyPair);
+    if (answer) minion.answer = answer;
+    const reply = await minion.hello();
+    if (reply.type !== "welcome") throw new Error(`${id} was not welcomed: ${JSON.stringify(reply)}`);
+    await minion.ready(ready);
+    return minion;
+  }
+
+  override close() {
+    super.close();
+    this.socket.close();
   }
 }
 
