@@ -31,6 +31,7 @@ export class KeyRing {
   private readonly held = new Map<string, KeyRecord>();
   private readonly denied = new Map<string, KeyRecord>();
   private readonly acceptedIds = new Map<string, string>();
+  private sortedIds: readonly string[] | undefined;
   /** Ids whose former key's jobs and data are still being removed, or whose token is still being spent. */
   private readonly vacating = new Set<string>();
   private undecided = 0;
@@ -75,8 +76,9 @@ export class KeyRing {
     return this.held.get(id)?.state === "accepted";
   }
 
-  accepted(): string[] {
-    return [...this.acceptedIds.values()].sort();
+  accepted(): readonly string[] {
+    this.sortedIds ??= [...this.acceptedIds.values()].sort();
+    return this.sortedIds;
   }
 
   saltKeyOf(id: string): string | undefined {
@@ -248,6 +250,7 @@ export class KeyRing {
     const present = table.get(key.id);
     if (present) this.remove(present);
     table.set(key.id, key);
+    this.sortedIds = undefined;
     if (key.state === "accepted") this.acceptedIds.set(slotOf(key), key.id);
     else if (key.state !== "rejected") this.undecided++;
   }
@@ -256,6 +259,7 @@ export class KeyRing {
     const table = key.state === "denied" ? this.denied : this.held;
     if (table.get(key.id) !== key) return;
     table.delete(key.id);
+    this.sortedIds = undefined;
     if (key.state === "accepted") this.acceptedIds.delete(slotOf(key));
     else if (key.state !== "rejected") this.undecided--;
   }

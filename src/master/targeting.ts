@@ -1,13 +1,13 @@
 // Resolves a target to accepted ids. Grains and pillar stay encoded, and only the field that is matched is decoded.
 import { limits } from "../config/limits.ts";
 import type { Clock } from "../host/clock.ts";
+import type { MinionRecord } from "../store/records.ts";
 import { compileTarget, type DataKind, literalIds, type Subject } from "../target/index.ts";
-import { decodeDict, encode } from "../value/codec.ts";
+import { decodeDict } from "../value/codec.ts";
 import { messageOf } from "../value/failure.ts";
-import { lookupPath } from "../value/path.ts";
-import type { Dict } from "../value/value.ts";
-import { decodedField } from "../wire/checked.ts";
+import type { Dict, Value } from "../value/value.ts";
 import type { Params, Results } from "../wire/operations.ts";
+import { FieldCache } from "./field-cache.ts";
 import type { KeyRing } from "./keys.ts";
 import type { Roster } from "./roster.ts";
 
@@ -26,6 +26,7 @@ export class Targeting {
   private pillarBytes = 0;
   /** When `fillPillars` last tried each id that still has no pillar here. */
   private readonly triedAt = new Map<string, number>();
+  private readonly fields = new FieldCache();
   private filling: Promise<void> | undefined;
 
   constructor(private readonly parts: TargetingParts) {}
@@ -101,9 +102,9 @@ export class Targeting {
     const minions: string[] = [];
     const lackingPillar: string[] = [];
     for (const id of keys.accepted()) {
-      let lacksPillar = false;
-      const pillar = this.pillars.get(id);
-      const isMatch = matches(this.subject(id, pillar, () => (lacksPillar = true)));
+      const subject = this.subject(id);
+      const isMatch = matches(subject);
+      const { lacksPillar } = subject;
       if (lacksPillar && roster.record(id)?.grains) lackingPillar.push(id);
       else if (isMatch && !lacksPillar) minions.push(id);
     }
@@ -113,7 +114,7 @@ export class Targeting {
       for (let id = lackingPillar.pop(); id !== undefined; id = lackingPillar.pop()) {
         try {
           const pillar = await this.pillarOf(id);
-          if (pillar && matches(this.subject(id, pillar, () => {}))) minions.push(id);
+          if (pillar && matches(this.subject(id, pillar))) minions.push(id);
         } catch (error) {
           // Taking a broken pillar for an empty one would let `not I@role:db` select a database.
           warnings.push(`${id} is left out, because its pillar cannot be compiled: ${messageOf(error)}`);
@@ -128,29 +129,54 @@ export class Targeting {
   matcher(target: string): (id: string) => boolean {
     const matches = compileTarget(target, "compound", { nodegroups: this.parts.nodegroups() });
     return (id) => {
-      let lacksPillar = false;
-      return matches(this.subject(id, this.pillars.get(id), () => (lacksPillar = true))) && !lacksPillar;
+      const subject = this.subject(id);
+      return matches(subject) && !subject.lacksPillar;
     };
   }
 
-  private subject(id: string, pillar: Uint8Array | undefined, onNoPillar: () => void): Subject {
-    const { grains, labels } = this.parts.roster.record(id) ?? {};
-    const encoded = (kind: DataKind) => {
-      if (kind === "pillar" && !pillar) onNoPillar();
-      return kind === "pillar" ? pillar : kind === "grain" ? grains : labels;
-    };
-    const field = (kind: DataKind, key: string) => {
-      const bytes = encoded(kind);
-      // The addon finds text keys only, and YAML may have made a number of this one.
-      return bytes && (/^\d+$/.test(key) ? lookupPath(decodeDict(bytes), [key]) : decodedField(bytes, key));
-    };
-    return {
-      id,
-      // The one grain that a minion cannot choose.
-      grain: (key) => (key === "id" ? id : field("grain", key)),
-      label: (key) => field("label", key),
-      pillar: (key) => field("pillar", key),
-      all: (kind) => decodeDict(encoded(kind) ?? encode(new Map())),
-    };
+  private subject(id: string, pillar = this.pillars.get(id)): StoredSubject {
+    return new StoredSubject(id, this.parts.roster.record(id), pillar, this.fields);
+  }
+}
+
+/** One host as a target sees it. */
+class StoredSubject implements Subject {
+  /** The target has asked for a pillar that was not given. */
+  lacksPillar = false;
+
+  constructor(
+    readonly id: string,
+    private readonly record: MinionRecord | undefined,
+    private readonly encodedPillar: Uint8Array | undefined,
+    private readonly fields: FieldCache,
+  ) {}
+
+  grain(key: string): Value | undefined {
+    // The one grain that a minion cannot choose.
+    return key === "id" ? this.id : this.field("grain", key);
+  }
+
+  label(key: string): Value | undefined {
+    return this.field("label", key);
+  }
+
+  pillar(key: string): Value | undefined {
+    return this.field("pillar", key);
+  }
+
+  all(kind: DataKind): Dict {
+    const bytes = this.encoded(kind);
+    return bytes ? decodeDict(bytes) : new Map();
+  }
+
+  private field(kind: DataKind, key: string): Value | undefined {
+    const bytes = this.encoded(kind);
+    return bytes && this.fields.read(bytes, key);
+  }
+
+  private encoded(kind: DataKind): Uint8Array | undefined {
+    if (kind !== "pillar") return kind === "grain" ? this.record?.grains : this.record?.labels;
+    if (!this.encodedPillar) this.lacksPillar = true;
+    return this.encodedPillar;
   }
 }

@@ -74,7 +74,8 @@ class Pattern {
 
   matches(value: Value): boolean {
     if (isDict(value)) return value.size > 0 && this.matchesMapping(value);
-    const members = itemsOf(value) ?? [value];
+    const members = itemsOf(value);
+    if (!members) return this.matchesText(value);
     return members.some((member) => (isDict(member) && this.matchesMapping(member)) || this.matchesText(member));
   }
 
