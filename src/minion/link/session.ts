@@ -166,8 +166,12 @@ export class LinkSession {
     else if (!this.isWelcomed) this.close("it spoke before its welcome");
     else if (message.type === "reply") this.settle(message, body);
     else if (message.type !== "heartbeat") this.parts.onJobMessage(message, body);
-    else if (message.isProbe)
-      this.channel.post({ type: "heartbeat", clockMs: this.parts.clock.steadyMs(), isEcho: true });
+    else if (message.isProbe) this.beat({ isEcho: true });
+    else if (this.pulse.follow()) this.beat();
+  }
+
+  private beat(echo?: { isEcho: true }): void {
+    this.channel.post({ type: "heartbeat", clockMs: this.parts.clock.steadyMs(), ...echo });
   }
 
   private begin(version: number, heartbeatMs: number): void {
@@ -184,7 +188,7 @@ export class LinkSession {
     this.timer = every(clock, heartbeatMs / TICKS_PER_HEARTBEAT, () => {
       const state = this.pulse.tick();
       if (state === "dead") this.close("it went silent for three heartbeats");
-      else if (state === "beat") this.channel.post({ type: "heartbeat", clockMs: clock.steadyMs() });
+      else if (state === "beat") this.beat();
     });
     onWelcome(this);
   }
