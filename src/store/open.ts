@@ -7,6 +7,7 @@ import { entryPath } from "../host/self.ts";
 import { Failure } from "../value/failure.ts";
 import type { DatabaseAddress } from "./postgres/address.ts";
 import type { PostgresStore } from "./postgres/store.ts";
+import { returnsIn } from "./sqlite/hand-over.ts";
 import { type Invoke, sqliteStore } from "./sqlite/store.ts";
 import type { WorkerAnswer, WorkerRequest } from "./sqlite/worker.ts";
 import type { Store } from "./store.ts";
@@ -59,7 +60,7 @@ export async function openStore(dataDir: string, patienceMs: number): Promise<St
   let isClosed = false;
   thread.onmessage = ({ data }: MessageEvent<WorkerAnswer>) => {
     const call = waiting.shift();
-    if (data.value instanceof Uint8Array) noteGarbage(data.value.length);
+    for (const { length } of returnsIn(data.value)) noteGarbage(length);
     if (data.error === undefined) call?.resolve(data.value);
     else call?.reject(new Failure(data.error));
   };

@@ -77,6 +77,7 @@ export function bulkOf(change: Change): number {
 }
 
 export const PAGE_BYTES_MAX = 4 * 1024 * 1024;
+export const READ_AHEAD_BYTES = 256 * 1024;
 /** Pruning yields to returns after freeing this much. A limit of time would let it fall behind on a busy host. */
 export const PRUNE_BYTES = 4 * 1024 * 1024;
 export const PRUNE_JOBS = 1000;
@@ -157,8 +158,8 @@ export interface Store {
   /** All of the job's hosts, or only that one. */
   hosts(jid: string, minion?: string): Promise<HostRecord[]>;
   body(jid: string, minion: string): Promise<Uint8Array | undefined>;
-  /** By minion, the first of these returns and as many more as are small. Only for a store where each read is costly. */
-  firstBodies?(jid: string, minions: readonly string[]): Promise<Map<string, Uint8Array>>;
+  /** By minion, the first of these returns and as many more as are small: it stops at `READ_AHEAD_BYTES`. */
+  firstBodies(jid: string, minions: readonly string[]): Promise<Map<string, Uint8Array>>;
   /** Does a bounded amount of work, and resolves to the number of jobs removed. Call it again until that is zero. */
   prune(retention: Retention): Promise<number>;
   sizeBytes(): Promise<number>;

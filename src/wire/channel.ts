@@ -5,15 +5,8 @@ import type { Clock, Timer } from "../host/clock.ts";
 import { Budget } from "./budget.ts";
 import { unpackChecked } from "./checked.ts";
 import { NO_BODY, pack } from "./frame.ts";
-import { count, text, transferSchema } from "./messages.ts";
+import { type Transfer, transferSchema } from "./messages.ts";
 import { type BodyName, nameOf, type Remnant, remnants } from "./remnants.ts";
-
-/** An offer names its body, and a credit says where to go on. A peer that knows neither starts from nothing. */
-const resumableSchema = v.intersect([
-  transferSchema,
-  v.object({ name: v.optional(text(64)), offset: v.optional(count) }),
-]);
-type Transfer = v.InferOutput<typeof resumableSchema>;
 
 /** A body that is read as it is sent, and so is never in memory whole. */
 export interface StoredBody {
@@ -74,17 +67,29 @@ interface Incoming {
 
 const randomToken = () => crypto.getRandomValues(new Uint32Array(1))[0] ?? 0;
 
-const envelopeSchemas = new WeakMap<v.GenericSchema, v.GenericSchema>();
+/** A choice among messages, each with a `type` of its own. */
+type MessagesSchema = v.GenericSchema<unknown, { type: string }> & {
+  readonly options: readonly (v.GenericSchema & {
+    readonly entries: { readonly type: { readonly literal: string } };
+  })[];
+};
 
-/** Built once for each direction, not for each of ten thousand connections. */
-function envelopeSchema<Schema extends v.GenericSchema>(schema: Schema) {
-  if (!envelopeSchemas.has(schema)) envelopeSchemas.set(schema, v.union([schema, resumableSchema]));
-  return envelopeSchemas.get(schema) as v.GenericSchema<unknown, v.InferOutput<Schema> | Transfer>;
+const envelopeSchemas = new WeakMap<MessagesSchema, v.GenericSchema>();
+
+/** Goes straight to the message's own schema, since each one that is tried in vain words an error. */
+function envelopeSchema<Schema extends MessagesSchema>(schema: Schema) {
+  return envelopeSchemas.getOrInsertComputed(schema, () => {
+    const options = [...schema.options, ...transferSchema.options];
+    const byType = new Map<unknown, v.GenericSchema>(options.map((option) => [option.entries.type.literal, option]));
+    return v.lazy((input) => byType.get((input as { type?: unknown } | null)?.type) ?? v.never());
+  }) as v.GenericSchema<unknown, v.InferOutput<Schema> | Transfer>;
 }
 
 const TRANSFER_TYPES: readonly string[] = ["chunk", "credit", "offer", "abort"] satisfies Transfer["type"][];
 
-export class Channel<Schema extends v.GenericSchema<unknown, { type: string }>, Sent extends object> {
+export class Channel<Schema extends MessagesSchema, Sent extends object> {
+  /** What `signal` says, and much cheaper to ask for each message. */
+  isClosed = false;
   private readonly closing = new AbortController();
   private readonly outgoing = new Map<number, Outgoing>();
   private readonly incoming = new Map<number, Incoming>();
@@ -102,7 +107,7 @@ export class Channel<Schema extends v.GenericSchema<unknown, { type: string }>, 
 
   /** Sends a message whose body is small or absent, in order with others of its kind. */
   post(message: Sent | Transfer, body = NO_BODY): void {
-    if (!this.signal.aborted) this.options.transmit(pack(message, body));
+    if (!this.isClosed) this.options.transmit(pack(message, body));
   }
 
   /** Resolves to whether the whole message was handed to the socket. It never rejects. */
@@ -110,23 +115,26 @@ export class Channel<Schema extends v.GenericSchema<unknown, { type: string }>, 
     try {
       if (body.length > limits.inlineBodyBytesMax) return await this.offer(message, body);
       this.post(message, body instanceof Uint8Array ? body : await body.read(0, body.length));
-      return !this.signal.aborted;
+      return !this.isClosed;
     } catch (error) {
-      if (!this.signal.aborted) this.options.onError(error);
+      if (!this.isClosed) this.options.onError(error);
       return false;
     }
   }
 
-  receive(bytes: Uint8Array): void {
-    if (this.signal.aborted) return;
+  /** True for a chunk, whose bytes have then been copied and are not needed any more. */
+  receive(bytes: Uint8Array): boolean {
+    if (this.isClosed) return false;
     const frame = unpackChecked(bytes, envelopeSchema(this.options.schema));
     if (!frame) this.options.onFault("it sent a malformed message");
     else if (TRANSFER_TYPES.includes(frame.message.type)) this.onTransfer(frame.message as Transfer, frame.body);
     else if (frame.body.length > limits.inlineBodyBytesMax) this.options.onFault("it sent a large body without credit");
     else this.deliver(frame.message, frame.body);
+    return frame?.message.type === "chunk";
   }
 
   close(): void {
+    this.isClosed = true;
     this.closing.abort();
     for (const transfer of this.outgoing.values()) transfer.finish(false);
     for (const { named, offset, firstPull = NO_BODY, window } of this.incoming.values()) {
@@ -249,10 +257,10 @@ export class Channel<Schema extends v.GenericSchema<unknown, { type: string }>, 
     };
     try {
       using _slot = await this.transfers.take(1, this.signal);
-      const use = async (body: Uint8Array) => (this.signal.aborted ? undefined : onMessage(parsed.output, body));
+      const use = async (body: Uint8Array) => (this.isClosed ? undefined : onMessage(parsed.output, body));
       await intake(bytes, pull, use, this.signal);
     } catch (error) {
-      if (this.signal.aborted) return;
+      if (this.isClosed) return;
       onError(error);
       this.post({ type: "abort", stream });
     } finally {

@@ -10,6 +10,9 @@ export interface Frame<Message = unknown> {
 export const NO_BODY: Uint8Array = new Uint8Array();
 
 const encoder = new Encoder({ ignoreUndefined: true });
+const sharedDecoder = new Decoder();
+/** A decoder keeps its last frame alive. */
+const SHARED_DECODER_BYTES_MAX = 64 * 1024;
 
 /** The frame's parts, for a gather write: the body is not copied. */
 export function pack(message: object, body = NO_BODY): Uint8Array[] {
@@ -24,8 +27,7 @@ export function pack(message: object, body = NO_BODY): Uint8Array[] {
 
 /** Throws on anything but a frame. Bytes from a peer go through `unpackChecked` instead. */
 export function unpack(bytes: Uint8Array): Frame {
-  // A shared decoder would keep the last frame alive, however large.
-  const pair = new Decoder().decode(bytes);
+  const pair = (bytes.length <= SHARED_DECODER_BYTES_MAX ? sharedDecoder : new Decoder()).decode(bytes);
   if (!Array.isArray(pair) || pair.length !== 2 || !(pair[1] instanceof Uint8Array)) throw new Error("not a frame");
   return { message: pair[0], body: pair[1] };
 }

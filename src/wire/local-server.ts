@@ -2,6 +2,7 @@
 import { chmodSync, closeSync, renameSync, rmSync } from "node:fs";
 import * as v from "valibot";
 import { limits } from "../config/limits.ts";
+import { spare } from "../host/garbage.ts";
 import type { Logger } from "../host/log.ts";
 import type { CloseReason, FramedConnection, FrameLimits, Watch } from "../host/native/addon.d.ts";
 import { addon } from "../host/native/load.ts";
@@ -186,7 +187,11 @@ export class LocalServer {
       tally(lastOperation === "events.listen" ? "event_listeners_dropped" : "local_clients_dropped", reason);
       this.log.warning("Dropped a local client.", { reason, pid, program: commandOf(pid), operation: lastOperation });
     };
-    const answer = (message: LocalAnswer, body?: Uint8Array) => void connection.write(pack(message, body));
+    const answer = (message: LocalAnswer, body?: Uint8Array) => {
+      connection.write(pack(message, body));
+      // The outbox refers to the body, and has made no copy.
+      if (body && connection.pendingBytes() > 0) spare(body);
+    };
 
     const connection: FramedConnection = addon().openFramed(fd, frameLimits, {
       onDrain: wake,

@@ -130,8 +130,10 @@ export type Hello = v.InferOutput<typeof hello>;
 /** Either side's way of moving a large body. A credit must echo the last token, which proves that the peer reads. */
 export const transferSchema = v.variant("type", [
   message("chunk", { stream: count, token: count }),
-  message("credit", { stream: count, token: count }),
-  message("offer", { stream: count, token: count, bytes: count, message: v.unknown() }),
+  /** `offset` says where to go on, in a body of which an earlier link brought a part. */
+  message("credit", { stream: count, token: count, offset: v.optional(count) }),
+  /** `name` is the same whenever the body is offered. Without one, it starts from nothing. */
+  message("offer", { stream: count, token: count, bytes: count, name: v.optional(text(64)), message: v.unknown() }),
   message("abort", { stream: count }),
 ]);
 export type Transfer = v.InferOutput<typeof transferSchema>;

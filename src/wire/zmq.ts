@@ -22,6 +22,8 @@ export const OPTION = {
   zapDomain: 55,
   handshakeInterval: 66,
   routerNotify: 97,
+  inBatchSize: 101,
+  outBatchSize: 102,
 } as const;
 
 export const NOTIFY_DISCONNECT = 2;

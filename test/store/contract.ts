@@ -146,6 +146,19 @@ export function storeContract(newBackend: () => Backend | Promise<Backend>) {
     expect(await store.hosts(jidOf(1))).toHaveLength(1);
   });
 
+  test("returns of any size that are written together keep their own bytes, and are read ahead in order", async () => {
+    const bodies = [10, 20_000, 300_000, 3_000_000, 30_000, 2_000_000, 5].map((size, n) =>
+      new Uint8Array(size).fill(n),
+    );
+    const minions = bodies.map((_, n) => `web${n}`);
+    await store.write([{ ...addJob(1), hosts: minions.map((minion) => ({ ...addJob(1).hosts[0], minion })) }]);
+    await Promise.all(minions.map((minion, n) => store.write([returned(1, bodies[n], { minion })])));
+    for (const [n, minion] of minions.entries()) expect(await store.body(jidOf(1), minion)).toEqual(bodies[n]);
+    expect(await store.firstBodies(jidOf(1), ["web1", "other", "web0", "web2", "web6"])).toEqual(
+      new Map([1, 0, 2].map((n) => [minions[n], bodies[n]])),
+    );
+  });
+
   test("a request id names one job", async () => {
     const [first, second] = [addJob(1), addJob(2)];
     await store.write([first]);
@@ -289,8 +302,8 @@ export function storeContract(newBackend: () => Backend | Promise<Backend>) {
   test("size removes the oldest finished jobs, no more than it must, and never an unfinished one", async () => {
     await store.write([addJob(0)]);
     for (let index = 1; index <= 20; index++) await store.write(finishedJob(index, new Uint8Array(500_000)));
-    await pruneAll(store, { bytesMax: 2_900_000 });
-    expect(await store.sizeBytes()).toBeLessThanOrEqual(2_900_000);
+    await pruneAll(store, { bytesMax: 2_990_000 });
+    expect(await store.sizeBytes()).toBeLessThanOrEqual(2_990_000);
     expect(await jidsIn(store)).toEqual([20, 19, 18, 17, 16, 0].map(jidOf));
     await pruneAll(store, { bytesMax: 1 });
     expect(await jidsIn(store)).toEqual([jidOf(0)]);

@@ -103,7 +103,7 @@ test.each([
 test("damage in the middle of the file fails the reads that meet it, and no others", async () => {
   using folder = new Folder();
   await folder.fill(2);
-  writeFileSync(folder.file, readFileSync(folder.file).fill(0xff, 200_000, 300_000));
+  writeFileSync(folder.file, readFileSync(folder.file).fill(0xff, 550_000, 650_000));
   const store = await folder.open();
   await expect(store.body(jidOf(0), "web1")).rejects.toThrow(/store: it is damaged/);
   expect(await store.body(jidOf(1), "web1")).toHaveLength(500_000);

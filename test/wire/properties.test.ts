@@ -11,7 +11,7 @@ import { randomText, seededRandom } from "../support/random.ts";
 
 const seeds = (count) => Array.from({ length: count }, (_, seed) => seed);
 const settle = () => new Promise(setImmediate);
-const schema = v.object({ type: v.literal("note"), number: v.number() });
+const schema = v.variant("type", [v.object({ type: v.literal("note"), number: v.number() })]);
 
 const { inlineBodyBytesMax, chunkBytes, creditBytes } = limits;
 const EDGES = [1, inlineBodyBytesMax, chunkBytes, creditBytes, 2 * creditBytes];

@@ -68,7 +68,7 @@ export default {
   // Master
 
   /** Memory for all bodies on their way in. Senders wait for their share. */
-  intakeBytesMax: 8 * MiB,
+  intakeBytesMax: 12 * MiB,
   /** A larger body is gathered on disk, so that a slow sender holds little memory. */
   memoryBodyBytesMax: 512 * KiB,
   /** Disk for bodies that are being gathered. */
@@ -76,7 +76,7 @@ export default {
   /** Memory for gathered bodies on their way to the store. A larger body goes alone. */
   largeBodiesBytesMax: 32 * MiB,
   /** Large returns that are at the store at once, and so the most that a small write finds ahead of it. */
-  storingBytesMax: 2 * MiB,
+  storingBytesMax: 6 * MiB,
   /** Bodies that a thread has finished with, before it collects them. */
   garbageBytesMax: 4 * MiB,
   /** Disk that the store sets aside, so that on a full disk it can still open, remove old jobs and delete a key. */
@@ -93,6 +93,10 @@ export default {
   grainsBytesMax: 256 * KiB,
   /** Compiled pillar kept in memory for targeting. What does not fit is compiled again when needed. */
   pillarCacheBytesMax: 128 * MiB,
+  /** Keys of grains, pillar and labels whose values the master keeps decoded for targets. */
+  targetKeysMax: 16,
+  /** A larger value is decoded for each target. */
+  targetFieldBytesMax: 128,
   /** One event from a minion or an operator. */
   eventBytesMax: 1 * MiB,
   /** Recent events that the master remembers while a runner runs: this much about jobs, and as much again of others. */

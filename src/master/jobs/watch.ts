@@ -18,7 +18,6 @@ function bodyReader(store: Store, jid: string) {
   let ahead = new Map<string, Uint8Array>();
   let count = READ_AHEAD_HOSTS;
   return async (minion: string, waiting: readonly HostRecord[]) => {
-    if (!store.firstBodies) return store.body(jid, minion);
     if (!ahead.has(minion)) {
       const asked = waiting.slice(0, count).map((host) => host.minion);
       ahead = await store.firstBodies(jid, asked);

@@ -21,8 +21,8 @@ export class BodyIntake {
     const body = Buffer.allocUnsafeSlow(bytes);
     await pull(body);
     await use(body);
-    // Once as chunks, and once whole.
-    noteGarbage(2 * bytes);
+    // It has no length if it was freed.
+    noteGarbage(body.length);
   };
 
   private readonly onDisk: Intake = async (bytes, pull, use, signal) => {
@@ -36,7 +36,7 @@ export class BodyIntake {
       await pull(window);
       for (let at = 0; at < window.length; )
         at += (await file.write(window, at, window.length - at, offset + at)).bytesWritten;
-      noteGarbage(2 * window.length);
+      noteGarbage(window.length);
     }
     using _whole = await this.largeBodies.take(bytes, signal);
     await use(await file.readFile());

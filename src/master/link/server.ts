@@ -15,6 +15,8 @@ import { Session, type SessionParts } from "./session.ts";
 
 const ZAP_ENDPOINT = "inproc://zeromq.zap.01";
 const LISTEN_BACKLOG = 4096;
+/** libzmq keeps buffers of this size for each connection. Larger messages pass them by. */
+const BUFFER_BYTES = 1024;
 
 interface ServerParts extends Omit<SessionParts, "replaceOthers" | "linksOf" | "transfers" | "storing"> {
   readonly keys: KeyRing;
@@ -61,6 +63,8 @@ export class LinkServer {
     socket.setOption(OPTION.sendHighWater, limits.linkOutboxMessages);
     socket.setOption(OPTION.receiveHighWater, limits.linkInboxMessages);
     socket.setOption(OPTION.handshakeInterval, limits.handshakeMsMax);
+    socket.setOption(OPTION.inBatchSize, BUFFER_BYTES);
+    socket.setOption(OPTION.outBatchSize, BUFFER_BYTES);
     socket.setOption(OPTION.backlog, LISTEN_BACKLOG);
     socket.setOption(OPTION.ipv6, Number(address.includes(":")));
     this.router.onEvents(EVENT.accepted | EVENT.disconnected, (event, fd) =>
@@ -120,8 +124,7 @@ export class LinkServer {
   private route({ frames, userId: ticket, sourceFd }: ZmqMessage): void {
     const [route, bytes] = frames;
     if (!route || !bytes) return;
-    const routeKey = Buffer.from(route).toString("latin1");
-    const session = this.sessions.get(routeKey);
+    const session = this.sessions.get(route.toBase64());
     if (session && session.ticket === ticket && bytes.length > 0) {
       if (frames.length === 2) session.receive(bytes);
       else session.fault("it sent a malformed message");
@@ -135,18 +138,18 @@ export class LinkServer {
     const connection = this.handshakes.find(sourceFd, ticket);
     if (!connection) return;
     if (route.length === ROUTING_ID_BYTES && frames.length === 2 && isHello(bytes))
-      this.open(routeKey, ticket, connection)?.receive(bytes);
+      this.open(route, ticket, connection)?.receive(bytes);
     else this.handshakes.expel(connection);
   }
 
-  private open(routeKey: string, ticket: Ticket, connection: Connection): Session | undefined {
+  private open(route: Uint8Array, ticket: Ticket, connection: Connection): Session | undefined {
     this.handshakes.complete(connection, ticket);
     const id = this.parts.keys.linkOwnerOf(keyOf(ticket));
     const siblings = (id !== undefined && this.sessionsByMinion.get(id)) || new Set<Session>();
     if (id === undefined || siblings.size >= limits.linksPerMinionMax) return void dropConnection(connection);
-    const route = [Buffer.from(routeKey, "latin1")];
+    const routeKey = route.toBase64();
     const session: Session = new Session(id, ticket, connection, this.sessionParts, {
-      transmit: (parts) => this.router.send([route, parts]),
+      transmit: (parts) => this.router.send([[route], parts]),
       onClosed: () => {
         this.sessions.delete(routeKey);
         if (siblings.delete(session) && siblings.size === 0) this.sessionsByMinion.delete(id);

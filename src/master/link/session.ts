@@ -2,6 +2,7 @@
 import * as v from "valibot";
 import { limits } from "../../config/limits.ts";
 import type { Clock } from "../../host/clock.ts";
+import { freeNow } from "../../host/garbage.ts";
 import type { Logger } from "../../host/log.ts";
 import { tally } from "../../host/tally.ts";
 import type { Watchdog } from "../../host/watchdog.ts";
@@ -10,7 +11,7 @@ import { type Dict, isDict } from "../../value/value.ts";
 import type { Budget, Shares } from "../../wire/budget.ts";
 import { Channel, type Intake } from "../../wire/channel.ts";
 import { bodyFault, smallField } from "../../wire/checked.ts";
-import { NO_BODY } from "../../wire/frame.ts";
+import { NO_BODY, pack } from "../../wire/frame.ts";
 import { Pulse } from "../../wire/heartbeat.ts";
 import { Unavailable } from "../../wire/local.ts";
 import {
@@ -68,6 +69,8 @@ type Message<Type> = Extract<ToMaster, { type: Type }>;
 
 export const linkActivity = (type: string): string => `link message ${type}`;
 
+const HEARTBEAT = pack({ type: "heartbeat" } satisfies ToMinion);
+
 /** Some nine thousand jobs, which is several times what a host can have open. */
 const INVENTORY_BYTES_MAX = 256 * 1024;
 
@@ -115,10 +118,7 @@ export class Session {
         await intake(bytes, pull, use, signal);
       },
       creditMsMax: limits.transferStallMs,
-      transmit: (frame) => {
-        // Not at once: whoever is sending is in the middle of something that closing would change.
-        if (transport.transmit(frame) === "full") queueMicrotask(() => this.fault("it stopped reading", "not-reading"));
-      },
+      transmit: (frame) => this.transmit(frame),
       onMessage: (message, body) => watchdog.during(linkActivity(message.type), () => this.handle(message, body)),
       onFault: (reason) => this.fault(reason),
       onError: (error) => log.error(`Cannot take a message from a minion: ${explain(error)}`, { minion: id }),
@@ -130,7 +130,7 @@ export class Session {
   }
 
   get isClosed(): boolean {
-    return this.channel.signal.aborted;
+    return this.channel.isClosed;
   }
 
   probe(waitMs: number): Promise<Sign> {
@@ -145,7 +145,8 @@ export class Session {
     if (this.probing) this.probing.wasHeard = true;
     this.pulse.heard();
     this.lastHeardAt = this.parts.clock.wallMs();
-    this.channel.receive(bytes);
+    // Left to the collector, a stream of chunks would cost more than all else that is done with a return.
+    if (this.channel.receive(bytes)) freeNow(bytes);
   }
 
   tick(): void {
@@ -153,7 +154,7 @@ export class Session {
     if (this.isContesting) return;
     const state = this.pulse.tick();
     if (state === "dead") this.fault("its link went silent for three heartbeats", "silent");
-    else if (state === "beat" && this.hello) this.channel.post({ type: "heartbeat" });
+    else if (state === "beat" && this.hello) this.transmit(HEARTBEAT);
   }
 
   fault(reason: string, kind: "silent" | "not-reading" | "other" = "other"): void {
@@ -162,7 +163,7 @@ export class Session {
   }
 
   close(reason: string, level: "info" | "warning" = "info"): void {
-    if (this.channel.signal.aborted) return;
+    if (this.channel.isClosed) return;
     const { id, link } = this;
     const { log, roster } = this.parts;
     this.channel.close();
@@ -170,6 +171,12 @@ export class Session {
     this.transport.onClosed();
     log.log(link || level === "warning" ? level : "debug", `Link closed: ${reason}.`, { minion: id });
     if (link) roster.disconnect(id, link, reason, this.lastHeardAt);
+  }
+
+  private transmit(frame: Uint8Array[]): void {
+    // Not at once: whoever is sending is in the middle of something that closing would change.
+    if (this.transport.transmit(frame) === "full")
+      queueMicrotask(() => this.fault("it stopped reading", "not-reading"));
   }
 
   private handle(message: ToMaster, body: Uint8Array): void | Promise<void> {
@@ -276,6 +283,7 @@ export class Session {
     this.outcomes++;
     const isStored = await this.parts.board.onOutcome(this.id, jid, outcome, fault === undefined ? given : NO_BODY);
     this.outcomes--;
+    if (isLarge && isStored) freeNow(given);
     this.channel.post({ type: isStored ? "ack" : "defer", jid });
   }
 
@@ -291,7 +299,7 @@ export class Session {
       };
       await gate.forMinion(operation, { minion: this.id, body, signal: this.channel.signal, reply });
     } catch (error) {
-      if (this.channel.signal.aborted) return;
+      if (this.channel.isClosed) return;
       if (!(error instanceof Failure)) log.error(explain(error), { minion: this.id, operation });
       const text =
         error instanceof Failure ? error.message : "The master met an internal error. Its log has the details.";

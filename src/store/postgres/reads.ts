@@ -10,7 +10,7 @@ import type {
   StateCounts,
   StoredJob,
 } from "../records.ts";
-import { PAGE_BYTES_MAX, type Store } from "../store.ts";
+import { PAGE_BYTES_MAX, READ_AHEAD_BYTES, type Store } from "../store.ts";
 import { type Query, storableJson } from "./connections.ts";
 import { readTallies } from "./tallies.ts";
 
@@ -22,8 +22,6 @@ export type Reads = Omit<Store, "write" | "prune" | "writesWaiting" | "close"> &
   /** By name, all whose names start so. */
   shared(prefix: string): Promise<Map<string, Uint8Array>>;
 };
-
-const READ_AHEAD_BYTES = 256 * 1024;
 
 type LastRunRow = { minion: string; jid: string; at: number; states: StateCounts };
 type JobRow = { record: string; call: Uint8Array };

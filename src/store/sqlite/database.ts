@@ -24,11 +24,13 @@ import {
   PAGE_BYTES_MAX,
   PRUNE_BYTES,
   PRUNE_JOBS,
+  READ_AHEAD_BYTES,
   type Retention,
   type TallyPage,
   type TallyQuery,
 } from "../store.ts";
 import { isDiskFull, StoreDisk } from "./disk.ts";
+import { isHandedOver } from "./hand-over.ts";
 import { HOST_FIELDS, type HostRow, hostColumns, INSERT_HOST, type Nullable, toHost } from "./hosts.ts";
 import { applyLoginChange, readLogins } from "./logins.ts";
 import { readLastRuns, readTallies } from "./overview.ts";
@@ -62,7 +64,7 @@ export class SqliteDatabase {
   writeGroup(writes: readonly (readonly Change[])[]): (string | undefined)[] {
     const changes = writes.flat();
     const bytes = changes.reduce((sum, change) => sum + bulkOf(change), 0);
-    noteGarbage(bytes);
+    noteGarbage(changes.reduce((sum, change) => (isHandedOver(change) ? sum : sum + bulkOf(change)), 0));
     const commit = () =>
       this.transaction(() => {
         for (const change of changes) this.apply(change);
@@ -179,6 +181,18 @@ export class SqliteDatabase {
 
   body(jid: string, minion: string): Uint8Array | undefined {
     return this.all<{ body: Uint8Array }>("SELECT body FROM bodies WHERE jid = ? AND minion = ?", jid, minion)[0]?.body;
+  }
+
+  firstBodies(jid: string, minions: readonly string[]): Map<string, Uint8Array> {
+    const bodies = new Map<string, Uint8Array>();
+    let bytes = 0;
+    for (const minion of minions) {
+      const body = this.body(jid, minion);
+      if (body) bodies.set(minion, body);
+      bytes += body?.length ?? 0;
+      if (bytes >= READ_AHEAD_BYTES) break;
+    }
+    return bodies;
   }
 
   prune(retention: Retention): number {

@@ -58,8 +58,9 @@ export function migrate(database: Database): void {
   if (version > MIGRATIONS.length) {
     throw new Failure(`it has format ${version}, from a newer saltbox; this one reads up to ${MIGRATIONS.length}`);
   }
-  // Only a new, empty file can take this setting, without which pruning would never shrink it.
-  if (version === 0) database.run("PRAGMA auto_vacuum = INCREMENTAL");
+  // Only a new, empty file can take these. Larger pages save system calls for each large return, and without the
+  // second setting, pruning would never shrink the file.
+  if (version === 0) database.run("PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL");
   database.run(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
     PRAGMA journal_size_limit = 8388608; PRAGMA temp_store = MEMORY`);
   if (version === MIGRATIONS.length) return;

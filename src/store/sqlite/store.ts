@@ -1,7 +1,8 @@
-// The Store over a SqliteDatabase that lives elsewhere. Writes made while one commit is under way share the next.
+// The Store over a SqliteDatabase that lives elsewhere.
 import { Failure } from "../../value/failure.ts";
-import type { Change, Store } from "../store.ts";
+import type { Store } from "../store.ts";
 import type { SqliteDatabase } from "./database.ts";
+import { WriteQueue } from "./write-queue.ts";
 
 export type Method = keyof SqliteDatabase;
 export type Invoke = <Name extends Method>(
@@ -9,36 +10,8 @@ export type Invoke = <Name extends Method>(
   ...args: Parameters<SqliteDatabase[Name]>
 ) => Promise<ReturnType<SqliteDatabase[Name]>>;
 
-interface QueuedWrite {
-  readonly changes: readonly Change[];
-  resolve(): void;
-  reject(error: unknown): void;
-}
-
 export function sqliteStore(invoke: Invoke): Store {
-  let queue: QueuedWrite[] = [];
-  let waiting = 0;
-  let committing: Promise<void> | undefined;
-
-  async function commitAll(): Promise<void> {
-    // Lets the rest of this turn's writes join the first.
-    await undefined;
-    while (queue.length > 0) {
-      const group = queue;
-      queue = [];
-      const errors = await invoke(
-        "writeGroup",
-        group.map((write) => write.changes),
-      ).catch((error: Error) => group.map(() => error.message));
-      waiting -= group.length;
-      for (const [index, write] of group.entries()) {
-        const error = errors[index];
-        if (error === undefined) write.resolve();
-        else write.reject(new Failure(`The master cannot write to its store: ${error}.`));
-      }
-    }
-    committing = undefined;
-  }
+  const writes = new WriteQueue((group) => invoke("writeGroup", group));
 
   const read: Invoke = (method, ...args) =>
     invoke(method, ...args).catch((error: Error) => {
@@ -46,12 +19,7 @@ export function sqliteStore(invoke: Invoke): Store {
     });
 
   return {
-    write: (changes) =>
-      new Promise((resolve, reject) => {
-        queue.push({ changes, resolve, reject });
-        waiting++;
-        committing ??= commitAll();
-      }),
+    write: (changes) => writes.add(changes),
     keys: () => read("keys"),
     joinTokens: () => read("joinTokens"),
     joinToken: async (id) => (await read("joinTokens", id))[0],
@@ -71,11 +39,12 @@ export function sqliteStore(invoke: Invoke): Store {
     lastRuns: (minions) => read("lastRuns", minions),
     hosts: (jid, minion) => read("hosts", jid, minion),
     body: (jid, minion) => read("body", jid, minion),
+    firstBodies: (jid, minions) => read("firstBodies", jid, minions),
     prune: (retention) => read("prune", retention),
     sizeBytes: () => read("sizeBytes"),
-    writesWaiting: () => waiting,
+    writesWaiting: () => writes.waiting,
     async close() {
-      await committing;
+      await writes.finished();
       await invoke("close");
     },
   };
