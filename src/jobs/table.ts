@@ -47,8 +47,11 @@ export interface JobRunner {
 export interface JobLink {
   /** Resolves to whether it left; that is not yet an acknowledgement. */
   send(message: ToMaster, body: Body): Promise<boolean>;
-  /** Puts a job of the host's own in the master's record. Resolves to whether it is there. */
-  announce?(order: Order, call: Uint8Array, pid: number | undefined): Promise<boolean>;
+  /**
+   * Puts a job of the host's own in the master's record. Resolves to whether it is there. An outcome that could not be
+   * spooled goes along, since a crash before it followed would leave the record open for ever.
+   */
+  announce?(order: Order, call: Uint8Array, pid: number | undefined, unspooled?: Outcome): Promise<boolean>;
 }
 
 export interface HeldJob {
@@ -326,7 +329,12 @@ export class JobTable {
   private async announce(held: HeldJob): Promise<boolean> {
     const { order, call, running } = held;
     if (!order?.own?.isReturned) return false;
-    held.announced ??= this.link?.announce?.(order, call, running?.pid);
+    held.announced ??= this.link?.announce?.(
+      order,
+      call,
+      running?.pid,
+      held.isJournaled ? undefined : held.finished?.outcome,
+    );
     const { announced } = held;
     if (await announced) return true;
     if (held.announced === announced) held.announced = undefined;

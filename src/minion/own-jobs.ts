@@ -13,6 +13,9 @@ import { operatorName } from "../wire/follow-job.ts";
 import { Unavailable } from "../wire/local.ts";
 import type { LinkSession } from "./link/session.ts";
 
+/** What fits among the small fields of a request, in any script. */
+const CAUSE_LENGTH_MAX = 300;
+
 export interface OwnRequest {
   readonly origin: Origin;
   readonly fun: string;
@@ -68,9 +71,10 @@ export class OwnJobs {
     const { journalId, clock, log } = this.parts;
     return {
       send: (message, body) => session.send(message, body),
-      async announce({ jid, fun, user, own }, call, pid) {
+      async announce({ jid, fun, user, own }, call, pid, unspooled) {
         const ageMs = Math.max(0, clock.wallMs() - (own?.startedAt ?? 0));
-        const head = dict({ jid, fun, user, journalId, ageMs, pid, ...own?.origin });
+        const ending = unspooled && { status: unspooled.status, cause: unspooled.cause.slice(0, CAUSE_LENGTH_MAX) };
+        const head = dict({ jid, fun, user, journalId, ageMs, pid, ...own?.origin, ...ending });
         try {
           await session.request("jobs.begin", encode(new Map([...decodeDict(call), ...head])));
           return true;

@@ -132,4 +132,19 @@ describe.skipIf(!canMount)("on the minion", () => {
     expect(existsSync(mark)).toBe(false);
     await until("the spool to empty", () => readdirSync(disk.path("jobs")).every((name) => /^id$|\.job$/.test(name)));
   });
+
+  test("a scheduled job that can be neither journaled nor spooled is recorded as skipped", async () => {
+    await using fleet = await Fleet.start({ minions: [] });
+    const minion = fleet.addMinion("web1", { schedule: { tick: { function: "test.true", seconds: 1 } } });
+    await minion.start();
+    await using disk = await onSmallDisk(minion, 4 * MB);
+    disk.fill();
+    await minion.process.says("Cannot spool an outcome");
+    const skipped = await until("a skipped run", async () => {
+      const jids = Object.keys(await fleet.runner("jobs.list_jobs"));
+      const hosts = await Promise.all(jids.slice(-3).map(async (jid) => (await fleet.runner("jobs.status", jid)).web1));
+      return hosts.find(({ status }) => status === "skipped");
+    });
+    expect(skipped.cause).toMatch(/refused the job.*the disk is full/s);
+  });
 });

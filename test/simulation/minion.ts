@@ -117,10 +117,11 @@ export class Minion {
     void end.send({ type: "ready", ...reading(), journalId, inventory: table.inventory() }, this.grains);
     table.setLink({
       send: (message, body) => end.send(message, body),
-      announce: ({ jid, fun, user, own }, call) =>
+      announce: ({ jid, fun, user, own }, call, _pid, unspooled) =>
         new Promise((resolve) => {
           asked.set(jid, resolve);
-          void end.send({ type: "begin", jid, fun, user, journalId, origin: own.origin, ageMs: 0 }, call);
+          const ending = unspooled && { status: unspooled.status, cause: unspooled.cause };
+          void end.send({ type: "begin", jid, fun, user, journalId, origin: own.origin, ageMs: 0, ...ending }, call);
         }),
     });
   }

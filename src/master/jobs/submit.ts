@@ -19,8 +19,9 @@ import { encode } from "../../value/codec.ts";
 import { Failure } from "../../value/failure.ts";
 import { dict } from "../../value/value.ts";
 import { bodyFault, encodedField } from "../../wire/checked.ts";
+import { NO_BODY } from "../../wire/frame.ts";
 import { Unavailable } from "../../wire/local.ts";
-import type { Outcome } from "../../wire/messages.ts";
+import { type Outcome, unfinished } from "../../wire/messages.ts";
 import type { Params, Submitted } from "../../wire/operations.ts";
 import type { Actor } from "../audit/log.ts";
 import type { KeyRing } from "../keys.ts";
@@ -67,6 +68,9 @@ export interface Begun {
   readonly origin: Origin;
   readonly ageMs: number;
   readonly pid?: number | undefined;
+  /** For one that has ended without starting. */
+  readonly status?: Exclude<Outcome["status"], "returned"> | undefined;
+  readonly cause?: string | undefined;
 }
 
 type Delivery = Omit<Params<"jobs.retry">, "jid"> & Cause;
@@ -111,7 +115,7 @@ export class Submissions {
   /** Opens a record for a job that a minion has started by itself. Its outcome then comes like any other. */
   begin(
     minion: string,
-    { jid: hostJid, journalId, ageMs, pid, ...begun }: Begun,
+    { jid: hostJid, journalId, ageMs, pid, status, cause = "", ...begun }: Begun,
     body: Uint8Array,
   ): Promise<Submitted> {
     const { board, keys, clock, nextJid } = this.parts;
@@ -124,7 +128,8 @@ export class Submissions {
       const job: JobRecord = { ...begun, ...aloneOn(minion), requestId, jid: nextJid(), createdAt: now, hostJid };
       const startedAt = Math.max(0, now - ageMs);
       const times = { sentAt: startedAt, startedAt, changedAt: startedAt };
-      const host: HostRecord = { minion, status: "running", cause: "", journalId, pid, ...times };
+      const running: HostRecord = { minion, status: "running", cause: "", journalId, pid, ...times };
+      const host = status ? finalRecord(running, unfinished(status, cause), NO_BODY, now) : running;
       await board.addStarted({ job, call: callOf(body, minion, "glob") }, host);
       return { jid: job.jid, fun: job.fun, warnings: [] };
     });

@@ -56,6 +56,8 @@ const beginSchema = v.object({
   name: text(255),
   ageMs: count,
   pid: v.optional(count),
+  status: v.optional(v.picklist(["died", "cancelled", "expired", "skipped"])),
+  cause: v.optional(outcomeFields.cause),
 });
 
 /** The small fields of a request, whose others stay encoded. */
