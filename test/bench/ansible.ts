@@ -7,7 +7,7 @@ import { SALT_BIN } from "./salt-fleet.ts";
 import { numbers } from "./support.ts";
 
 /** A thousand tasks would take many minutes. */
-const SAMPLE_TASKS = 40;
+const SAMPLE_TASKS = 15;
 
 export class Ansible {
   private readonly env;

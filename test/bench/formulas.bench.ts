@@ -18,6 +18,8 @@ export async function run(report: Report) {
     return report.note("Skipped: set SALTBOX_FORMULAS to a folder of checkouts named NAME-formula.");
   if (rootObstacle) return report.note(`Skipped: it ${rootObstacle}.`);
   await using root = await startServer(SALT_BIN, resolve(SALTBOX_FORMULAS));
+  // One account has expired, so each command as that user would only wait out the second with which `su` refuses it.
+  root.exec(["sed", "-i", "/^ *expire:/d", "/srv/pillar/users.sls"]);
   const commands = {
     saltbox: ["saltbox", "call"],
     ...(SALT_BIN && { salt: ["env", "PYTHONPYCACHEPREFIX=/var/tmp/bytecode", `${SALT_BIN}/salt-call`] }),

@@ -43,6 +43,18 @@ test("small files are split over replies, and a spoilt copy is fetched again", (
   ]);
 });
 
+test("fetching ahead brings only absent files, and a spoilt copy is replaced when it is used", () => {
+  using scratch = new Scratch({ "salt/kept": "kept", "salt/new": "new" });
+  const master = new TestMaster(scratch);
+  const [kept = ""] = fetchAll(master, scratch, "kept");
+  scratch.write(kept.slice(scratch.root.length), "spoilt");
+  const files = new RemoteSource(master, scratch.path("cache"));
+  files.prefetch("base", files.find("base", ["kept", "new"]));
+  master.operations.length = 0;
+  expect([readSource(files, "base", "new")?.text, master.operations]).toEqual(["new", []]);
+  expect([readSource(files, "base", "kept")?.text, master.operations]).toEqual(["kept", ["files.read"]]);
+});
+
 test("a path is resolved once, and an edit after that is a clear failure", () => {
   using scratch = new Scratch({ "salt/read": "old", "salt/found": "old" });
   const files = new RemoteSource(new TestMaster(scratch), scratch.path("cache"));

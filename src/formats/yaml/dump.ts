@@ -5,7 +5,7 @@ import { compare, OrderedDict } from "../../value/order.ts";
 import { type Dict, isDict, Opaque, Tuple, type Value } from "../../value/value.ts";
 import { Page } from "./page.ts";
 import { escapeText, isScalar, type Scalar, scalarText, singleQuotedText } from "./scalars.ts";
-import { changesTypeUnquoted, chooseStyle, LINE_BREAK, type ScalarStyle } from "./style.ts";
+import { changesTypeUnquoted, chooseStyle, isBareWord, LINE_BREAK, type ScalarStyle } from "./style.ts";
 
 /** The defaults are those of Salt's `safe_dump`, which its `yaml` filter and outputter use. */
 export interface YamlOptions {
@@ -197,6 +197,10 @@ class Emitter {
 
   private scalar(value: Scalar, { indent: outer = 0, inFlow, role }: Slot): void {
     const { page } = this;
+    if (this.style === "" && typeof value === "string" && isBareWord(value)) {
+      page.word(value);
+      return;
+    }
     const { allowUnicode = true } = this.options;
     const text = scalarText(value);
     const isKey = role === "key";

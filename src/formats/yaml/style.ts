@@ -39,3 +39,8 @@ const DATE =
 /** Whether a string without quotes would be read back as something else. */
 export const changesTypeUnquoted = (text: string): boolean =>
   plainValue(text) !== text || text === "=" || text === "<<" || DATE.test(text);
+
+const WORD = /^[A-Za-z_/][\w./-]*$/;
+
+/** Most scalars are such words, which need no quotes anywhere and have no place to fold. */
+export const isBareWord = (text: string): boolean => WORD.test(text) && plainValue(text) === text;
