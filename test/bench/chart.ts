@@ -41,7 +41,7 @@ export function chartOf(comparisons: readonly Comparison[]) {
     "<title>The time and memory of saltbox beside Salt's</title>",
     `<style>${STYLE}</style>`,
     `<rect x="0.5" y="0.5" width="${WIDTH - 1}" height="${height - 1}" rx="6" class="card"/>`,
-    text(MARGIN, 29, "Shorter is better. Each row has its own scale."),
+    text(MARGIN, 29, "Each row has its own scale."),
     bar(BARS_LEFT, 18, BAR_HEIGHT, "salt", "Salt 3006"),
     bar(BARS_LEFT + 110, 18, BAR_HEIGHT, "saltbox", "saltbox"),
     text(WIDTH - MARGIN, 29, "Salt ÷ saltbox", "gain"),
