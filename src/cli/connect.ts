@@ -3,8 +3,8 @@ import { statSync } from "node:fs";
 import { type MasterConfig, masterConfig, masterKeys } from "../config/master.ts";
 import { socketPath } from "../wire/local.ts";
 import { MasterClient } from "../wire/master-client.ts";
+import { remoteFlags } from "./commands/run-flags.ts";
 import { type FlagValues, type Invocation, UsageFailure } from "./flags.ts";
-import { remoteFlags } from "./run-flags.ts";
 import { loadConfig } from "./settings.ts";
 import type { configFlags } from "./shared-flags.ts";
 

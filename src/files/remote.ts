@@ -1,4 +1,4 @@
-// A snapshot of the master's files, as a job on a minion sees them. src/master/services.ts is the other end.
+// A snapshot of the master's files, as a job on a minion sees them. src/master/workers/services.ts is the other end.
 import { readFileSync } from "node:fs";
 import { limits } from "../config/limits.ts";
 import { Failure } from "../value/failure.ts";

@@ -19,13 +19,13 @@ import { socketPath } from "../wire/local.ts";
 import { LocalServer } from "../wire/local-server.ts";
 import { toMasterSchema } from "../wire/messages.ts";
 import { operatorParams } from "../wire/operations.ts";
-import type { ApiKeeper } from "./api-keeper.ts";
-import type { Web } from "./api-listener.ts";
-import { keyVerdicts } from "./autosign.ts";
+import type { ApiKeeper } from "./api/keeper.ts";
+import type { Web } from "./api/listener.ts";
 import type { Bridge } from "./bridge/index.ts";
 import { type Core, startCore } from "./core.ts";
-import { serveJoin } from "./join-server.ts";
-import { kindOf } from "./kinds.ts";
+import { keyVerdicts } from "./enrolment/autosign.ts";
+import { serveJoin } from "./enrolment/join-server.ts";
+import { kindOf } from "./hosts/kinds.ts";
 import { BodyIntake } from "./link/intake.ts";
 import { LinkServer } from "./link/server.ts";
 import { linkActivity } from "./link/session.ts";
@@ -133,7 +133,7 @@ export async function startMaster(
   let api: ApiKeeper | undefined;
   const apiFor = ({ rest_cherrypy }: MasterConfig) => {
     if (rest_cherrypy || web)
-      api ??= new (require("./api-keeper.ts") as typeof import("./api-keeper.ts")).ApiKeeper(config, log, web);
+      api ??= new (require("./api/keeper.ts") as typeof import("./api/keeper.ts")).ApiKeeper(config, log, web);
     return api;
   };
   await apiFor(config)?.start();

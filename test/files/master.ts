@@ -2,7 +2,7 @@
 import { masterConfig } from "../../src/config/master.ts";
 import { loadYaml } from "../../src/formats/yaml/load.ts";
 import { Logger } from "../../src/host/log.ts";
-import { createServices } from "../../src/master/services.ts";
+import { createServices } from "../../src/master/workers/services.ts";
 import { decode, decodeDict, encode } from "../../src/value/codec.ts";
 import { type Dict, dict, type Value } from "../../src/value/value.ts";
 import type { Scratch } from "../support/binary.ts";

@@ -1,8 +1,9 @@
 // The real board, roster and store, on a simulated disk and network. The database outlives each run of the master.
+
+import { type HostLink, Roster } from "../../src/master/hosts/roster.ts";
 import { JobBoard } from "../../src/master/jobs/board.ts";
 import { Submissions } from "../../src/master/jobs/submit.ts";
 import { PeerClock } from "../../src/master/link/peer-clock.ts";
-import { type HostLink, Roster } from "../../src/master/roster.ts";
 import { isFinal, type StoredJob } from "../../src/store/records.ts";
 import { SqliteDatabase } from "../../src/store/sqlite/database.ts";
 import { sqliteStore } from "../../src/store/sqlite/store.ts";

@@ -1,9 +1,9 @@
 // The delivery logic under simulated faults. SIMULATION_SEED replays one run; SIMULATION_SEEDS sets how many run.
 import { afterEach, expect, mock, spyOn, test } from "bun:test";
 import { JobTable } from "../../src/jobs/table.ts";
+import { Roster } from "../../src/master/hosts/roster.ts";
 import { JobBoard } from "../../src/master/jobs/board.ts";
 import { PeerClock } from "../../src/master/link/peer-clock.ts";
-import { Roster } from "../../src/master/roster.ts";
 import { FINAL_STATUSES } from "../../src/store/records.ts";
 import { simulate } from "./simulate.ts";
 

@@ -3,7 +3,7 @@ import { isMasterJob, MASTER_HOST } from "../../store/records.ts";
 import { decodeDict, encode } from "../../value/codec.ts";
 import { str } from "../../value/repr.ts";
 import { itemsOf } from "../../value/value.ts";
-import type { ShownEvent } from "../events.ts";
+import type { ShownEvent } from "../events/bus.ts";
 import type { Caller } from "./caller.ts";
 import { isFromUnseenPeer, seenCause, showsTarget, UNSEEN_PEER } from "./job-view.ts";
 

@@ -17,9 +17,9 @@ import type { Dict, Value } from "../../value/value.ts";
 import { Budget } from "../../wire/budget.ts";
 import { encodedField } from "../../wire/checked.ts";
 import { Unavailable } from "../../wire/local.ts";
-import type { KeyRing } from "../keys.ts";
-import type { Roster } from "../roster.ts";
-import type { Targeting } from "../targeting.ts";
+import type { KeyRing } from "../enrolment/keys.ts";
+import type { Roster } from "../hosts/roster.ts";
+import type { Targeting } from "../hosts/targeting.ts";
 import { WorkerPool } from "../workers/pool.ts";
 import type { Read } from "./process.ts";
 

@@ -7,7 +7,7 @@ import { messageOf } from "../../value/failure.ts";
 import { dict } from "../../value/value.ts";
 import type { JobOrder } from "../../wire/messages.ts";
 import type { Core } from "../core.ts";
-import { SALT_RELEASE } from "../kinds.ts";
+import { SALT_RELEASE } from "../hosts/kinds.ts";
 import { hostFields, type Whereabouts } from "../link/clones.ts";
 import { field, textField } from "./fields.ts";
 import type { Probes } from "./probes.ts";

@@ -8,8 +8,8 @@ import { isDict, type Value } from "../../value/value.ts";
 import { encodedField } from "../../wire/checked.ts";
 import { NO_BODY } from "../../wire/frame.ts";
 import { type JobOrder, type Phase, type ToMinion, unfinished } from "../../wire/messages.ts";
+import type { HostLink } from "../hosts/roster.ts";
 import type { JobBoard } from "../jobs/board.ts";
-import type { HostLink } from "../roster.ts";
 import { field } from "./fields.ts";
 import { secretJid } from "./subscriber.ts";
 

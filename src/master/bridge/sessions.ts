@@ -2,8 +2,8 @@
 import { timingSafeEqual } from "node:crypto";
 import { fnmatch } from "../../formats/fnmatch.ts";
 import { numberOf } from "../../value/value.ts";
-import { announceLink } from "../announce.ts";
 import type { Core } from "../core.ts";
+import { announceLink } from "../events/announce.ts";
 import { BoxKey } from "./boxes.ts";
 import { bytesField, field, neededText, Refused, setReturnAside, textField } from "./fields.ts";
 import { Nonces } from "./nonces.ts";

@@ -7,7 +7,7 @@ import type { Logger } from "../../host/log.ts";
 import { decodeNews } from "../../store/postgres/news.ts";
 import { MASTER_HOST } from "../../store/records.ts";
 import { messageOf } from "../../value/failure.ts";
-import type { EventBus } from "../events.ts";
+import type { EventBus } from "../events/bus.ts";
 import type { JobBoard } from "../jobs/board.ts";
 import type { Cluster } from "./cluster.ts";
 import { runnersOf } from "./runner-steps.ts";

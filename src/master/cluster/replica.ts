@@ -3,8 +3,8 @@ import type { ClusterChange } from "../../store/postgres/news.ts";
 import type { PostgresStore } from "../../store/postgres/store.ts";
 import { isFinal } from "../../store/records.ts";
 import { NO_BODY } from "../../wire/frame.ts";
-import { jobAnnouncer } from "../announce.ts";
 import type { Core } from "../core.ts";
+import { jobAnnouncer } from "../events/announce.ts";
 import type { Replica } from "./cluster.ts";
 
 export interface ReplicaParts

@@ -1,7 +1,7 @@
 // The cluster, as `saltbox status` shows it.
 import { limits } from "../../config/limits.ts";
 import { type Dict, dict } from "../../value/value.ts";
-import type { Roster } from "../roster.ts";
+import type { Roster } from "../hosts/roster.ts";
 import type { Cluster } from "./cluster.ts";
 
 export const TREES = ["file_roots", "pillar_roots"] as const;

@@ -1,7 +1,7 @@
 // Counts jobs and their outcomes once they are stored, so that a write which is tried again counts once.
 import { tally } from "../../host/tally.ts";
 import { isMasterJob, type JobRecord, ORIGIN_KINDS, succeeded } from "../../store/records.ts";
-import type { News } from "../events.ts";
+import type { News } from "../events/bus.ts";
 import type { BoardListener } from "./board.ts";
 
 export const SIDES = ["minion", "master"] as const;

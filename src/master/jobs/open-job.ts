@@ -2,7 +2,7 @@
 import { limits } from "../../config/limits.ts";
 import type { Timer } from "../../host/clock.ts";
 import { type HostRecord, isFinal, isMasterJob, type JobRecord, type StoredJob } from "../../store/records.ts";
-import type { HostLink } from "../roster.ts";
+import type { HostLink } from "../hosts/roster.ts";
 
 export interface JobWatcher {
   /** A final record has been stored by now. Its body comes along while it is still at hand. */

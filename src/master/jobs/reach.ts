@@ -2,8 +2,8 @@
 // host's link decides about the jobs that were sent to it. The leader decides all else.
 import { MASTER_HOST, RESTORED_JOURNAL } from "../../store/records.ts";
 import type { Cluster } from "../cluster/cluster.ts";
-import { type HostLink, journalKind } from "../host-links.ts";
-import type { Roster } from "../roster.ts";
+import { type HostLink, journalKind } from "../hosts/host-links.ts";
+import type { Roster } from "../hosts/roster.ts";
 import type { Facts } from "./decide.ts";
 import type { OpenHost } from "./open-job.ts";
 

@@ -8,7 +8,7 @@ import { TICKS_PER_HEARTBEAT } from "../../wire/heartbeat.ts";
 import { type KeyPair, keyBytes } from "../../wire/link-keys.ts";
 import { LINK_FRAME_BYTES_MAX, ROUTING_ID_BYTES, toMasterSchema } from "../../wire/messages.ts";
 import { EVENT, LoopSocket, NOTIFY_DISCONNECT, OPTION, SOCKET, tcpEndpoint } from "../../wire/zmq.ts";
-import type { KeyRing } from "../keys.ts";
+import type { KeyRing } from "../enrolment/keys.ts";
 import { type Connection, dropConnection, Handshakes, keyOf, type Ticket } from "./connections.ts";
 import { contestForOthers } from "./contest.ts";
 import { Session, type SessionParts } from "./session.ts";

@@ -26,14 +26,14 @@ import {
   toMasterSchema,
   unfinished,
 } from "../../wire/messages.ts";
-import { announceLink } from "../announce.ts";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { Words } from "../cluster/words.ts";
-import type { EventBus } from "../events.ts";
+import { announceLink } from "../events/announce.ts";
+import type { EventBus } from "../events/bus.ts";
+import type { HostLink, Roster } from "../hosts/roster.ts";
 import type { JobBoard } from "../jobs/board.ts";
 import { type Gate, isLargeRequest } from "../operations/gate.ts";
 import { grainsIn } from "../operations/minion.ts";
-import type { HostLink, Roster } from "../roster.ts";
 import { type Connection, keyOf, type Ticket } from "./connections.ts";
 import { contest } from "./contest.ts";
 import { PeerClock } from "./peer-clock.ts";

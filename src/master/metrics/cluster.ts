@@ -1,7 +1,7 @@
 // The metrics that only a master in a cluster has.
 import { gauge } from "../../formats/prometheus.ts";
 import type { Cluster } from "../cluster/cluster.ts";
-import type { Roster } from "../roster.ts";
+import type { Roster } from "../hosts/roster.ts";
 
 export function clusterMetrics(cluster: Cluster, roster: Roster): string[] {
   const { id, isLeader, members, trouble } = cluster;

@@ -9,7 +9,7 @@ import { bodyFault, encodedField } from "../../wire/checked.ts";
 import { count, text } from "../../wire/messages.ts";
 import type { Asker } from "../asked-targets/index.ts";
 import type { Core } from "../core.ts";
-import type { MineAnswer } from "../mine.ts";
+import type { MineAnswer } from "../hosts/mine.ts";
 import { askedFields, takeTurn, targetFields } from "./asked.ts";
 import type { MinionCall, MinionOperation } from "./gate.ts";
 

@@ -9,7 +9,7 @@ import { Shares } from "../../wire/budget.ts";
 import { encodedField, smallField } from "../../wire/checked.ts";
 import { count, jid, outcomeFields, text } from "../../wire/messages.ts";
 import type { Core } from "../core.ts";
-import { fieldsOf, mayMinionFire } from "../events.ts";
+import { fieldsOf, mayMinionFire } from "../events/bus.ts";
 import type { WorkerPool } from "../workers/pool.ts";
 import { takeTurn } from "./asked.ts";
 import type { MinionCall, MinionOperation } from "./gate.ts";

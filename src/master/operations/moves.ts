@@ -5,7 +5,7 @@ import { Failure } from "../../value/failure.ts";
 import { readKeyPair } from "../../wire/link-keys.ts";
 import { type MinionKind, type MoveResults, voucherFor } from "../../wire/move-operations.ts";
 import type { Core } from "../core.ts";
-import { journalKind } from "../host-links.ts";
+import { journalKind } from "../hosts/host-links.ts";
 import type { OperatorTable } from "./gate.ts";
 
 export function moveOperations({

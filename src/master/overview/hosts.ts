@@ -6,7 +6,7 @@ import { smallField } from "../../wire/checked.ts";
 import type { HostOverview } from "../../wire/fleet-operations.ts";
 import type { Caller } from "../access/caller.ts";
 import type { Core } from "../core.ts";
-import { kindOf } from "../kinds.ts";
+import { kindOf } from "../hosts/kinds.ts";
 import type { Outside } from "../operations/operator.ts";
 import { jsonOfSlices } from "./slices.ts";
 

@@ -7,7 +7,7 @@ import type { StoredEvent } from "../../store/records.ts";
 import { messageOf } from "../../value/failure.ts";
 import { smallField } from "../../wire/checked.ts";
 import type { Core } from "../core.ts";
-import type { BusEvent, Keeper } from "../events.ts";
+import type { BusEvent, Keeper } from "../events/bus.ts";
 import { placeOf } from "./chains.ts";
 import { Fullness } from "./fullness.ts";
 import { FileQueue, type Rendering, type Waiting } from "./queue.ts";

@@ -23,7 +23,7 @@ import { explain, Failure } from "../../value/failure.ts";
 import { str } from "../../value/repr.ts";
 import { type Dict, deepCopy, dict } from "../../value/value.ts";
 import { pack } from "../../wire/frame.ts";
-import type { Service } from "../services.ts";
+import type { Service } from "../workers/services.ts";
 import { readDeclarations } from "./declarations.ts";
 import { type Reaction, reactionOf } from "./reaction.ts";
 

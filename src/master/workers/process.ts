@@ -6,7 +6,7 @@ import { saltStateCounts } from "../../jobs/state-counts.ts";
 import { decodeDict, encode } from "../../value/codec.ts";
 import { explain, Failure } from "../../value/failure.ts";
 import { BlockingSocket, SocketEnded } from "../../wire/blocking-socket.ts";
-import { createServices, type Service } from "../services.ts";
+import { createServices, type Service } from "./services.ts";
 
 export interface WorkerTask {
   readonly operation: string;

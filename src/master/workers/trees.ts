@@ -4,7 +4,7 @@ import type { MasterConfig } from "../../config/master.ts";
 import { openFileRoots, openPillarRoots } from "../../files/configured.ts";
 import { treeDigest } from "../../files/digest.ts";
 import { HashCache } from "../../files/hash.ts";
-import type { Service } from "../services.ts";
+import type { Service } from "./services.ts";
 
 export function treeService(config: MasterConfig): Service {
   // A cache that is smaller than the tree would have lost each hash by its next turn.

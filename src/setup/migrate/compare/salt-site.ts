@@ -6,7 +6,7 @@ import { hashDescriptor } from "../../../files/hash.ts";
 import type { FileEntry, FileSource, Listing } from "../../../files/source.ts";
 import { confinePath } from "../../../files/url.ts";
 import { reading } from "../../../host/entry.ts";
-import { STATE_OPTIONS } from "../../../master/services.ts";
+import { STATE_OPTIONS } from "../../../master/workers/services.ts";
 import { Failure } from "../../../value/failure.ts";
 import { str } from "../../../value/repr.ts";
 import { asDict, type Dict, deepCopy, dict, itemsOf, type Value } from "../../../value/value.ts";

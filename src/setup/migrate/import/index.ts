@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { type MasterConfig, masterConfig } from "../../../config/master.ts";
 import { canonicalPath, entryAt } from "../../../host/entry.ts";
 import { ensurePrivateFolder } from "../../../host/private-files.ts";
-import { noted } from "../../../master/key-desk.ts";
+import { noted } from "../../../master/enrolment/key-desk.ts";
 import { databaseOf, hasStore, visitStore } from "../../../store/open.ts";
 import { refuseIfUsed, survey } from "../../../store/postgres/survey.ts";
 import { KEY_STATES, type KeyRecord } from "../../../store/records.ts";
