@@ -1,4 +1,5 @@
 // What is shown for one host of a job: its return, or why there is none.
+import { partsOfTag } from "../formats/state-tag.ts";
 import { type HostRecord, MASTER_HOST, type Status } from "../store/records.ts";
 import { decode } from "../value/codec.ts";
 import { str } from "../value/repr.ts";
@@ -58,8 +59,8 @@ export function remainsOf(body: Uint8Array): Remains {
 function remainsLines(body: Uint8Array): string[] {
   const { stderr, output, states } = remainsOf(body);
   const named = [...states].slice(-STATES_NAMED_MAX).map(([tag, result]) => {
-    const parts = str(tag).split("_|-");
-    return `    ${parts[0]}.${parts.at(-1)} ${parts[1]}: ${str(isDict(result) ? (result.get("result") ?? null) : null)}`;
+    const { fun, id } = partsOfTag(str(tag));
+    return `    ${fun} ${id}: ${str(isDict(result) ? (result.get("result") ?? null) : null)}`;
   });
   const heading = `It had finished ${states.size} state(s)${states.size > named.length ? `; the last ${named.length}` : ""}:`;
   return [

@@ -1,4 +1,5 @@
 // Reads the return of a state run, which any host may have filled with anything.
+import { splitTag } from "../../formats/state-tag.ts";
 import { str } from "../../value/repr.ts";
 import { type Dict, isDict, itemsOf, numberOf, type Value } from "../../value/value.ts";
 
@@ -19,21 +20,18 @@ export interface StateResult {
   readonly fields: Dict;
 }
 
-const TAG_SEPARATOR = "_|-";
-
 function readState(tag: Value, fields: Value): StateResult | undefined {
   if (typeof tag !== "string" || !isDict(fields)) return undefined;
-  const [module = "", id = "", ...name] = tag.split(TAG_SEPARATOR);
-  const fun = name.pop();
+  const { module, id, name, fun, isWhole } = splitTag(tag);
   const result = fields.get("result");
-  if (fun === undefined || name.length === 0 || (result !== null && typeof result !== "boolean")) return undefined;
+  if (!isWhole || (result !== null && typeof result !== "boolean")) return undefined;
   const comment = fields.get("comment");
   const warnings = fields.get("warnings");
   return {
     module,
     fun,
     id,
-    name: name.join(TAG_SEPARATOR),
+    name,
     result,
     changes: fields.get("changes") ?? null,
     comment: comment === undefined ? "" : str(comment),

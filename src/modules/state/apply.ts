@@ -1,7 +1,7 @@
 // The functions that run states from the file server.
 import type { Context } from "../../declare/context.ts";
 import { defineFunction } from "../../declare/function.ts";
-import { tagOf } from "../../state/compile/chunks.ts";
+import { tagOf } from "../../formats/state-tag.ts";
 import { topPath } from "../../state/compile/top.ts";
 import { nowhere } from "../../state/problems.ts";
 import { Runner } from "../../state/run/runner.ts";

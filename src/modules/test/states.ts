@@ -1,5 +1,7 @@
 // States with a fixed outcome, for trying out requisites and reports.
+
 import { defineState, type Outcome, type Plan, refuse, type StateContext, unchanged } from "../../declare/state.ts";
+import { splitTag } from "../../formats/state-tag.ts";
 import { type ArgTable, type ArgValues, arg } from "../../value/arg.ts";
 import { lookupPath } from "../../value/path.ts";
 import { str } from "../../value/repr.ts";
@@ -22,7 +24,7 @@ const pretend = (outcome: Outcome, predicted: Outcome = { ...outcome, result: nu
 
 /** What every test state reports when a watched state changed, in a dry run too. */
 function reaction(triggers: readonly string[]): Plan {
-  const watched = triggers.map((tag) => tag.split("_|-", 2).join(": "));
+  const watched = triggers.map(splitTag).map(({ module, id }) => `${module}: ${id}`);
   const outcome = {
     result: true,
     comment: "Watch statement fired.",

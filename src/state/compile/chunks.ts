@@ -1,4 +1,5 @@
 // Low data: one chunk for each state that will run, in order.
+import { tagOf } from "../../formats/state-tag.ts";
 import { Failure } from "../../value/failure.ts";
 import { str } from "../../value/repr.ts";
 import { type Dict, dict, Float, isDict, isInt, isTruthy, itemsOf, numberOf, type Value } from "../../value/value.ts";
@@ -23,9 +24,6 @@ export interface Chunk {
   /** Where an argument was written, or the state itself. */
   locate(argument?: Value): ReturnType<Locate>;
 }
-
-export const tagOf = (module: string, id: string, name: string, fun: string): string =>
-  `${module}_|-${id}_|-${name}_|-${fun}`;
 
 export const chunkText = ({ module, id }: Chunk): string => `${module}: ${id}`;
 

@@ -1,5 +1,6 @@
 // `listen` and `listen_in`: the states that react once, at the end of a run.
-import { type Chunk, tagOf } from "../compile/chunks.ts";
+import { tagOf } from "../../formats/state-tag.ts";
+import type { Chunk } from "../compile/chunks.ts";
 import { type Dangling, type Graph, referencesOf } from "../graph.ts";
 import type { Reference } from "../keywords.ts";
 import { stateNameOf } from "../signature.ts";

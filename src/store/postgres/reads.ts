@@ -1,5 +1,7 @@
 // The store's reads on PostgreSQL. Whole numbers are cast to float8, which Bun gives as numbers.
+
 import { noteGarbage } from "../../host/garbage.ts";
+import { type JobRow, toStoredJob } from "../job-row.ts";
 import type {
   HostRecord,
   JoinTokenRecord,
@@ -8,7 +10,6 @@ import type {
   MineEntry,
   MinionRecord,
   StateCounts,
-  StoredJob,
 } from "../records.ts";
 import { PAGE_BYTES_MAX, READ_AHEAD_BYTES, type Store } from "../store.ts";
 import { type Query, storableJson } from "./connections.ts";
@@ -24,9 +25,6 @@ export type Reads = Omit<Store, "write" | "prune" | "writesWaiting" | "close"> &
 };
 
 type LastRunRow = { minion: string; jid: string; at: number; states: StateCounts };
-type JobRow = { record: string; call: Uint8Array };
-
-const toStoredJob = ({ record, call }: JobRow): StoredJob => ({ job: JSON.parse(record), call });
 
 const withoutNulls = <Row extends object>(row: Row): Row =>
   Object.fromEntries(Object.entries(row).filter(([, value]) => value !== null)) as Row;

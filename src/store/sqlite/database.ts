@@ -1,8 +1,10 @@
 // The store's operations on SQLite. They block, so the master runs them on a thread of their own.
+
 import { Database, type SQLQueryBindings } from "bun:sqlite";
 import { limits } from "../../config/limits.ts";
 import { noteGarbage } from "../../host/garbage.ts";
 import { errorCode, Failure, messageOf } from "../../value/failure.ts";
+import { type JobRow, toStoredJob } from "../job-row.ts";
 import type {
   HostRecord,
   JoinTokenRecord,
@@ -29,15 +31,14 @@ import {
   type TallyPage,
   type TallyQuery,
 } from "../store.ts";
+import { applyChange } from "./changes.ts";
 import { isDiskFull, StoreDisk } from "./disk.ts";
 import { isHandedOver } from "./hand-over.ts";
-import { HOST_FIELDS, type HostRow, hostColumns, INSERT_HOST, type Nullable, toHost } from "./hosts.ts";
-import { applyLoginChange, readLogins } from "./logins.ts";
+import { HOST_FIELDS, type HostRow, type Nullable, toHost } from "./hosts.ts";
+import { readLogins } from "./logins.ts";
 import { readLastRuns, readTallies } from "./overview.ts";
 import { migrate } from "./schema.ts";
-import { applyTokenChange, hasTokenUse, readTokens } from "./tokens.ts";
-
-type JobRow = { record: string; call: Uint8Array };
+import { hasTokenUse, readTokens } from "./tokens.ts";
 
 const SHRINK_MS = 50;
 
@@ -67,7 +68,7 @@ export class SqliteDatabase {
     noteGarbage(changes.reduce((sum, change) => (isHandedOver(change) ? sum : sum + bulkOf(change)), 0));
     const commit = () =>
       this.transaction(() => {
-        for (const change of changes) this.apply(change);
+        for (const change of changes) applyChange(this.database, change);
       });
     try {
       this.checkRoom(changes, bytes);
@@ -268,99 +269,6 @@ export class SqliteDatabase {
     }
   }
 
-  private apply(change: Change): void {
-    switch (change.op) {
-      case "probe":
-        this.database.run(`PRAGMA user_version = ${this.pragma("user_version")}`);
-        break;
-      case "putKey": {
-        const { id, state, publicKey, saltKey = null } = change.key;
-        this.run("REPLACE INTO keys VALUES (?, ?, ?, ?, ?)", id, state === "denied", state, publicKey, saltKey);
-        break;
-      }
-      case "deleteKey":
-        this.run("DELETE FROM keys WHERE id = ? AND is_denied = ?", change.key.id, change.key.state === "denied");
-        break;
-      case "putMinion":
-        this.run(
-          `INSERT INTO minions VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE
-           SET presence = coalesce(?2, presence), labels = coalesce(?3, labels), grains = coalesce(?4, grains)`,
-          change.id,
-          change.presence ? JSON.stringify(change.presence) : null,
-          change.labels ?? null,
-          change.grains ?? null,
-        );
-        break;
-      case "deleteGrains":
-        this.run("UPDATE minions SET grains = NULL WHERE id = ?", change.id);
-        break;
-      case "putMine": {
-        const { minion, fun, readers, data } = change.entry;
-        this.run("REPLACE INTO mine VALUES (?, ?, ?, ?)", minion, fun, readers, data);
-        break;
-      }
-      case "deleteMine":
-        this.run("DELETE FROM mine WHERE minion = ? AND fun = coalesce(?, fun)", change.minion, change.fun ?? null);
-        break;
-      case "forgetMinion":
-        this.run("DELETE FROM mine WHERE minion = ?", change.id);
-        this.run("DELETE FROM minions WHERE id = ?", change.id);
-        this.run("DELETE FROM last_runs WHERE minion = ?", change.id);
-        this.run(
-          `UPDATE hosts INDEXED BY open_hosts SET is_final = 1, status = 'cancelled', wait = NULL, cause = ?, changed_at = ?
-           WHERE is_final = 0 AND minion = ?`,
-          change.cause,
-          change.at,
-          change.id,
-        );
-        break;
-      case "addJob": {
-        const { job, call, hosts } = change;
-        this.run(
-          "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?)",
-          job.jid,
-          job.requestId,
-          job.createdAt,
-          JSON.stringify(job),
-          call,
-          job.lineage?.at(-1) ?? null,
-        );
-        for (const host of hosts) this.run(INSERT_HOST, job.jid, host.minion, ...hostColumns(host));
-        break;
-      }
-      case "updateJob":
-        this.run("UPDATE jobs SET record = ? WHERE jid = ?", JSON.stringify(change.job), change.job.jid);
-        break;
-      case "addEvent": {
-        const { tag, chainMark, data } = change.event;
-        this.run("INSERT INTO events (tag, chain_mark, data) VALUES (?, ?, ?)", tag, chainMark, data);
-        break;
-      }
-      case "deleteEvent":
-        this.run("DELETE FROM events WHERE number = ?", change.number);
-        break;
-      case "updateHost": {
-        const { jid, host, body } = change;
-        const sql = `UPDATE hosts SET is_final = ?, status = ?, wait = ?, cause = ?, sent_at = ?, journal_id = ?, started_at = ?,
-          pid = ?, changed_at = ?, retcode = ?, success = ?, outputter = ?, has_body = ?, states = ?
-          WHERE jid = ? AND minion = ? AND is_final = 0`;
-        const wasOpen = this.run(sql, ...hostColumns(host), jid, host.minion) > 0;
-        if (wasOpen && body) this.run("INSERT INTO bodies VALUES (?, ?, ?)", jid, host.minion, body);
-        if (wasOpen && host.states) {
-          const states = JSON.stringify(host.states);
-          this.run("REPLACE INTO last_runs VALUES (?, ?, ?, ?)", host.minion, jid, host.changedAt, states);
-        }
-        break;
-      }
-      case "addLogin":
-      case "deleteLogin":
-        applyLoginChange(this.database, change);
-        break;
-      default:
-        applyTokenChange(this.database, change);
-    }
-  }
-
   private transaction(work: () => void): void {
     this.run("BEGIN IMMEDIATE");
     try {
@@ -372,8 +280,8 @@ export class SqliteDatabase {
     }
   }
 
-  private run(sql: string, ...values: SQLQueryBindings[]): number {
-    return this.database.query(sql).run(...values).changes;
+  private run(sql: string, ...values: SQLQueryBindings[]): void {
+    this.database.query(sql).run(...values);
   }
 
   private all<Row>(sql: string, ...values: SQLQueryBindings[]): Row[] {
@@ -391,5 +299,3 @@ export function faultOf(error: unknown): string {
   if (!/^SQLITE_(?:CORRUPT|NOTADB)/.test(errorCode(error) ?? "")) return messageOf(error);
   return `it is damaged (${messageOf(error)}). Restore it from a backup, or move it away to start with no keys and no jobs`;
 }
-
-const toStoredJob = ({ record, call }: JobRow): StoredJob => ({ job: JSON.parse(record), call });
