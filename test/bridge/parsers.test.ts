@@ -9,7 +9,7 @@ import { Nonces } from "../../src/master/bridge/nonces.ts";
 import { encodedEntries, encodedItems, forSalt } from "../../src/master/bridge/packing.ts";
 import { MasterRsa } from "../../src/master/bridge/rsa.ts";
 import { signInDesk } from "../../src/master/bridge/sign-in.ts";
-import { command, messageOf, opening, readGreeting } from "../../src/master/bridge/zmtp.ts";
+import { command, multipart, opening, readGreeting } from "../../src/master/bridge/zmtp.ts";
 import { decode, encode } from "../../src/value/codec.ts";
 import { Failure } from "../../src/value/failure.ts";
 import { dict, Tuple } from "../../src/value/value.ts";
@@ -47,7 +47,7 @@ test("frames survive any cutting of the stream, and a damaged stream ends in a n
       randomBytes(random, random.pick([0, 1, 255, 256, 3000])),
     );
     const ping = () => (random.chance(0.3) ? command("PING", Buffer.alloc(2)) : []);
-    const stream = Buffer.concat([...opening("PUB"), ...frames.flatMap((frame) => [...ping(), ...messageOf([frame])])]);
+    const stream = Buffer.concat([...opening("PUB"), ...frames.flatMap((frame) => [...ping(), ...multipart([frame])])]);
     expect(await framesIn(stream, random)).toEqual(frames);
     for (let count = 0; count < 4; count++) stream[random.below(Math.min(stream.length, 120))] = random.below(256);
     await framesIn(stream, random);

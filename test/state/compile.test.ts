@@ -86,6 +86,8 @@ test("SLS files and sources are fetched in batches", () => {
     batches.push(entries.length);
     return fetch(saltenv, entries);
   };
+  // Only a remote source has this.
+  files.prefetch = files.fetch;
   tree.call(["state.apply", "site"], { ...context, site: { ...context.site, openFiles: () => files } });
   expect(batches.filter((size) => size > 1)).toEqual([30, 30]);
 });
