@@ -1,6 +1,11 @@
-// Frees large buffers early. Left to itself, the engine lets a stream of them pile up to many times what is in use.
+// Frees memory early. Left to itself, the engine lets garbage pile up to many times what is in use.
 import { edenGC, gcAndSweep } from "bun:jsc";
 import { limits } from "../config/limits.ts";
+import { type Clock, every, type Timer } from "./clock.ts";
+
+const SPELL_MS = 5000;
+/** Less work than this leaves too little behind to pay for a full collection. */
+const BUSY_CPU_MS = 500;
 
 let allowedBytes = limits.garbageBytesMax;
 let pendingBytes = 0;
@@ -27,11 +32,27 @@ export function noteGarbage(bytes: number): void {
 
 /** Most buffers die young, and a full collection waits until the others add up. Both cost more as the heap grows. */
 function collect(): void {
-  if (edenGC() > fullAtBytes) {
-    const liveBytes = gcAndSweep();
-    allowedBytes = Math.max(limits.garbageBytesMax, liveBytes / 2);
-    fullAtBytes = liveBytes + allowedBytes;
-  }
+  if (edenGC() > fullAtBytes) collectAll();
   pendingBytes = 0;
   isDue = false;
+}
+
+function collectAll(): void {
+  const liveBytes = gcAndSweep();
+  allowedBytes = Math.max(limits.garbageBytesMax, liveBytes / 2);
+  fullAtBytes = liveBytes + allowedBytes;
+}
+
+/** Collects when the work falls by a third. What a job to a whole fleet leaves is too old for an idle engine to collect. */
+export function collectAfterBursts(clock: Clock): Timer {
+  let usage = process.cpuUsage();
+  let busiestCpuMs = 0;
+  return every(clock, SPELL_MS, () => {
+    const { user, system } = process.cpuUsage(usage);
+    const cpuMs = (user + system) / 1000;
+    const hasEased = busiestCpuMs > Math.max(BUSY_CPU_MS, 1.5 * cpuMs);
+    if (hasEased) collectAll();
+    busiestCpuMs = hasEased ? cpuMs : Math.max(busiestCpuMs, cpuMs);
+    usage = process.cpuUsage();
+  });
 }

@@ -7,6 +7,7 @@ import type { Reloads } from "../config/reloads.ts";
 import { systemClock } from "../host/clock.ts";
 import { claimFolders, type Daemon, processHealth } from "../host/daemon.ts";
 import type { DaemonLog } from "../host/daemon-log.ts";
+import { collectAfterBursts } from "../host/garbage.ts";
 import { addon, zmq } from "../host/native/load.ts";
 import { ensurePrivateFolder } from "../host/private-files.ts";
 import { Watchdog } from "../host/watchdog.ts";
@@ -141,11 +142,13 @@ export async function startMaster(
   const schedules = await startMasterSchedules(core);
   const survey =
     cluster && (require("./cluster/survey.ts") as typeof import("./cluster/survey.ts")).startSurvey(core, cluster);
+  const collector = collectAfterBursts(clock);
   log.info("The master is ready.", { address, link_port, join_port, fingerprint: fingerprint(keyPair.publicKey) });
 
   return {
     summary: () => `Listening on ${address} port ${link_port}. Minions connected: ${core.roster.connectedCount}.`,
     async stop() {
+      collector.cancel();
       schedules.close();
       survey?.close();
       await api?.stop();
