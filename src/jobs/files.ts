@@ -5,6 +5,7 @@
 //   JID.progress  The job's process id, then each state as it finishes, then the end of its command's output so far
 //                 or the step that an orchestration is at.
 //   JID.log       The job's stderr.
+//   JID.stop      Why the daemon is ending the job, as text. It is written before the signal, and is empty on a full disk.
 //   JID.return    The outcome and its body. It appears whole, by a rename.
 import { join } from "node:path";
 import { Failure } from "../value/failure.ts";
@@ -14,7 +15,7 @@ import type { Order } from "./order.ts";
 
 export const JOURNAL_FORMAT = 1;
 
-export type JobFile = "job" | "progress" | "log" | "return" | "return.part";
+export type JobFile = "job" | "progress" | "log" | "stop" | "return" | "return.part";
 
 export const journalFolder = (dataDir: string): string => join(dataDir, "jobs");
 

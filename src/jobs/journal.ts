@@ -40,6 +40,7 @@ const HEAD_BYTES = 8192 + limits.inlineBodyBytesMax;
 const LOG_TAIL_BYTES = 64 * 1024;
 /** Of the states that a dead job had finished, this much is reported. */
 const PROGRESS_BYTES_MAX = 32 * 1024 * 1024;
+const REMAINS: readonly JobFile[] = ["return", "return.part", "progress", "log", "stop"];
 
 export interface Progress {
   pid?: number;
@@ -119,7 +120,7 @@ export class Journal {
         yield job;
       } else if (status && status.mtimeMs + limits.tombstoneMs < Date.now()) {
         await this.discard(jid);
-      } else if (names.has(`${jid}.return`) || names.has(`${jid}.log`)) {
+      } else if (REMAINS.some((remain) => names.has(`${jid}.${remain}`))) {
         await this.removeRemains(jid);
       }
     }
@@ -172,14 +173,23 @@ export class Journal {
     return progress;
   }
 
+  /** For a daemon that is restarted before it has seen the job end. */
+  async noteStop(jid: string, cause: string): Promise<void> {
+    await writeFile(this.path(jid, "stop"), cause, { mode: 0o600 });
+  }
+
+  async readStop(jid: string): Promise<string | undefined> {
+    const cause = await readFile(this.path(jid, "stop"), "utf8").catch(ignoreMissing);
+    return cause === "" ? "An operator stopped the job." : cause;
+  }
+
   async readLogTail(jid: string): Promise<string> {
     const part = await readPart(this.path(jid, "log"), -LOG_TAIL_BYTES, LOG_TAIL_BYTES).catch(ignoreMissing);
     return part?.bytes.toString() ?? "";
   }
 
   private async removeRemains(jid: string): Promise<void> {
-    const files = ["return", "return.part", "progress", "log"] as const;
-    await Promise.all(files.map((file) => rm(this.path(jid, file), { force: true })));
+    await Promise.all(REMAINS.map((file) => rm(this.path(jid, file), { force: true })));
   }
 }
 

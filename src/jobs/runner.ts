@@ -2,7 +2,7 @@
 import { open } from "node:fs/promises";
 import { limits } from "../config/limits.ts";
 import { spawnSelf } from "../host/child.ts";
-import type { Clock } from "../host/clock.ts";
+import { type Clock, within } from "../host/clock.ts";
 import { receivedNote } from "../host/hand-over.ts";
 import { LOG_LEVELS, type Logger } from "../host/log.ts";
 import type { ExitStatus } from "../host/native/addon.d.ts";
@@ -123,6 +123,7 @@ export class ProcessRunner implements JobRunner {
     let pid = knownPid;
     let stopCause: string | undefined;
     let hasEnded = false;
+    let noting: Promise<void> | undefined;
     const endSession = (signal: NodeJS.Signals) => {
       const sessionId = pid;
       if (sessionId === undefined) return;
@@ -131,6 +132,7 @@ export class ProcessRunner implements JobRunner {
     };
     const finished = ending.then(async ({ status, wasSeen }) => {
       hasEnded = true;
+      await noting;
       const spooled = await this.readReturn(order.jid);
       const stderr = this.relayLog(order.jid, await journal.readLogTail(order.jid).catch(messageOf));
       if (spooled) return spooled;
@@ -139,7 +141,7 @@ export class ProcessRunner implements JobRunner {
       return this.reportDeath(
         order,
         deathCause(status, wasSeen, this.parts.command === "job" ? "minion" : "master"),
-        stopCause,
+        stopCause ?? (await journal.readStop(order.jid).catch(() => undefined)),
         stderr,
       );
     });
@@ -148,6 +150,10 @@ export class ProcessRunner implements JobRunner {
       finished,
       async stop(cause, signal = "SIGTERM") {
         pid ??= (await journal.readProgress(order.jid).catch(() => undefined))?.pid;
+        if (hasEnded) return;
+        // A full or hung disk must not keep the job alive.
+        noting ??= within(limits.stopNoteMsMax, journal.noteStop(order.jid, cause), () => {}).catch(() => {});
+        await noting;
         if (hasEnded) return;
         stopCause = cause;
         endSession(signal);

@@ -1,5 +1,7 @@
 // The queue on a minion, and cancelling and killing jobs at every stage.
 import { expect, test } from "bun:test";
+import { existsSync } from "node:fs";
+import { procFile } from "../chaos/load.ts";
 import { Fleet, until } from "../support/fleet.ts";
 import {
   attended,
@@ -118,6 +120,26 @@ test("a cancellation waits for an unreachable host, through a restart of the mas
   await until("the job to end", async () => !(jid in (await fleet.runner("jobs.active"))));
   expect(await statuses(fleet, jid)).toEqual({ finished: "returned", running: "cancelled", unsent: "cancelled" });
   expect(runs(fleet)).toEqual([1, 1, 0]);
+});
+
+test.each([
+  ["jobs.cancel", "An operator cancelled the job."],
+  ["saltutil.term_job", "An operator stopped the job through saltutil."],
+])("a job that %s ends is cancelled, though its minion crashes before it has ended", async (fun, cause) => {
+  await using fleet = await Fleet.start();
+  const web1 = fleet.minion("web1");
+  const jid = await fleet.submit("web1", "cmd.run", HELD);
+  const { pid } = await fleet.reaches(jid, "web1", "running");
+  await started(web1);
+  process.kill(pid, "SIGSTOP");
+  await (fun === "jobs.cancel" ? fleet.runner(fun, jid) : fleet.results("web1", fun, jid));
+  await until("the job's SIGTERM", () => !/ShdPnd:\s+0+\n/.test(procFile(pid, "status")));
+  await takeDown(fleet, "web1", "SIGKILL");
+  if (procFile(pid, "status")) process.kill(pid, "SIGKILL");
+  await ended(pid);
+  await web1.start();
+  expect((await fleet.reaches(jid, "web1", "cancelled")).cause).toStartWith(cause);
+  await until("the journal to be tidied", () => !existsSync(`${web1.dataDir}/jobs/${jid}.stop`));
 });
 
 test.each([

@@ -136,6 +136,8 @@ export default {
   storeRetryMs: 1 * SECOND,
   /** A job keeps trying to spool its return on a full disk for this long. */
   spoolRetryMsMax: 24 * 60 * MINUTE,
+  /** How long a cancellation waits for its note in the journal, before the job is signalled without one. */
+  stopNoteMsMax: 1 * SECOND,
   /** Between SIGTERM and SIGKILL for a job that is cancelled. */
   killGraceMs: 2 * SECOND,
   /** A minion remembers a finished job for this long after the last moment at which it could be delivered. */
