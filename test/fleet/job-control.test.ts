@@ -8,6 +8,7 @@ import {
   COUNT,
   ended,
   HELD,
+  isAlive,
   linesOf,
   release,
   runs,
@@ -135,7 +136,7 @@ test.each([
   await (fun === "jobs.cancel" ? fleet.runner(fun, jid) : fleet.results("web1", fun, jid));
   await until("the job's SIGTERM", () => !/ShdPnd:\s+0+\n/.test(procFile(pid, "status")));
   await takeDown(fleet, "web1", "SIGKILL");
-  if (procFile(pid, "status")) process.kill(pid, "SIGKILL");
+  if (isAlive(pid)) process.kill(pid, "SIGKILL");
   await ended(pid);
   await web1.start();
   expect((await fleet.reaches(jid, "web1", "cancelled")).cause).toStartWith(cause);
